@@ -1,0 +1,262 @@
+//! The Rust items of a function.
+//!
+//! The user's body is emitted once, in a hidden function that either runs it or describes it as
+//! CUDA C. The visible function calls that one. Monoids call a twin, whose last parameter tells
+//! rustc, and through it the translation, which function was meant.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::{inline, rust, twin};
+use crate::tree::{Function, Role, Runtime};
+
+pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime: &Runtime) -> TokenStream {
+    let syn::ItemImpl { attrs, generics, self_ty, items, trait_, .. } = header;
+    let (parameters, _, clause) = generics.split_for_impl();
+    let path = trait_.as_ref().map(|(_, path, _)| path);
+    let methods = methods.iter().map(|(role, function)| {
+        let hidden = format_ident!("__{}", function.signature.ident);
+        let (generics, arguments, output) = match role {
+            Role::Identity => (None, quote!(), quote!(Self)),
+            Role::Accumulate => (None, quote!(&mut Self, Self::Input, u64), quote!(())),
+            Role::Join => (None, quote!(&mut Self, Self), quote!(())),
+            Role::Finish => (None, quote!(Self,), quote!(Self::Output)),
+            Role::FoldTile => (None, quote!([Self::Input; #runtime::TILE], #runtime::TileIndices), quote!(Self)),
+            Role::JoinParallel => {
+                let name = function.signature.generics.type_params().next();
+                let name = name.map_or_else(|| format_ident!("__Reducer"), |parameter| parameter.ident.clone());
+                (Some(quote!(<#name: #runtime::Reducer>)), quote!(&mut Self, &mut #name), quote!(()))
+            }
+        };
+        let visible = visible(function, &quote!(<Self as #runtime::ReduceOp>::#hidden), runtime);
+        let definition = definition(function, &quote!(fn #hidden #generics), &arguments, &output, None, runtime);
+        let tiled = (*role == Role::FoldTile).then(|| {
+            quote!(
+                const __OWN_TILE: bool = true;
+            )
+        });
+        quote!(#visible #definition #tiled)
+    });
+    let private = runtime.private(self_ty.span());
+    let size_check = generics.params.is_empty().then(|| {
+        quote_spanned!(self_ty.span()=> const _: () = #private::check_state_size(::core::mem::size_of::<#self_ty>());)
+    });
+    quote! {
+        #(#attrs)*
+        impl #parameters #path for #self_ty #clause { #(#items)* #(#methods)* }
+        impl #parameters #runtime::Marked for #self_ty #clause {}
+        #size_check
+    }
+}
+
+pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runtime) -> TokenStream {
+    let syn::ItemImpl { attrs, generics, self_ty, items, .. } = header;
+    let (parameters, _, clause) = generics.split_for_impl();
+    let visible = methods.iter().map(|function| {
+        let (hidden, turbofish) = (hidden_name(function), turbofish(&function.signature.generics));
+        visible(function, &quote!(Self::#hidden #turbofish), runtime)
+    });
+    let hidden = methods.iter().map(|function| hidden_items(function, Some(header), &quote!(#self_ty), runtime));
+    let lints = attrs.iter().filter(|attribute| is_lint(attribute));
+    quote! {
+        #(#attrs)*
+        impl #parameters #self_ty #clause { #(#items)* #(#visible)* }
+        #(#lints)*
+        const _: () = { #(#hidden)* };
+    }
+}
+
+/// A free function's twin belongs to an enum of the same name, which follows every `use` of it.
+pub fn emit_helper(function: &Function, runtime: &Runtime) -> TokenStream {
+    let (visibility, name) = (&function.visibility, &function.signature.ident);
+    let (hidden, turbofish) = (hidden_name(function), turbofish(&function.signature.generics));
+    let visible = visible(function, &quote!(#name::#hidden #turbofish), runtime);
+    let hidden = hidden_items(function, None, &quote!(#name), runtime);
+    quote! {
+        #visible
+        #[doc(hidden)]
+        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations, clippy::pedantic)]
+        #visibility enum #name {}
+        #hidden
+    }
+}
+
+fn hidden_name(function: &Function) -> Ident {
+    format_ident!("__body_of_{}", function.signature.ident, span = Span::call_site())
+}
+
+fn is_lint(attribute: &syn::Attribute) -> bool {
+    ["allow", "expect", "warn", "deny"].iter().any(|level| attribute.path().is_ident(level))
+}
+
+fn generic_names(generics: &syn::Generics) -> impl Iterator<Item = &Ident> {
+    generics.params.iter().filter_map(|parameter| match parameter {
+        syn::GenericParam::Type(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Const(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Lifetime(_) => None,
+    })
+}
+
+fn turbofish(generics: &syn::Generics) -> TokenStream {
+    let names = generic_names(generics);
+    quote!(::<#(#names),*>)
+}
+
+fn parameter_types(signature: &syn::Signature) -> impl Iterator<Item = &syn::Type> {
+    signature.inputs.iter().map(|input| match input {
+        syn::FnArg::Receiver(receiver) => &*receiver.ty,
+        syn::FnArg::Typed(typed) => &*typed.ty,
+    })
+}
+
+fn output_type(signature: &syn::Signature) -> TokenStream {
+    match &signature.output {
+        syn::ReturnType::Default => quote!(()),
+        syn::ReturnType::Type(_, ty) => quote!(#ty),
+    }
+}
+
+/// The signature with a plain name for each parameter, and those names.
+fn forwarding(signature: &syn::Signature) -> (syn::Signature, Vec<Ident>) {
+    let mut signature = signature.clone();
+    let names = signature.inputs.iter_mut().enumerate().map(|(position, input)| match input {
+        syn::FnArg::Receiver(receiver) => {
+            receiver.mutability = receiver.mutability.filter(|_| receiver.reference.is_some());
+            receiver.self_token.into()
+        }
+        syn::FnArg::Typed(typed) => {
+            let name = match &*typed.pat {
+                syn::Pat::Ident(binding) => binding.ident.clone(),
+                _ => format_ident!("argument{position}", span = Span::mixed_site()),
+            };
+            *typed.pat = syn::parse_quote!(#name);
+            name
+        }
+    });
+    let names = names.collect();
+    (signature, names)
+}
+
+fn visible(function: &Function, hidden: &TokenStream, runtime: &Runtime) -> TokenStream {
+    let Function { attributes, visibility, .. } = function;
+    // An expectation is met in the body, which is elsewhere.
+    let attributes =
+        attributes.iter().filter(|attribute| !["inline", "expect"].iter().any(|name| attribute.path().is_ident(name)));
+    let (signature, names) = forwarding(&function.signature);
+    let inline = inline();
+    let block = match function.body {
+        Some(_) => quote!(#runtime::returned(#hidden(#runtime::Call::Run((#(#names,)*))))),
+        None => quote!(loop {}),
+    };
+    quote! {
+        #(#attributes)*
+        #[allow(clippy::used_underscore_binding, clippy::used_underscore_items, clippy::semicolon_if_nothing_returned)]
+        #inline
+        #visibility #signature { #block }
+    }
+}
+
+fn definition(
+    function: &Function,
+    head: &TokenStream,
+    arguments: &TokenStream,
+    output: &TokenStream,
+    clause: Option<&syn::WhereClause>,
+    runtime: &Runtime,
+) -> TokenStream {
+    let call = Ident::new("call", Span::mixed_site());
+    let block =
+        function.body.as_ref().map_or_else(|| quote!(loop {}), |body| rust::emit(function, body, &call, runtime));
+    let lints = function.attributes.iter().filter(|attribute| is_lint(attribute));
+    let inline = inline();
+    quote! {
+        #[doc(hidden)]
+        #[allow(
+            unused_parens, unused_braces, unused_labels, unused_imports, unreachable_code, non_shorthand_field_patterns,
+            non_snake_case, unused_qualifications, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction
+        )]
+        #(#lints)*
+        #inline
+        #head(#call: #runtime::Call<'_, (#arguments)>) -> ::core::option::Option<#output> #clause { #block }
+    }
+}
+
+/// The body, the twin, and the marker type that stands for the function in a slot.
+fn hidden_items(
+    function: &Function,
+    header: Option<&syn::ItemImpl>,
+    owner: &TokenStream,
+    runtime: &Runtime,
+) -> TokenStream {
+    let Function { visibility, signature, .. } = function;
+    let name = &signature.ident;
+    let outer = header.map(|header| header.generics.clone()).unwrap_or_default();
+    let (outer_parameters, _, outer_clause) = outer.split_for_impl();
+    let (own_parameters, _, own_clause) = signature.generics.split_for_impl();
+    let (hidden, own_arguments) = (hidden_name(function), turbofish(&signature.generics));
+    let types: Vec<_> = parameter_types(signature).collect();
+    let output = output_type(signature);
+    let head = quote!(pub(crate) fn #hidden #own_parameters);
+    let body = function
+        .body
+        .is_some()
+        .then(|| definition(function, &head, &quote!(#(#types,)*), &output, own_clause, runtime));
+
+    let mut all = outer.clone();
+    all.params
+        .extend(signature.generics.params.iter().filter(|own| !matches!(own, syn::GenericParam::Lifetime(_))).cloned());
+    let marker_parameters = all.params.iter().map(|parameter| match parameter {
+        syn::GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+        other => quote!(#other),
+    });
+    let type_names: Vec<_> = all.type_params().map(|parameter| &parameter.ident).collect();
+    let (all_parameters, all_arguments, _) = all.split_for_impl();
+    let predicates = outer_clause.into_iter().chain(own_clause).flat_map(|clause| &clause.predicates);
+    let mutates = matches!(signature.receiver().map(|receiver| &*receiver.ty), Some(syn::Type::Reference(to)) if to.mutability.is_some());
+
+    let (mut twin_signature, names) = forwarding(signature);
+    (twin_signature.ident, twin_signature.constness) = (twin(name), None);
+    twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<__Marker #all_arguments>));
+    let (real, check, type_name) = if header.is_some() {
+        (quote!(Self::#name #own_arguments), None, None)
+    } else {
+        let real = quote!(#name #own_arguments);
+        // One name for all, since a `use` may rename the enum.
+        twin_signature.ident = twin(&format_ident!("call"));
+        twin_signature.inputs.push(syn::parse_quote!(__named: impl ::core::ops::Fn(#(#types),*) -> #output));
+        let type_name = quote!(fn rust_name() -> &'static str { ::core::any::type_name_of_val(&#real) });
+        (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), Some(type_name))
+    };
+    let (forward, describe) = match function.body {
+        Some(_) => (
+            quote!(#check #real(#(#names),*)),
+            quote!(<#owner>::#hidden #own_arguments(#runtime::Call::Describe(out));),
+        ),
+        None => (quote!(loop {}), quote!()),
+    };
+    let inline = inline();
+    quote! {
+        #[allow(dead_code, private_bounds, missing_debug_implementations, missing_copy_implementations, unnameable_types)]
+        #[allow(non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
+        const _: () = {
+            #[doc(hidden)]
+            pub struct __Marker<#(#marker_parameters),*>(::core::marker::PhantomData<fn() -> (#(#type_names,)*)>);
+            impl #all_parameters #runtime::Callable for __Marker #all_arguments
+            where #(#predicates,)* #(#type_names: 'static,)*
+            {
+                const MUTATES_RECEIVER: bool = #mutates;
+                #type_name
+                fn c_name(out: &mut #runtime::Translation, _: &str) -> ::std::string::String {
+                    out.function::<Self>(|out| { #describe })
+                }
+            }
+            impl #outer_parameters #owner #outer_clause {
+                #body
+                #[doc(hidden)]
+                #inline
+                #visibility #twin_signature { #forward }
+            }
+        };
+    }
+}

@@ -1,0 +1,31 @@
+//! From the checked tree to Rust items, which carry the CUDA C as text with holes.
+
+mod cuda;
+mod functions;
+mod rust;
+mod value;
+
+use proc_macro2::TokenStream;
+
+use crate::tree::{Item, Runtime};
+
+pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
+    match item {
+        Item::Struct(item, comparisons) => value::emit_struct(item, *comparisons, runtime),
+        Item::Enum(item, comparisons, integer) => value::emit_enum(item, *comparisons, integer, runtime),
+        Item::Monoid(header, methods) => functions::emit_monoid(header, methods, runtime),
+        Item::Methods(header, methods) => functions::emit_methods(header, methods, runtime),
+        Item::Helper(function) => functions::emit_helper(function, runtime),
+        Item::Refused(tokens) => tokens.clone(),
+    }
+}
+
+/// The hidden sibling of a function that monoids call. rustc quotes the name when it is missing.
+fn twin(name: &syn::Ident) -> syn::Ident {
+    quote::format_ident!("{}_marked_with_monoid", name, span = name.span())
+}
+
+/// Lanes only vectorise when the whole body is inlined. Debug builds keep their frames small.
+fn inline() -> TokenStream {
+    quote::quote!(#[cfg_attr(not(debug_assertions), inline(always))])
+}

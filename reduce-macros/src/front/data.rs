@@ -1,0 +1,69 @@
+//! Structs and enums: the types that states, inputs and locals are made of.
+
+use quote::{ToTokens, format_ident};
+use syn::punctuated::Punctuated;
+use syn::{Token, parse_quote};
+
+use super::{last_name, refuse_cfg, types};
+use crate::report::Report;
+use crate::tree::{Comparisons, Item};
+
+pub fn check_struct(mut item: syn::ItemStruct, report: &mut Report) -> Item {
+    let comparisons = take_derives(&mut item.attrs);
+    for field in &mut item.fields {
+        refuse_cfg(&field.attrs, report);
+        if let Some(error) = types::refusal(&field.ty) {
+            // rustc says nothing more about a field whose type is an error.
+            field.ty = syn::Type::Verbatim(error.into_compile_error());
+        }
+    }
+    if let Some(packed) = representations(&item.attrs).find(|name| name == "packed") {
+        report.refuse(packed, "a packed struct's fields cannot be borrowed; remove `packed`");
+    }
+    Item::Struct(item, comparisons)
+}
+
+pub fn check_enum(mut item: syn::ItemEnum, report: &mut Report) -> Item {
+    if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit)) {
+        report.refuse(&variant.fields, "a monoid's enums have no fields; use a struct that holds a fieldless enum");
+        return Item::Refused(item.into_token_stream());
+    }
+    if item.variants.is_empty() {
+        report.refuse(&item.ident, "an enum with no variants has no value; add a variant");
+        return Item::Refused(item.into_token_stream());
+    }
+    item.variants.iter().for_each(|variant| refuse_cfg(&variant.attrs, report));
+    let comparisons = take_derives(&mut item.attrs);
+    let is_small = item.variants.len() <= 256 && item.variants.iter().all(|variant| variant.discriminant.is_none());
+    let integer = representations(&item.attrs)
+        .find(|name| name.to_string().starts_with(['i', 'u']))
+        .unwrap_or_else(|| format_ident!("{}", if is_small { "u8" } else { "i64" }));
+    Item::Enum(item, comparisons, integer)
+}
+
+fn listed(attribute: &syn::Attribute) -> Punctuated<syn::Meta, Token![,]> {
+    attribute.parse_args_with(Punctuated::parse_terminated).unwrap_or_default()
+}
+
+fn representations(attributes: &[syn::Attribute]) -> impl Iterator<Item = syn::Ident> {
+    let attributes = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
+    attributes.flat_map(listed).map(|meta| last_name(meta.path()).clone())
+}
+
+/// Drops `Clone` and `Copy`, which the attribute implements, and notes the derived comparisons.
+fn take_derives(attributes: &mut [syn::Attribute]) -> Comparisons {
+    let mut comparisons = Comparisons::default();
+    for attribute in attributes.iter_mut().filter(|attribute| attribute.path().is_ident("derive")) {
+        let mut kept = Vec::new();
+        for derived in listed(attribute) {
+            let name = last_name(derived.path());
+            comparisons.equality |= name == "PartialEq";
+            comparisons.order |= name == "PartialOrd";
+            if name != "Clone" && name != "Copy" {
+                kept.push(derived);
+            }
+        }
+        *attribute = parse_quote!(#[derive(#(#kept),*)]);
+    }
+    comparisons
+}

@@ -1,0 +1,226 @@
+//! Expressions that compute a value or name a place.
+
+use std::fmt::Display;
+
+use proc_macro2::Span;
+use quote::ToTokens;
+use syn::spanned::Spanned;
+use syn::{BinOp, UnOp};
+
+use super::function::Checker;
+use super::{bare, is_capitalised, last_name, refuse_cfg};
+use crate::tree::{Aggregate, Block, Expr, ExprKind, HoleKind};
+
+impl Checker<'_> {
+    /// Checks an expression whose value is used by another.
+    pub fn operand(&mut self, source: &syn::Expr) -> Expr {
+        let expr = self.expr(source);
+        let span = expr.span;
+        match expr.kind {
+            ExprKind::Assign { .. }
+            | ExprKind::Block(..)
+            | ExprKind::If(..)
+            | ExprKind::Match(..)
+            | ExprKind::Loop(..)
+            | ExprKind::For(_)
+            | ExprKind::Break(..)
+            | ExprKind::Continue(_)
+            | ExprKind::Return(_)
+            | ExprKind::Panic(_) => {
+                Expr { span, kind: ExprKind::Typed(self.hole(span, HoleKind::Inferred), Box::new(expr)) }
+            }
+            _ => expr,
+        }
+    }
+
+    pub fn boxed(&mut self, source: &syn::Expr) -> Box<Expr> {
+        Box::new(self.operand(source))
+    }
+
+    /// Checks an operand of an operator, which Rust accepts by reference too.
+    fn dereferenced(&mut self, source: &syn::Expr) -> Expr {
+        let expr = self.operand(source);
+        if self.is_reference(&expr) { Expr { span: expr.span, kind: ExprKind::Deref(Box::new(expr)) } } else { expr }
+    }
+
+    /// Checks an expression that is indexed or borrowed. A const there is not copied.
+    pub fn place(&mut self, source: &syn::Expr) -> Expr {
+        let expr = self.operand(source);
+        if let (ExprKind::Constant(id), syn::Expr::Path(path)) = (&expr.kind, bare(source))
+            && last_name(&path.path) != "None"
+        {
+            self.holes[*id].kind = HoleKind::Named(path.to_token_stream());
+        }
+        expr
+    }
+
+    pub fn is_reference(&self, expr: &Expr) -> bool {
+        match expr.kind {
+            ExprKind::Borrow { .. } => true,
+            ExprKind::Local(id) => self.locals[id].is_reference,
+            _ => false,
+        }
+    }
+
+    pub fn refuse(&mut self, tokens: impl ToTokens, message: impl Display) -> ExprKind {
+        self.report.refuse(tokens, message);
+        ExprKind::Block(None, Block { statements: Vec::new(), tail: None })
+    }
+
+    pub fn constant(&mut self, source: &(impl ToTokens + Spanned)) -> ExprKind {
+        ExprKind::Constant(self.hole(source.span(), HoleKind::Constant(source.to_token_stream())))
+    }
+
+    pub fn build(&mut self, span: Span, aggregate: Aggregate) -> ExprKind {
+        ExprKind::Build(self.hole(span, HoleKind::Inferred), aggregate)
+    }
+
+    pub fn operands<'e>(&mut self, sources: impl IntoIterator<Item = &'e syn::Expr>) -> Vec<Expr> {
+        sources.into_iter().map(|source| self.operand(source)).collect()
+    }
+
+    /// Checks an expression in statement or tail position.
+    pub fn expr(&mut self, source: &syn::Expr) -> Expr {
+        let source = bare(source);
+        if let Some(plain) = self.desugar(source) {
+            return self.expr(&plain);
+        }
+        let span = anchor(source);
+        let kind = match source {
+            syn::Expr::Lit(literal) => self.literal(literal),
+            syn::Expr::Const(_) => self.constant(source),
+            syn::Expr::Path(path) => self.path(path),
+            syn::Expr::Field(field) => ExprKind::Field(Box::new(self.place(&field.base)), field.member.clone()),
+            syn::Expr::Index(index) => ExprKind::Index(Box::new(self.place(&index.expr)), self.boxed(&index.index)),
+            syn::Expr::Reference(borrow) => match borrow.mutability {
+                Some(_) => ExprKind::Borrow { mutable: true, place: self.boxed(&borrow.expr) },
+                None => ExprKind::Borrow { mutable: false, place: Box::new(self.place(&borrow.expr)) },
+            },
+            syn::Expr::Unary(unary) => self.unary(unary),
+            syn::Expr::Binary(binary) => self.binary(binary),
+            syn::Expr::Assign(assign) => {
+                ExprKind::Assign { operator: None, value: self.boxed(&assign.right), place: self.boxed(&assign.left) }
+            }
+            // The target type decides the type of a literal under a cast, so they stay together.
+            syn::Expr::Cast(cast) if is_literal(&cast.expr) => self.constant(cast),
+            syn::Expr::Cast(cast) => {
+                ExprKind::Cast(self.hole(cast.ty.span(), HoleKind::Inferred), self.boxed(&cast.expr), cast.ty.clone())
+            }
+            syn::Expr::Tuple(tuple) => {
+                let items = self.operands(&tuple.elems);
+                self.build(span, Aggregate::Tuple(items))
+            }
+            syn::Expr::Array(array) => {
+                let items = self.operands(&array.elems);
+                self.build(span, Aggregate::Array(items))
+            }
+            syn::Expr::Repeat(repeat) => {
+                let item = self.boxed(&repeat.expr);
+                self.build(span, Aggregate::Repeat(item, repeat.len.clone()))
+            }
+            syn::Expr::Struct(literal) => self.struct_literal(literal),
+            syn::Expr::Call(call) => self.call(call),
+            syn::Expr::MethodCall(call) => self.method_call(call),
+            syn::Expr::Macro(call) => return self.macro_call(&call.mac),
+            _ => self.control(source),
+        };
+        Expr { span, kind }
+    }
+
+    fn literal(&mut self, literal: &syn::ExprLit) -> ExprKind {
+        match literal.lit {
+            syn::Lit::Str(_) | syn::Lit::ByteStr(_) | syn::Lit::CStr(_) => {
+                self.refuse(literal, "strings are not supported in a monoid; use an array of bytes, as in `*b\"text\"`")
+            }
+            _ => self.constant(literal),
+        }
+    }
+
+    fn path(&mut self, path: &syn::ExprPath) -> ExprKind {
+        let local = path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|name| self.lookup(name));
+        local.map_or_else(|| self.constant(path), ExprKind::Local)
+    }
+
+    fn unary(&mut self, unary: &syn::ExprUnary) -> ExprKind {
+        match (unary.op, bare(&unary.expr)) {
+            (UnOp::Deref(_), syn::Expr::Lit(_)) | (UnOp::Neg(_), syn::Expr::Lit(_)) => self.constant(unary),
+            (UnOp::Deref(_), inner) => ExprKind::Deref(self.boxed(inner)),
+            (UnOp::Neg(_), inner) => ExprKind::Operator("neg", vec![self.dereferenced(inner)]),
+            (_, inner) => ExprKind::Operator("bit_not", vec![self.dereferenced(inner)]),
+        }
+    }
+
+    fn binary(&mut self, binary: &syn::ExprBinary) -> ExprKind {
+        let (left, right) = (self.dereferenced(&binary.left), self.dereferenced(&binary.right));
+        let (name, assigns) = match binary.op {
+            BinOp::And(_) | BinOp::Or(_) => {
+                let all = matches!(binary.op, BinOp::And(_));
+                return ExprKind::ShortCircuit { all, left: Box::new(left), right: Box::new(right) };
+            }
+            BinOp::Add(_) => ("add", false),
+            BinOp::Sub(_) => ("sub", false),
+            BinOp::Mul(_) => ("mul", false),
+            BinOp::Div(_) => ("div", false),
+            BinOp::Rem(_) => ("rem", false),
+            BinOp::BitAnd(_) => ("bit_and", false),
+            BinOp::BitOr(_) => ("bit_or", false),
+            BinOp::BitXor(_) => ("bit_xor", false),
+            BinOp::Shl(_) => ("shl", false),
+            BinOp::Shr(_) => ("shr", false),
+            BinOp::AddAssign(_) => ("add", true),
+            BinOp::SubAssign(_) => ("sub", true),
+            BinOp::MulAssign(_) => ("mul", true),
+            BinOp::DivAssign(_) => ("div", true),
+            BinOp::RemAssign(_) => ("rem", true),
+            BinOp::BitAndAssign(_) => ("bit_and", true),
+            BinOp::BitOrAssign(_) => ("bit_or", true),
+            BinOp::BitXorAssign(_) => ("bit_xor", true),
+            BinOp::ShlAssign(_) => ("shl", true),
+            BinOp::ShrAssign(_) => ("shr", true),
+            comparison => return ExprKind::Compare(comparison, Box::new(left), Box::new(right)),
+        };
+        if assigns {
+            ExprKind::Assign { operator: Some(name), place: Box::new(left), value: Box::new(right) }
+        } else {
+            ExprKind::Operator(name, vec![left, right])
+        }
+    }
+
+    fn struct_literal(&mut self, literal: &syn::ExprStruct) -> ExprKind {
+        if literal.qself.is_some() || is_variant(&literal.path) {
+            return self.refuse(&literal.path, "a monoid's enums have no fields; use a `#[monoid]` struct");
+        }
+        literal.fields.iter().for_each(|field| refuse_cfg(&field.attrs, self.report));
+        let fields = literal.fields.iter().map(|field| (field.member.clone(), self.operand(&field.expr))).collect();
+        let rest = literal.rest.as_ref().map(|rest| self.boxed(rest));
+        self.build(literal.path.span(), Aggregate::Struct { path: literal.path.clone(), fields, rest })
+    }
+}
+
+/// Whether a path reads as `Enum::Variant`.
+pub fn is_variant(path: &syn::Path) -> bool {
+    path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident))
+}
+
+fn is_literal(expr: &syn::Expr) -> bool {
+    match bare(expr) {
+        syn::Expr::Lit(_) => true,
+        syn::Expr::Unary(unary) => is_literal(&unary.expr),
+        syn::Expr::Block(block) => matches!(&block.block.stmts[..], [syn::Stmt::Expr(tail, None)] if is_literal(tail)),
+        _ => false,
+    }
+}
+
+/// The token that errors about an expression point at.
+fn anchor(expr: &syn::Expr) -> Span {
+    match expr {
+        syn::Expr::Binary(binary) => binary.op.span(),
+        syn::Expr::MethodCall(call) => call.method.span(),
+        syn::Expr::Field(field) => field.member.span(),
+        syn::Expr::Block(block) => block.block.brace_token.span.join(),
+        syn::Expr::If(branch) => branch.if_token.span,
+        syn::Expr::Match(branch) => branch.match_token.span,
+        syn::Expr::ForLoop(repeat) => repeat.for_token.span,
+        other => other.span(),
+    }
+}

@@ -1,0 +1,255 @@
+//! One function: its signature, its scopes and its statements.
+
+use proc_macro2::{Ident, Span};
+use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+
+use super::{refuse_cfg, types};
+use crate::report::Report;
+use crate::tree::{
+    Block, Body, Function, Hole, HoleId, HoleKind, LabelId, Local, LocalId, Parameter, Passing, Pattern, Role, Shape,
+    Statement,
+};
+
+pub struct Source {
+    pub attributes: Vec<syn::Attribute>,
+    pub visibility: syn::Visibility,
+    pub signature: syn::Signature,
+    pub block: syn::Block,
+    pub role: Option<Role>,
+    pub is_free: bool,
+}
+
+impl Source {
+    pub fn refused(self) -> Function {
+        let Source { attributes, visibility, signature, role, .. } = self;
+        Function { attributes, visibility, signature, role, body: None }
+    }
+}
+
+pub fn check(source: Source, report: &mut Report) -> Function {
+    let earlier_errors = report.count();
+    let mut checker = Checker {
+        source: &source,
+        report,
+        holes: Vec::new(),
+        locals: Vec::new(),
+        scope: Vec::new(),
+        items: Vec::new(),
+        targets: Vec::new(),
+        labels: 0,
+    };
+    let (parameters, output) = checker.signature(&source.signature);
+    let block = checker.block(&source.block);
+    let Checker { holes, locals, items, .. } = checker;
+    let body = (report.count() == earlier_errors).then_some(Body { parameters, output, items, block, holes, locals });
+    Function { body, ..source.refused() }
+}
+
+pub struct Checker<'a> {
+    pub source: &'a Source,
+    pub report: &'a mut Report,
+    pub holes: Vec<Hole>,
+    pub locals: Vec<Local>,
+    /// The visible locals, innermost last.
+    pub scope: Vec<LocalId>,
+    items: Vec<syn::Item>,
+    /// What `break` and `continue` can reach, innermost last.
+    pub targets: Vec<Target>,
+    pub labels: usize,
+}
+
+pub struct Target {
+    pub id: LabelId,
+    pub name: Option<Ident>,
+    pub is_loop: bool,
+}
+
+impl Checker<'_> {
+    pub fn hole(&mut self, span: Span, kind: HoleKind) -> HoleId {
+        self.holes.push(Hole { span, kind });
+        self.holes.len() - 1
+    }
+
+    pub fn declare(&mut self, name: &Ident, is_reference: bool) -> LocalId {
+        self.locals.push(Local { name: name.clone(), is_reference, deferred: None });
+        self.scope.push(self.locals.len() - 1);
+        self.locals.len() - 1
+    }
+
+    pub fn lookup(&self, name: &Ident) -> Option<LocalId> {
+        let name = name.unraw();
+        self.scope.iter().rev().copied().find(|&id| self.locals[id].name.unraw() == name)
+    }
+
+    pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.scope.len();
+        let checked = check(self);
+        self.scope.truncate(depth);
+        checked
+    }
+
+    fn written(&mut self, ty: &syn::Type) -> HoleId {
+        if let Some(error) = types::refusal(ty) {
+            self.report.push(error);
+        }
+        self.hole(ty.span(), HoleKind::Written(Box::new(ty.clone())))
+    }
+
+    fn signature(&mut self, signature: &syn::Signature) -> (Vec<Parameter>, HoleId) {
+        let syn::Signature { constness, asyncness, unsafety, abi, .. } = signature;
+        let qualifiers = quote!(#constness #asyncness #unsafety #abi);
+        if !qualifiers.is_empty() {
+            self.report.refuse(&qualifiers, format!("a `#[monoid]` function is a plain `fn`; remove `{qualifiers}`"));
+        }
+        if let Some(lifetime) = signature.generics.lifetimes().next() {
+            self.report.refuse(lifetime, "a `#[monoid]` function returns no reference; leave its lifetimes out");
+        }
+        let parameters = signature.inputs.iter().map(|input| self.parameter(input)).collect();
+        let output = match &signature.output {
+            syn::ReturnType::Default => self.written(&syn::parse_quote!(())),
+            syn::ReturnType::Type(_, ty) => self.written(ty),
+        };
+        (parameters, output)
+    }
+
+    fn parameter(&mut self, input: &syn::FnArg) -> Parameter {
+        let (ty, is_reducer) = match input {
+            syn::FnArg::Receiver(receiver) => (&receiver.ty, false),
+            syn::FnArg::Typed(typed) => (&typed.ty, self.source.role == Some(Role::JoinParallel)),
+        };
+        let passing = match types::bare(ty) {
+            _ if is_reducer => Passing::Reducer,
+            syn::Type::Reference(to) if to.mutability.is_some() => Passing::Mutable(self.written(&to.elem)),
+            syn::Type::Reference(to) => Passing::Shared(self.written(&to.elem)),
+            ty => Passing::Value(self.written(ty)),
+        };
+        let is_reference = !matches!(passing, Passing::Value(_));
+        let pattern = match input {
+            syn::FnArg::Receiver(receiver) => {
+                let local = self.declare(&receiver.self_token.into(), is_reference);
+                let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
+                let this = Ident::new("this", Span::mixed_site());
+                Pattern { tokens: quote!(#mutability #this), shape: Shape::Bind(local, Box::new(Shape::Any)) }
+            }
+            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, is_reference),
+        };
+        Parameter { pattern, passing }
+    }
+
+    pub fn block(&mut self, block: &syn::Block) -> Block {
+        self.scoped(|checker| {
+            let mut checked = Block { statements: Vec::new(), tail: None };
+            for (position, statement) in block.stmts.iter().enumerate() {
+                let (expr, semicolon) = match statement {
+                    syn::Stmt::Local(local) => {
+                        checked.statements.push(checker.let_statement(local));
+                        continue;
+                    }
+                    syn::Stmt::Item(item) => {
+                        checker.item(item, std::ptr::eq(block, &checker.source.block));
+                        continue;
+                    }
+                    syn::Stmt::Expr(expr, semicolon) => {
+                        refuse_cfg(&leading_attributes(expr), checker.report);
+                        (checker.expr(expr), semicolon)
+                    }
+                    syn::Stmt::Macro(call) => {
+                        refuse_cfg(&call.attrs, checker.report);
+                        (checker.macro_call(&call.mac), &call.semi_token)
+                    }
+                };
+                if semicolon.is_none() && position + 1 == block.stmts.len() {
+                    checked.tail = Some(Box::new(expr));
+                } else {
+                    checked.statements.push(Statement::Expr(expr));
+                }
+            }
+            checked
+        })
+    }
+
+    fn let_statement(&mut self, local: &syn::Local) -> Statement {
+        refuse_cfg(&local.attrs, self.report);
+        let (pattern, annotation) = match &local.pat {
+            syn::Pat::Type(typed) => (&*typed.pat, Some(typed.ty.clone())),
+            pattern => (pattern, None),
+        };
+        let earlier_errors = self.report.count();
+        let value = local.init.as_ref().map(|init| self.operand(&init.expr));
+        let refusal = annotation.as_deref().and_then(|ty| match types::bare(ty) {
+            syn::Type::Reference(to) => types::refusal(&to.elem),
+            ty => types::refusal(ty),
+        });
+        if let Some(error) = refusal.filter(|_| self.report.count() == earlier_errors) {
+            self.report.push(error);
+        }
+        let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
+        let otherwise =
+            otherwise.map(|(_, expr)| Block { statements: Vec::new(), tail: Some(Box::new(self.expr(expr))) });
+        let is_reference = value.as_ref().is_some_and(|value| self.is_reference(value));
+        let checked = match otherwise {
+            Some(_) => self.pattern(pattern, is_reference),
+            None => self.irrefutable_pattern(pattern, is_reference),
+        };
+        match (&value, &checked.shape) {
+            (None, Shape::Bind(id, _)) => {
+                self.locals[*id].deferred = Some(self.hole(pattern.span(), HoleKind::Inferred))
+            }
+            (None, _) => self.report.refuse(pattern, "a `let` with no value takes one name; write a `let` for each"),
+            (Some(_), shape) if shape.binds_in_alternatives() => {
+                self.report.refuse(pattern, "a `let` cannot bind names in an or-pattern here; use `match`");
+            }
+            _ => {}
+        }
+        Statement::Let { pattern: checked, annotation, value, otherwise }
+    }
+
+    /// Items move to the top of the function, so an inner one must not hide an outer name.
+    fn item(&mut self, item: &syn::Item, is_outermost: bool) {
+        match item {
+            syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) if is_outermost => {
+                self.items.push(item.clone())
+            }
+            syn::Item::Const(constant) if !self.is_named_outside_its_block(constant) => self.items.push(item.clone()),
+            syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) => {
+                self.report.refuse(item, "this item is in an inner block; move it to the top of the function");
+            }
+            _ => self
+                .report
+                .refuse(item, "a monoid's function holds no such item; move it outside and mark it `#[monoid]`"),
+        }
+    }
+
+    fn is_named_outside_its_block(&self, constant: &syn::ItemConst) -> bool {
+        struct Search<'a>(&'a syn::ItemConst, bool);
+        impl syn::visit::Visit<'_> for Search<'_> {
+            fn visit_block(&mut self, block: &syn::Block) {
+                let declares = |statement: &syn::Stmt| matches!(statement, syn::Stmt::Item(syn::Item::Const(own)) if std::ptr::eq(own, self.0));
+                if !block.stmts.iter().any(declares) {
+                    syn::visit::visit_block(self, block);
+                }
+            }
+            fn visit_ident(&mut self, name: &Ident) {
+                self.1 |= *name == self.0.ident;
+            }
+            fn visit_macro(&mut self, call: &syn::Macro) {
+                self.1 |= call.tokens.to_string().contains(&self.0.ident.to_string());
+            }
+        }
+        let mut search = Search(constant, false);
+        syn::visit::Visit::visit_block(&mut search, &self.source.block);
+        search.1
+    }
+}
+
+/// syn keeps a statement's attributes on a different node for each kind of expression.
+fn leading_attributes(expr: &syn::Expr) -> Vec<syn::Attribute> {
+    let leading = |input: syn::parse::ParseStream| {
+        let attributes = input.call(syn::Attribute::parse_outer)?;
+        input.parse::<proc_macro2::TokenStream>()?;
+        Ok(attributes)
+    };
+    syn::parse::Parser::parse2(leading, expr.to_token_stream()).unwrap_or_default()
+}

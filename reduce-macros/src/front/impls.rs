@@ -1,0 +1,121 @@
+//! `impl ReduceOp` blocks and inherent impls.
+
+use quote::ToTokens;
+use syn::parse_quote;
+
+use super::function::{self, Source};
+use super::{last_name, refuse_cfg, types};
+use crate::report::Report;
+use crate::tree::{Function, Item, Role};
+
+/// Each method with its number of parameters, and its signature for messages.
+const METHODS: [(&str, Role, usize, &str); 6] = [
+    ("identity", Role::Identity, 0, "fn identity() -> Self"),
+    ("accumulate", Role::Accumulate, 3, "fn accumulate(&mut self, x: Self::Input, index: u64)"),
+    ("join", Role::Join, 2, "fn join(&mut self, later: Self)"),
+    ("finish", Role::Finish, 1, "fn finish(self) -> Self::Output"),
+    ("fold_tile", Role::FoldTile, 2, "fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self"),
+    ("join_parallel", Role::JoinParallel, 2, "fn join_parallel(&mut self, reducer: &mut impl Reducer)"),
+];
+
+pub fn check(mut item: syn::ItemImpl, report: &mut Report) -> Item {
+    let Some((_, path, _)) = &item.trait_ else {
+        let sources = take_functions(&mut item, report);
+        let functions = sources.into_iter().map(|source| function::check(source, report)).collect();
+        return Item::Methods(item, functions);
+    };
+    let has_input = item.items.iter().any(|item| matches!(item, syn::ImplItem::Type(ty) if ty.ident == "Input"));
+    // A renamed import of the trait still has its `Input`.
+    if last_name(path) != "ReduceOp" && !has_input {
+        report.refuse(path, "the only trait that `#[monoid]` implements is `ReduceOp`; use an inherent impl");
+        return Item::Refused(item.into_token_stream());
+    }
+    complete(&mut item, report);
+    let sources = take_functions(&mut item, report);
+    let methods = sources.into_iter().filter_map(|source| check_method(source, report)).collect();
+    Item::Monoid(item, methods)
+}
+
+/// Supplies `Output` and `finish` for a monoid that finishes to itself.
+fn complete(item: &mut syn::ItemImpl, report: &mut Report) {
+    let mut output = None;
+    let mut finish = None;
+    for member in &mut item.items {
+        match member {
+            syn::ImplItem::Type(ty) => {
+                if let Some(error) = types::refusal(&ty.ty) {
+                    ty.ty = syn::Type::Verbatim(error.into_compile_error());
+                }
+                output = output.or((ty.ident == "Output").then(|| ty.clone()));
+            }
+            syn::ImplItem::Fn(function) if function.sig.ident == "finish" => finish = Some(function.sig.output.clone()),
+            _ => {}
+        }
+    }
+    match (output, finish) {
+        (None, None) => item.items.extend([
+            parse_quote!(
+                type Output = Self;
+            ),
+            parse_quote!(
+                fn finish(self) -> Self {
+                    self
+                }
+            ),
+        ]),
+        (None, Some(_)) => item.items.push(parse_quote!(
+            type Output = Self;
+        )),
+        (Some(output), None) => {
+            let is_self = output.ty.to_token_stream().to_string() == "Self";
+            if !is_self {
+                report.refuse(&output, "`Output` needs `fn finish(self) -> Self::Output`; add it, or remove `Output`");
+            }
+            let value: syn::Expr = if is_self { parse_quote!(self) } else { parse_quote!(loop {}) };
+            item.items.push(parse_quote!(fn finish(self) -> Self::Output { #value }));
+        }
+        (Some(_), Some(_)) => {}
+    }
+}
+
+fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> {
+    let mut sources = Vec::new();
+    for member in std::mem::take(&mut item.items) {
+        match member {
+            syn::ImplItem::Fn(function) => {
+                refuse_cfg(&function.attrs, report);
+                sources.push(Source {
+                    attributes: function.attrs,
+                    visibility: function.vis,
+                    signature: function.sig,
+                    block: function.block,
+                    role: None,
+                    is_free: false,
+                });
+            }
+            syn::ImplItem::Macro(call) => {
+                report.refuse(&call, "`#[monoid]` cannot see inside a macro; put the whole impl in the macro");
+            }
+            other => item.items.push(other),
+        }
+    }
+    sources
+}
+
+fn check_method(mut source: Source, report: &mut Report) -> Option<(Role, Function)> {
+    let name = &source.signature.ident;
+    let Some(&(_, role, arity, expected)) = METHODS.iter().find(|(known, ..)| name == known) else {
+        report
+            .refuse(name, format!("`{name}` is not a method of `ReduceOp`; move it to a `#[monoid] impl` of the type"));
+        return None;
+    };
+    source.role = Some(role);
+    let receiver =
+        source.signature.receiver().map(|receiver| receiver.reference.is_some() && receiver.mutability.is_some());
+    let expected_receiver = expected.contains("self").then(|| expected.contains("&mut self"));
+    if source.signature.inputs.len() != arity || receiver != expected_receiver {
+        report.refuse(&source.signature, format!("the signature must be `{expected}`"));
+        return Some((role, source.refused()));
+    }
+    Some((role, function::check(source, report)))
+}

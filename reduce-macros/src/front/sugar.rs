@@ -1,0 +1,150 @@
+//! Syntax that is rewritten as simpler syntax before it is checked, and the supported macros.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Token, parse_quote_spanned};
+
+use super::function::Checker;
+use super::{bare, last_name, types};
+use crate::tree::{Expr, ExprKind};
+
+impl Checker<'_> {
+    pub fn desugar(&mut self, source: &syn::Expr) -> Option<syn::Expr> {
+        match source {
+            syn::Expr::Try(attempt) => {
+                let (value, held) = (&attempt.expr, temporary(0));
+                Some(parse_quote_spanned! {attempt.question_token.span=>
+                    match #value {
+                        ::core::option::Option::Some(#held) => #held,
+                        ::core::option::Option::None => return ::core::option::Option::None,
+                    }
+                })
+            }
+            syn::Expr::Assign(assign)
+                if matches!(bare(&assign.left), syn::Expr::Tuple(_) | syn::Expr::Array(_) | syn::Expr::Infer(_)) =>
+            {
+                let mut assignments = Vec::new();
+                let (pattern, value) = (destructure(&assign.left, &mut assignments), &assign.right);
+                Some(parse_quote_spanned!(assign.eq_token.span=> { let #pattern = #value; #(#assignments)* }))
+            }
+            syn::Expr::MethodCall(call) => desugar_method(call),
+            _ => None,
+        }
+    }
+
+    pub fn macro_call(&mut self, call: &syn::Macro) -> Expr {
+        let span = call.path.span();
+        let name = last_name(&call.path).to_string();
+        let plain = match name.as_str() {
+            "panic" | "unreachable" | "todo" | "unimplemented" => {
+                return Expr { span, kind: ExprKind::Panic(Box::new(call.clone())) };
+            }
+            "cfg" => return Expr { span, kind: self.constant(call) },
+            "matches" => expand_matches.parse2(call.tokens.clone()),
+            "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                expand_assert(&name, call)
+            }
+            _ => Err(syn::Error::new_spanned(&call.path, macro_refusal(&name))),
+        };
+        let plain = plain.unwrap_or_else(|error| {
+            self.report.push(error);
+            syn::parse_quote!(())
+        });
+        self.expr(&plain)
+    }
+}
+
+fn temporary(number: usize) -> Ident {
+    format_ident!("__held{number}", span = Span::mixed_site())
+}
+
+/// The pattern that takes a destructuring assignment's value apart.
+fn destructure(target: &syn::Expr, assignments: &mut Vec<TokenStream>) -> TokenStream {
+    let mut parts = |parts: &Punctuated<syn::Expr, Token![,]>| -> Vec<_> {
+        parts.iter().map(|part| destructure(part, assignments)).collect()
+    };
+    match bare(target) {
+        syn::Expr::Tuple(tuple) => {
+            let parts = parts(&tuple.elems);
+            quote!((#(#parts,)*))
+        }
+        syn::Expr::Array(array) => {
+            let parts = parts(&array.elems);
+            quote!([#(#parts),*])
+        }
+        ignored @ (syn::Expr::Infer(_) | syn::Expr::Range(_)) => quote!(#ignored),
+        place => {
+            let held = temporary(assignments.len());
+            assignments.push(quote!(#place = #held;));
+            quote!(#held)
+        }
+    }
+}
+
+fn desugar_method(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
+    let (span, receiver) = (call.method.span(), &call.receiver);
+    let [first, second, third] = [0, 1, 2].map(temporary);
+    match (call.method.to_string().as_str(), bare(receiver), call.args.first().map(bare)) {
+        (
+            "contains",
+            syn::Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }),
+            Some(value),
+        ) => {
+            let below = match limits {
+                syn::RangeLimits::HalfOpen(_) => quote_spanned!(span=> <),
+                syn::RangeLimits::Closed(_) => quote_spanned!(span=> <=),
+            };
+            Some(parse_quote_spanned!(span=> {
+                let (#first, #second, #third) = (#start, #end, *#value);
+                #first <= #third && #third #below #second
+            }))
+        }
+        ("expect", _, Some(message @ syn::Expr::Lit(_))) => Some(parse_quote_spanned! {span=>
+            match #receiver {
+                ::core::option::Option::Some(#first) => #first,
+                ::core::option::Option::None => ::core::panic!("{}", #message),
+            }
+        }),
+        _ => None,
+    }
+}
+
+fn expand_matches(input: ParseStream) -> syn::Result<syn::Expr> {
+    let subject: syn::Expr = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let pattern = syn::Pat::parse_multi_with_leading_vert(input)?;
+    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<syn::Expr>()).transpose()?.into_iter();
+    input.parse::<Option<Token![,]>>()?;
+    Ok(syn::parse_quote!(match (#subject) { #pattern #(if #guard)* => true, _ => false }))
+}
+
+fn expand_assert(name: &str, call: &syn::Macro) -> syn::Result<syn::Expr> {
+    let span = call.path.span();
+    let arguments: Vec<_> =
+        call.parse_body_with(Punctuated::<syn::Expr, Token![,]>::parse_terminated)?.into_iter().collect();
+    let (test, message) = match (name.rsplit('_').next(), &arguments[..]) {
+        (Some("eq"), [left, right, message @ ..]) => (quote_spanned!(span=> (#left) == (#right)), message),
+        (Some("ne"), [left, right, message @ ..]) => (quote_spanned!(span=> (#left) != (#right)), message),
+        (Some("assert"), [test, message @ ..]) => (quote!(#test), message),
+        _ => return Err(syn::Error::new_spanned(call, format!("`{name}!` lacks an argument"))),
+    };
+    let text = format!("assertion failed: {test}");
+    let message = if message.is_empty() { quote!("{}", #text) } else { quote!(#(#message),*) };
+    // A body has release Rust's meaning in every profile, so debug assertions never run.
+    let enabled = !name.starts_with("debug");
+    Ok(parse_quote_spanned!(span=> if #enabled && !(#test) { ::core::panic!(#message) }))
+}
+
+fn macro_refusal(name: &str) -> String {
+    match name {
+        "print" | "println" | "eprint" | "eprintln" | "dbg" | "write" | "writeln" => {
+            format!("`{name}!` does I/O, which a monoid cannot; keep the value in the state and print it afterwards")
+        }
+        "vec" => types::heap_message(&format_ident!("Vec")),
+        "format" => types::heap_message(&format_ident!("String")),
+        _ => format!("`#[monoid]` cannot see inside `{name}!`; write a `#[monoid]` function instead"),
+    }
+}

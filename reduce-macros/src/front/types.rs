@@ -1,0 +1,55 @@
+//! Refusals of types that can be told from their syntax. rustc refuses the rest through `Value`.
+
+use syn::visit::Visit;
+
+use super::last_name;
+
+/// The first part of `ty` that no device can hold.
+pub fn refusal(ty: &syn::Type) -> Option<syn::Error> {
+    let mut finder = Finder(None);
+    finder.visit_type(ty);
+    finder.0
+}
+
+pub fn bare(mut ty: &syn::Type) -> &syn::Type {
+    loop {
+        ty = match ty {
+            syn::Type::Paren(inner) => &inner.elem,
+            syn::Type::Group(inner) => &inner.elem,
+            _ => return ty,
+        };
+    }
+}
+
+pub fn is_heap_type(name: &syn::Ident) -> bool {
+    const HEAP: [&str; 11] =
+        ["Vec", "String", "Box", "Rc", "Arc", "VecDeque", "BinaryHeap", "HashMap", "HashSet", "BTreeMap", "BTreeSet"];
+    HEAP.iter().any(|heap| name == heap)
+}
+
+pub fn heap_message(name: &syn::Ident) -> String {
+    format!("`{name}` lives on the heap, which a monoid cannot use; use a fixed-size array")
+}
+
+struct Finder(Option<syn::Error>);
+
+impl Visit<'_> for Finder {
+    fn visit_type(&mut self, ty: &syn::Type) {
+        let message = match ty {
+            syn::Type::Path(path) if last_name(&path.path) == "PhantomData" => return,
+            syn::Type::Path(path) if is_heap_type(last_name(&path.path)) => heap_message(last_name(&path.path)),
+            syn::Type::Reference(_) | syn::Type::Ptr(_) => {
+                "a monoid cannot store or return a reference or a pointer; use the value itself".to_owned()
+            }
+            syn::Type::Slice(_) => "a slice has no fixed size; use an array, `[T; N]`".to_owned(),
+            syn::Type::BareFn(_) | syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => {
+                "function pointers, `dyn` and `impl` types are not supported in a monoid; use a named type parameter"
+                    .to_owned()
+            }
+            _ => return syn::visit::visit_type(self, ty),
+        };
+        self.0.get_or_insert_with(|| syn::Error::new_spanned(ty, message));
+    }
+
+    fn visit_expr(&mut self, _length: &syn::Expr) {}
+}

@@ -1,0 +1,23 @@
+//! The `#[monoid]` attribute. Depend on `reduce-runtime`, which re-exports and documents it.
+
+mod back;
+mod expand;
+mod front;
+mod report;
+mod tree;
+
+use proc_macro::TokenStream;
+
+/// Makes a type, an impl or a function usable in reductions on the CPU and the GPU.
+#[proc_macro_attribute]
+pub fn monoid(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand::monoid(arguments.into(), item.into()).into()
+}
+
+/// Names a helper's twin. rustc quotes this macro's name when the twin is missing, which is the
+/// only way to add advice to an unresolved path.
+#[doc(hidden)]
+#[proc_macro]
+pub fn put_the_monoid_attribute_on_this_function(path: TokenStream) -> TokenStream {
+    expand::claim_last_name(path.into()).into()
+}
