@@ -1,0 +1,240 @@
+//! Reads elements of any layout, and brings them into the layout that lanes load fastest.
+
+use std::mem::MaybeUninit;
+
+use super::Cpu;
+use super::lanes::LANES;
+use super::transpose::{Square, transpose};
+use crate::parameters::{Splat, for_input_tuples};
+use crate::shape::{Dim, UNIT, locate};
+use crate::{TILE, Value};
+
+/// A position in each input. Methods that take strides use the first [`Self::INPUTS`] of them.
+///
+/// The unsafe methods require that every element they are asked for exists.
+#[allow(clippy::missing_safety_doc)]
+pub trait Reader: Copy + Send + Sync {
+    /// One element of all inputs.
+    type Item: Value;
+    /// A reader of copies.
+    type Copied: Reader<Item = Self::Item>;
+    /// Room for a copy of a block.
+    type Block: Default;
+    /// Room for a copy of a tile for each lane.
+    type Square;
+
+    /// The number of inputs.
+    const INPUTS: usize = 1;
+
+    /// Moves by `count` steps.
+    fn shifted(self, step: &[isize], count: usize) -> Self;
+
+    /// The element here.
+    unsafe fn read(self) -> Self::Item;
+
+    /// Makes the `len` elements from row-major position `start` adjacent. `input` is this one's number.
+    unsafe fn adjacent(
+        self,
+        dims: &[Dim],
+        input: usize,
+        start: usize,
+        len: usize,
+        room: &mut Self::Block,
+    ) -> Self::Copied;
+
+    /// Makes the lanes adjacent, for `count` elements of each, and writes the new step between elements.
+    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Self::Square, pitch: &mut [isize]) -> Self::Copied;
+
+    /// Asks the cache for the elements of one square from here, which need not exist.
+    #[inline(always)]
+    fn prefetch(self) {}
+
+    /// The element `position` places on, where elements are adjacent.
+    #[inline(always)]
+    unsafe fn at(self, position: usize) -> Self::Item {
+        // SAFETY: the caller vouches for the element.
+        unsafe { self.shifted(&UNIT, position).read() }
+    }
+}
+
+/// Where the elements of all lanes lie.
+#[derive(Clone, Copy, Debug)]
+pub struct TileShape<'a> {
+    pub(crate) cpu: Cpu,
+    pub(crate) lane_step: &'a [isize],
+    pub(crate) element_step: &'a [isize],
+    pub(crate) count: usize,
+}
+
+/// Calls `copy(offset, stride, count)` for each evenly spaced run among `len` elements from `start`.
+pub(crate) fn for_each_run(
+    dims: &[Dim],
+    input: usize,
+    start: usize,
+    len: usize,
+    mut copy: impl FnMut(isize, isize, usize),
+) {
+    let inner = &dims[dims.len() - 1];
+    let mut position = start;
+    while position < start + len {
+        let count = (inner.len - position % inner.len).min(start + len - position);
+        copy(locate(dims, position)[input], inner.strides[input], count);
+        position += count;
+    }
+}
+
+/// Elements in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Elements<T>(pub(crate) *const T);
+
+// SAFETY: it stands for a shared borrow of values, which are `Sync`.
+unsafe impl<T: Value> Send for Elements<T> {}
+// SAFETY: as for `Send`.
+unsafe impl<T: Value> Sync for Elements<T> {}
+
+impl<T: Value> Reader for Elements<T> {
+    type Item = T;
+    type Copied = Self;
+    type Block = Vec<T>;
+    type Square = Square<T>;
+
+    #[inline(always)]
+    fn shifted(self, step: &[isize], count: usize) -> Self {
+        Self(self.0.wrapping_offset(step[0].wrapping_mul(count as isize)))
+    }
+
+    #[inline(always)]
+    unsafe fn read(self) -> T {
+        // SAFETY: the caller vouches for the element.
+        unsafe { *self.0 }
+    }
+
+    #[inline]
+    unsafe fn adjacent(self, dims: &[Dim], input: usize, start: usize, len: usize, room: &mut Vec<T>) -> Self {
+        if let [only] = dims
+            && only.strides[input] == 1
+        {
+            return self.shifted(&UNIT, start);
+        }
+        room.clear();
+        let mut in_place = None;
+        for_each_run(dims, input, start, len, |offset, stride, count| {
+            let run = self.0.wrapping_offset(offset);
+            // SAFETY: the caller vouches for the elements of each run.
+            unsafe {
+                match stride {
+                    1 if count == len => in_place = Some(run),
+                    1 => room.extend_from_slice(std::slice::from_raw_parts(run, count)),
+                    0 => room.extend(std::iter::repeat_n(*run, count)),
+                    -1 => room.extend(std::slice::from_raw_parts(run.sub(count - 1), count).iter().rev()),
+                    _ => room.extend((0..count as isize).map(|position| *run.offset(position * stride))),
+                }
+            }
+        });
+        Self(in_place.unwrap_or(room.as_ptr()))
+    }
+
+    #[inline(always)]
+    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Square<T>, pitch: &mut [isize]) -> Self {
+        if tile.lane_step[0] == 1 {
+            pitch[0] = tile.element_step[0];
+            return self;
+        }
+        // SAFETY: the caller vouches for the elements and for the room.
+        unsafe { transpose(tile.cpu, self.0, tile.lane_step[0], tile.element_step[0], tile.count, room) };
+        pitch[0] = LANES as isize;
+        Self(room.cast())
+    }
+
+    #[inline(always)]
+    fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        for line in 0..(size_of::<[[T; TILE]; LANES]>() / 64).min(32) {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0.cast::<i8>().wrapping_add(line * 64)) };
+        }
+    }
+}
+
+impl<T: Value> Reader for Splat<T> {
+    type Item = T;
+    type Copied = Self;
+    type Block = ();
+    type Square = MaybeUninit<()>;
+
+    #[inline(always)]
+    fn shifted(self, _: &[isize], _: usize) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    unsafe fn read(self) -> T {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn adjacent(self, _: &[Dim], _: usize, _: usize, _: usize, (): &mut ()) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    unsafe fn in_rows(self, _: TileShape<'_>, _: *mut Self::Square, _: &mut [isize]) -> Self {
+        self
+    }
+}
+
+/// Returns `*next`, and moves it past the inputs of `R`.
+#[inline(always)]
+fn take<R: Reader>(next: &mut usize) -> usize {
+    std::mem::replace(next, *next + R::INPUTS)
+}
+
+macro_rules! tuples {
+    ($(($($reader:ident $item:ident $position:tt),*))*) => {$(
+        impl<$($reader: Reader),*> Reader for ($($reader,)*) {
+            type Item = ($($reader::Item,)*);
+            type Copied = ($($reader::Copied,)*);
+            type Block = ($($reader::Block,)*);
+            type Square = ($($reader::Square,)*);
+
+            const INPUTS: usize = 0 $(+ $reader::INPUTS)*;
+
+            #[inline(always)]
+            fn shifted(self, step: &[isize], count: usize) -> Self {
+                let mut next = 0;
+                ($(self.$position.shifted(&step[take::<$reader>(&mut next)..], count),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn read(self) -> Self::Item {
+                // SAFETY: the caller vouches for every input.
+                unsafe { ($(self.$position.read(),)*) }
+            }
+
+            #[inline]
+            unsafe fn adjacent(self, dims: &[Dim], mut next: usize, start: usize, len: usize, room: &mut Self::Block) -> Self::Copied {
+                // SAFETY: the caller vouches for every input.
+                unsafe { ($(self.$position.adjacent(dims, take::<$reader>(&mut next), start, len, &mut room.$position),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Self::Square, pitch: &mut [isize]) -> Self::Copied {
+                let mut next = 0;
+                ($({
+                    let own = take::<$reader>(&mut next);
+                    let tile = TileShape { lane_step: &tile.lane_step[own..], element_step: &tile.element_step[own..], ..tile };
+                    // SAFETY: the caller vouches for every input, and each has its own part of the room.
+                    unsafe { self.$position.in_rows(tile, &raw mut (*room).$position, &mut pitch[own..]) }
+                },)*)
+            }
+
+            #[inline(always)]
+            fn prefetch(self) {
+                $(self.$position.prefetch();)*
+            }
+        }
+    )*};
+}
+
+for_input_tuples!(tuples);

@@ -1,0 +1,44 @@
+//! Reductions of segments, shared among threads by their elements rather than their number.
+
+use std::mem::MaybeUninit;
+
+use super::Cpu;
+use super::reader::Reader;
+use super::row::{self, BLOCK, Span, both};
+use crate::shape::Geometry;
+use crate::{Integer, ReduceOp};
+
+/// Writes the outputs of the segments from number `first` on.
+///
+/// # Safety
+///
+/// The geometry is the reader's, the offsets are checked against it, and each segment has an output.
+pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
+    cpu: Cpu,
+    reader: R,
+    geometry: &Geometry,
+    (first, offsets): (usize, &[O]),
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    let (count, offset) = (outputs.len(), |segment: usize| offsets[segment].cast::<usize>());
+    let work = offset(count) - offset(0) + count;
+    if count > 1 && work > BLOCK {
+        let half = count / 2;
+        let (left, right) = outputs.split_at_mut(half);
+        // SAFETY: each half has its own offsets and outputs.
+        let reduce_part = |part, outputs| unsafe { reduce::<M, R, O>(cpu, reader, geometry, part, outputs) };
+        both(
+            work,
+            || reduce_part((first, &offsets[..=half]), left),
+            || reduce_part((first + half, &offsets[half..]), right),
+        );
+        return;
+    }
+    let (mut room, step, dims) = (R::Block::default(), &geometry.kept[0].strides, &geometry.reduced[..]);
+    for (segment, output) in outputs.iter_mut().enumerate() {
+        let span = Span { dims, start: offset(segment), len: offset(segment + 1) - offset(segment), first: 0 };
+        // SAFETY: the offsets are checked.
+        output
+            .write(unsafe { row::fold::<M, R>(cpu, reader.shifted(step, first + segment), span, &mut room) }.finish());
+    }
+}

@@ -1,0 +1,138 @@
+//! Conversions between scalars: `cast`, `From`, `into`, and the half floats' own.
+
+use std::marker::PhantomData;
+
+use half::{bf16, f16};
+
+use super::Prelude;
+use crate::translation::{Callable, Slot, Translation};
+use crate::{Number, Scalar, Value};
+
+/// Every conversion goes through the widest type of its source's kind, which LLVM sees through.
+pub trait Convert: Copy {
+    fn convert<T: Convert>(self) -> T;
+    fn of_unsigned(x: u128) -> Self;
+    fn of_signed(x: i128) -> Self;
+    fn of_single(x: f32) -> Self;
+    fn of_double(x: f64) -> Self;
+}
+
+macro_rules! convert {
+    ($($($ty:ty),* => |$this:ident| $of:ident($widened:expr), |$x:ident| $narrowed:expr;)*) => {$($(
+        #[allow(clippy::unnecessary_cast)]
+        impl Convert for $ty {
+            #[inline(always)]
+            fn convert<T: Convert>(self) -> T {
+                let $this = self;
+                T::$of($widened)
+            }
+
+            convert!(@of $x, $narrowed, of_unsigned u128, of_signed i128, of_single f32, of_double f64);
+        }
+    )*)*};
+    (@of $x:ident, $narrowed:expr, $($name:ident $source:ty),*) => {$(
+        #[inline(always)]
+        fn $name($x: $source) -> Self {
+            $narrowed
+        }
+    )*};
+}
+
+convert! {
+    u8, u16, u32, u64, u128, usize => |x| of_unsigned(x as u128), |x| x as Self;
+    i8, i16, i32, i64, i128, isize => |x| of_signed(x as i128), |x| x as Self;
+    f32 => |x| of_single(x), |x| x as Self;
+    f64 => |x| of_double(x), |x| x as Self;
+    f16 => |x| of_single(widen(x)), |x| Self::from_f32_const(x as f32);
+    bf16 => |x| of_single(f32::from_bits(u32::from(x.to_bits()) << 16)), |x| Self::from_f32_const(x as f32);
+    bool => |x| of_unsigned(x as u128), |x| x as u8 != 0;
+    char => |x| of_unsigned(x as u128), |x| Self::from_u32(x as u32).unwrap_or_default();
+}
+
+/// Unlike `f16::to_f32`, this has no branch or feature test to stop a loop from vectorising.
+#[inline(always)]
+fn widen(x: f16) -> f32 {
+    let bits = i32::from(x.to_bits() as i16) << 13;
+    let magnitude = bits & 0x0fff_e000;
+    let subnormal = (f32::from_bits((magnitude + (113 << 23)) as u32) - f32::from_bits(113 << 23)).to_bits() as i32;
+    let normal = magnitude + if magnitude >= 31 << 23 { 224 << 23 } else { 112 << 23 };
+    f32::from_bits(((bits & i32::MIN) | if magnitude < 1 << 23 { subnormal } else { normal }) as u32)
+}
+
+/// The prelude's function of the same name, told the type that it returns.
+#[derive(Debug)]
+pub struct Returning<T>(PhantomData<T>);
+
+impl<T: Value> Callable for Returning<T> {
+    fn c_name(out: &mut Translation, name: &str) -> String {
+        let is_cast = ["from", "into", "to_f32", "to_f64", "from_f32", "from_f64"].contains(&name);
+        format!("{}<{}>", Prelude::<false>::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out))
+    }
+}
+
+pub trait CastMethods: Convert {
+    #[inline(always)]
+    fn cast_marked_with_monoid<T: Number>(self, _: Slot<Returning<T>>) -> T {
+        self.convert()
+    }
+}
+
+impl<T: Convert> CastMethods for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "a monoid cannot convert `{T}` to `{Self}` with `From`",
+    note = "use `as` or `.cast()` between numbers, a `#[monoid]` function for other types, or `map` on a field"
+)]
+pub trait FromMethods<T>: Value {
+    fn from_marked_with_monoid(x: T, _: Slot<Returning<Self>>) -> Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Scalar, U: Scalar + From<T>> FromMethods<T> for U {
+    #[inline(always)]
+    fn from_marked_with_monoid(x: T, _: Slot<Returning<Self>>) -> Self {
+        x.convert()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Value, const N: usize> FromMethods<[T; N]> for [T; N] {
+    #[inline(always)]
+    fn from_marked_with_monoid(x: Self, _: Slot<Returning<Self>>) -> Self {
+        x
+    }
+}
+
+pub trait IntoMethods: Value {
+    #[inline(always)]
+    fn into_marked_with_monoid<T: FromMethods<Self>>(self, slot: Slot<Returning<T>>) -> T {
+        T::from_marked_with_monoid(self, slot)
+    }
+}
+
+impl<T: Value> IntoMethods for T {}
+
+pub trait HalfMethods: Number {
+    #[inline(always)]
+    fn to_f32_marked_with_monoid(self, _: Slot<Returning<f32>>) -> f32 {
+        self.convert()
+    }
+
+    #[inline(always)]
+    fn to_f64_marked_with_monoid(self, _: Slot<Returning<f64>>) -> f64 {
+        self.convert()
+    }
+
+    #[inline(always)]
+    fn from_f32_marked_with_monoid(x: f32, _: Slot<Returning<Self>>) -> Self {
+        x.convert()
+    }
+
+    #[inline(always)]
+    fn from_f64_marked_with_monoid(x: f64, _: Slot<Returning<Self>>) -> Self {
+        x.convert()
+    }
+}
+
+impl HalfMethods for f16 {}
+impl HalfMethods for bf16 {}

@@ -1,0 +1,110 @@
+//! Methods of floats.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
+use half::{bf16, f16};
+
+use super::convert::Returning;
+use super::{Prelude, same};
+use crate::translation::{Callable, Slot, Translation};
+use crate::{Float, Integer, Value, math};
+
+same!(FloatMethods for f16, bf16, f32, f64 => {
+    fn is_finite | is_infinite | is_normal | is_sign_negative | is_sign_positive: () -> bool;
+    fn signum: () -> Self;
+    fn copysign: (sign: Self) -> Self;
+    fn total_cmp: (other: &Self) -> Ordering;
+} and {
+    fn abs(self) -> Self { self.copysign(Self::default()) }
+});
+
+/// A float's bits.
+pub trait BitsMethods: Value {
+    type Bits: Integer;
+
+    fn to_bits_marked_with_monoid(self, _: Slot<Prelude>) -> Self::Bits;
+    fn from_bits_marked_with_monoid(bits: Self::Bits, _: Slot<Returning<Self>>) -> Self;
+}
+
+macro_rules! bits {
+    ($($ty:ty => $bits:ty),*) => {$(
+        impl BitsMethods for $ty {
+            type Bits = $bits;
+
+            #[inline(always)]
+            fn to_bits_marked_with_monoid(self, _: Slot<Prelude>) -> $bits {
+                self.to_bits()
+            }
+
+            #[inline(always)]
+            fn from_bits_marked_with_monoid(bits: $bits, _: Slot<Returning<Self>>) -> Self {
+                Self::from_bits(bits)
+            }
+        }
+    )*};
+}
+
+bits!(f16 => u16, bf16 => u16, f32 => u32, f64 => u64);
+
+same!(RealMethods for f32, f64 => {
+    fn floor | ceil | round | round_ties_even | trunc | fract | sqrt | recip: () -> Self;
+    fn div_euclid | rem_euclid: (other: Self) -> Self;
+    fn mul_add: (factor: Self, addend: Self) -> Self;
+});
+
+/// The function of the same name in [`math`].
+#[derive(Debug)]
+pub struct Math<T>(PhantomData<T>);
+
+macro_rules! math_methods {
+    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
+        pastey::paste! {
+            pub trait MathMethods: BitsMethods {$(
+                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Slot<Math<Self>>) -> Self;
+            )*}
+
+            impl<T: Float> Callable for Math<T> {
+                fn c_name(out: &mut Translation, name: &str) -> String {
+                    $(if name == stringify!($name) {
+                        let slot = Slot::NEW;
+                        let _ = |x: T, $($argument),*| math::$name::call_marked_with_monoid(x, $($argument,)* slot, math::$name);
+                        return c_name_in(slot, out);
+                    })*
+                    unreachable!("only the twins in this list take the slot")
+                }
+            }
+
+            math_methods!(@for f32, $([<$name _marked_with_monoid>] $name($($argument: $ty),*))*);
+            math_methods!(@for f64, $([<$name _marked_with_monoid>] $name($($argument: $ty),*))*);
+        }
+    };
+    (@for $float:ty, $($twin:ident $name:ident($($argument:ident: $ty:ty),*))*) => {
+        impl MathMethods for $float {$(
+            #[inline(always)]
+            fn $twin(self, $($argument: $ty,)* _: Slot<Math<Self>>) -> Self {
+                math::$name(self, $($argument),*)
+            }
+        )*}
+    };
+}
+
+fn c_name_in<F: Callable>(_: Slot<F>, out: &mut Translation) -> String {
+    F::c_name(out, "")
+}
+
+math_methods! {
+    exp();
+    exp2();
+    exp_m1();
+    ln();
+    log2();
+    log10();
+    ln_1p();
+    tanh();
+    sin();
+    cos();
+    powi(exponent: i32);
+    powf(exponent: Self);
+    hypot(other: Self);
+}

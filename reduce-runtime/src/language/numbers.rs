@@ -1,0 +1,126 @@
+//! Methods of every number, and of every scalar.
+
+use std::cmp::Ordering;
+
+use half::{bf16, f16};
+
+use super::convert::Convert;
+use super::{Prelude, same, twins};
+use crate::translation::Slot;
+
+twins!(OrderMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool, char => {
+    fn partial_cmp(self, other: &Self) -> Option<Ordering> { PartialOrd::partial_cmp(&self, other) }
+});
+
+/// What floats do differently from integers.
+pub trait Extremes: Copy + PartialOrd {
+    /// The lesser, or NaN if either is. Negative zero is less than zero.
+    #[inline(always)]
+    fn lesser(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+
+    #[inline(always)]
+    fn is_unordered(self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn has_bits_of(self, other: Self) -> bool {
+        self == other
+    }
+}
+
+macro_rules! extremes {
+    ($($integer:ty),*; $($float:ty),*; $($half:ty),*) => {
+        $(impl Extremes for $integer {})*
+        $(impl Extremes for $float {
+            /// The two picks differ only for zeros and NaN, where the union of their bits is right.
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                let (first, second) = (if self < other { self } else { other }, if other < self { other } else { self });
+                Self::from_bits(first.to_bits() | second.to_bits())
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                -(-self).lesser(-other)
+            }
+
+            extremes!(@shared);
+        })*
+        $(impl Extremes for $half {
+            #[inline(always)]
+            fn lesser(self, other: Self) -> Self {
+                let (a, b) = (self.convert::<f32>(), other.convert::<f32>());
+                if self.is_nan() || a.lesser(b).has_bits_of(a) { self } else { other }
+            }
+
+            #[inline(always)]
+            fn greater(self, other: Self) -> Self {
+                -(-self).lesser(-other)
+            }
+
+            extremes!(@shared);
+        })*
+    };
+    (@shared) => {
+        #[inline(always)]
+        fn is_unordered(self) -> bool {
+            self.is_nan()
+        }
+
+        #[inline(always)]
+        fn has_bits_of(self, other: Self) -> bool {
+            self.to_bits() == other.to_bits()
+        }
+    };
+}
+
+extremes!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize; f32, f64; f16, bf16);
+
+#[inline(always)]
+fn ignoring_nan<T: Extremes>(a: T, b: T, pick: impl Fn(T, T) -> T) -> T {
+    pick(if a.is_unordered() { b } else { a }, if b.is_unordered() { a } else { b })
+}
+
+twins!(NumberMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64 => {
+    fn min(self, other: Self) -> Self { ignoring_nan(self, other, Self::lesser) }
+    fn max(self, other: Self) -> Self { ignoring_nan(self, other, Self::greater) }
+    fn min_or_nan(self, other: Self) -> Self { self.lesser(other) }
+    fn max_or_nan(self, other: Self) -> Self { self.greater(other) }
+    fn is_nan(self) -> bool { self.is_unordered() }
+    fn same_bits(self, other: Self) -> bool { self.has_bits_of(other) }
+    fn clamp(self, low: Self, high: Self) -> Self {
+        assert!(low <= high, "`clamp` needs bounds that are in order and not NaN");
+        if self < low { low } else if self > high { high } else { self }
+    }
+});
+
+same!(OrderingMethods for Ordering => {
+    fn is_eq | is_ne | is_lt | is_gt | is_le | is_ge: () -> bool;
+    fn reverse: () -> Self;
+    fn then: (other: Self) -> Self;
+});
+
+same!(AsciiMethods for u8, char => {
+    fn is_ascii | is_ascii_digit | is_ascii_hexdigit | is_ascii_alphabetic | is_ascii_alphanumeric | is_ascii_lowercase
+        | is_ascii_uppercase | is_ascii_whitespace | is_ascii_punctuation | is_ascii_graphic | is_ascii_control: () -> bool;
+    fn to_ascii_lowercase | to_ascii_uppercase: () -> Self;
+});
+
+pub trait BoolMethods {
+    fn then_some_marked_with_monoid<T>(self, value: T, _: Slot<Prelude>) -> Option<T>;
+}
+
+impl BoolMethods for bool {
+    #[inline(always)]
+    fn then_some_marked_with_monoid<T>(self, value: T, _: Slot<Prelude>) -> Option<T> {
+        self.then_some(value)
+    }
+}

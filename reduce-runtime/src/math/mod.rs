@@ -1,0 +1,16 @@
+//! The functions behind `x.exp()`, `x.ln()` and the like inside `#[monoid]`.
+//!
+//! They are written in the monoid language, so the CPU and the GPU return the same bits, and loops
+//! that call them vectorise. Errors are in units in the last place, for `f32` and `f64` alike.
+
+mod exponential;
+mod logarithm;
+mod parts;
+mod power;
+mod trigonometric;
+
+pub(crate) use exponential::exp_of_nonpositive;
+pub use exponential::{exp, exp_m1, exp2, tanh};
+pub use logarithm::{ln, ln_1p, log2, log10};
+pub use power::{hypot, powf, powi};
+pub use trigonometric::{cos, sin};

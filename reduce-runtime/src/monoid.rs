@@ -1,0 +1,165 @@
+//! The trait that describes a reduction.
+
+use crate::language::monoids::{Accumulate, Identity, Whole};
+use crate::translation::{Call, Slot};
+use crate::{Reducer, Value, monoid};
+
+/// The number of elements in a leaf of the ordered tree, and in [`ReduceOp::fold_tile`].
+pub const TILE: usize = 16;
+
+/// The size in bytes of the largest state.
+pub const MAX_STATE_BYTES: usize = 8192;
+
+/// A reduction: a state that absorbs elements and other states. Implement it under `#[monoid]`.
+///
+/// `join` must be associative and accept the identity on either side, and `accumulate` must agree
+/// with joining the state of that one element. Float rounding may differ between the two sides.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a monoid",
+    note = "write `#[monoid(input = T)]` on the struct, or `#[monoid] impl ReduceOp` for it"
+)]
+pub trait ReduceOp: Value + Marked {
+    /// One element. Several inputs make a tuple.
+    type Input: Value;
+
+    /// The result. `#[monoid]` makes it `Self` when it is left out.
+    type Output: Value;
+
+    /// Whether elements may be taken in any order, which is faster.
+    const COMMUTATIVE: bool = false;
+
+    /// The state of no elements.
+    fn identity() -> Self;
+
+    /// Absorbs the element at `index` of the input, row or segment.
+    fn accumulate(&mut self, x: Self::Input, index: u64);
+
+    /// Absorbs the state of later elements.
+    fn join(&mut self, later: Self);
+
+    /// Turns the last state into the result. `#[monoid]` supplies it when `Output` is `Self`.
+    fn finish(self) -> Self::Output;
+
+    /// The state of [`TILE`] elements, whose indices rise.
+    ///
+    /// Override it where a tile can share work, such as one division or one rescaling.
+    #[inline(always)]
+    fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self {
+        let mut state = Self::identity();
+        crate::language::loops::unrolled(
+            0..TILE,
+            #[inline(always)]
+            |k| state.accumulate(tile[k], indices.at(k)),
+        );
+        state
+    }
+
+    /// Replaces the state with the join of every participant's.
+    ///
+    /// Override it where a few scalar collectives are faster than a tree of joins. Every
+    /// participant must make the same calls on `reducer`. Ordered schedules never use it.
+    #[inline]
+    fn join_parallel(&mut self, reducer: &mut impl Reducer) {
+        *self = reducer.generic(*self);
+    }
+
+    #[doc(hidden)]
+    const __OWN_TILE: bool = false;
+
+    #[doc(hidden)]
+    fn __identity(_: Call<'_, ()>) -> Option<Self> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn __accumulate(_: Call<'_, (&mut Self, Self::Input, u64)>) -> Option<()> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn __join(_: Call<'_, (&mut Self, Self)>) -> Option<()> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn __finish(_: Call<'_, (Self,)>) -> Option<Self::Output> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn __fold_tile(call: Call<'_, ([Self::Input; TILE], TileIndices)>) -> Option<Self> {
+        if let Call::Describe(out) = call {
+            let at = Slot::NEW;
+            let _ = || TileIndices::run(0).at_marked_with_monoid(0, at);
+            let fills = [
+                out.type_of::<Self>(),
+                out.type_of::<[Self::Input; TILE]>(),
+                out.type_of::<TileIndices>(),
+                out.callee(Slot::<Identity<Self>>::NEW, ""),
+                out.callee(Slot::<Accumulate<Self>>::NEW, ""),
+                out.callee(at, "at"),
+            ];
+            let template = "RT_FN $0 $name($1 tile, $2 indices, rt::Fault& fault) {\n  auto state = $3(fault);\n  \
+                RT_UNROLL\n  for (u64 k = 0; k < tile.size(); ++k) $4(state, tile.items[k], $5(indices, k, fault), fault);\n  \
+                return state;\n}\n";
+            out.define("fold_tile", template, &fills);
+        }
+        None
+    }
+
+    #[doc(hidden)]
+    fn __join_parallel<R: Reducer>(call: Call<'_, (&mut Self, &mut R)>) -> Option<()> {
+        if let Call::Describe(out) = call {
+            let fills = [out.type_of::<Self>(), out.callee(Slot::<Whole<Self>>::NEW, "")];
+            let template = "template <class Reducer>\nRT_FN rt::Tuple<> $name($0& self, Reducer& reducer, rt::Fault& fault) {\n  \
+                self = $1(reducer, self, fault);\n  return {};\n}\n";
+            out.define("join_parallel", template, &fills);
+        }
+        None
+    }
+}
+
+/// Implemented beside each `impl ReduceOp` that has the attribute.
+#[diagnostic::on_unimplemented(
+    message = "this `impl ReduceOp for {Self}` needs `#[monoid]` above it",
+    label = "without the attribute, the GPU cannot run these methods"
+)]
+pub trait Marked {}
+
+/// Refuses a state that threads could not hold, while compiling.
+pub const fn check_state_size(bytes: usize) {
+    assert!(bytes <= MAX_STATE_BYTES, "a monoid's state is at most 8192 bytes; split it into several reductions");
+}
+
+/// The indices of the elements of a tile.
+#[monoid]
+#[derive(Debug)]
+pub struct TileIndices {
+    first: u64,
+    /// From one run of adjacent elements to the next.
+    jump: u64,
+    /// The base-2 logarithm of a run's length.
+    shift: u32,
+}
+
+#[monoid]
+impl TileIndices {
+    /// The index of element `k` of the tile.
+    pub fn at(self, k: usize) -> u64 {
+        let k = k as u64;
+        self.first + (k >> self.shift) * self.jump + (k & ((1 << self.shift) - 1))
+    }
+}
+
+impl TileIndices {
+    /// The indices of adjacent elements, from `first` on.
+    #[inline(always)]
+    pub fn run(first: u64) -> Self {
+        Self::spaced(first, 1)
+    }
+
+    #[inline(always)]
+    pub(crate) fn spaced(first: u64, jump: u64) -> Self {
+        Self { first, jump, shift: 0 }
+    }
+}

@@ -1,0 +1,112 @@
+//! The least and the greatest element, and where they are.
+
+use crate::{Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
+
+macro_rules! extremes {
+    ($($(#[$doc:meta])* $name:ident from $identity:ident by $pick:ident, $collective:ident;)*) => {$(
+        $(#[$doc])*
+        #[monoid]
+        #[derive(Debug)]
+        pub struct $name<T: Number>(T);
+
+        #[monoid]
+        impl<T: Number> ReduceOp for $name<T> {
+            type Input = T;
+            type Output = T;
+            const COMMUTATIVE: bool = true;
+
+            fn identity() -> Self {
+                Self(T::$identity)
+            }
+            fn accumulate(&mut self, x: T, _index: u64) {
+                self.0 = self.0.$pick(x);
+            }
+            fn join(&mut self, later: Self) {
+                self.0 = self.0.$pick(later.0);
+            }
+            fn finish(self) -> T {
+                self.0
+            }
+            fn join_parallel(&mut self, reducer: &mut impl Reducer) {
+                self.0 = reducer.$collective(self.0);
+            }
+        }
+    )*};
+}
+
+extremes! {
+    /// The least element, or NaN if there is one.
+    Min from HIGHEST by min_or_nan, min;
+    /// The greatest element, or NaN if there is one.
+    Max from LOWEST by max_or_nan, max;
+}
+
+/// The pair of [`Min`] and [`Max`].
+pub type MinMax<T> = (Min<T>, Max<T>);
+
+/// The first NaN, or else the first least element.
+pub type ArgMin<T> = ArgExtreme<T, false>;
+
+/// The first NaN, or else the first greatest element.
+pub type ArgMax<T> = ArgExtreme<T, true>;
+
+/// The state and the result of [`ArgMin`] and [`ArgMax`].
+#[monoid]
+#[derive(Debug, PartialEq)]
+pub struct ArgExtreme<T: Number, const GREATEST: bool> {
+    value: T,
+    index: u64,
+}
+
+const NO_INDEX: u64 = u64::MAX;
+
+#[monoid]
+impl<T: Number, const GREATEST: bool> ArgExtreme<T, GREATEST> {
+    /// The element's index, or `None` for empty input.
+    pub fn index(&self) -> Option<u64> {
+        if self.index == NO_INDEX { None } else { Some(self.index) }
+    }
+
+    /// The element, or the identity of [`Min`] or [`Max`] for empty input.
+    pub fn value(&self) -> T {
+        self.value
+    }
+
+    fn better(a: T, b: T) -> T {
+        if GREATEST { a.max_or_nan(b) } else { a.min_or_nan(b) }
+    }
+
+    fn attains(x: T, best: T) -> bool {
+        x.same_bits(best) | x.is_nan()
+    }
+}
+
+#[monoid]
+impl<T: Number, const GREATEST: bool> ReduceOp for ArgExtreme<T, GREATEST> {
+    type Input = T;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self { value: if GREATEST { T::LOWEST } else { T::HIGHEST }, index: NO_INDEX }
+    }
+    fn accumulate(&mut self, x: T, index: u64) {
+        self.join(Self { value: x, index });
+    }
+    fn join(&mut self, later: Self) {
+        let value = Self::better(self.value, later.value);
+        let is_later =
+            Self::attains(later.value, value) & (!Self::attains(self.value, value) | (later.index < self.index));
+        *self = Self { value, index: if is_later { later.index } else { self.index } };
+    }
+    fn fold_tile(tile: [T; TILE], indices: TileIndices) -> Self {
+        let mut value = tile[0];
+        for k in 1..TILE {
+            value = Self::better(value, tile[k]);
+        }
+        let mut position = TILE as u32 - 1;
+        for k in 1..TILE {
+            position = if Self::attains(tile[TILE - 1 - k], value) { (TILE - 1 - k) as u32 } else { position };
+        }
+        Self { value, index: indices.at(position as usize) }
+    }
+}

@@ -1,0 +1,134 @@
+//! Monoids that pick elements or sort them into bins.
+
+use std::marker::PhantomData;
+
+use crate::{Number, ReduceOp, Value, monoid};
+
+macro_rules! ends {
+    ($($(#[$doc:meta])* $name:ident |$earlier:ident, $later:ident| $pick:expr;)*) => {$(
+        $(#[$doc])*
+        #[monoid]
+        #[derive(Debug)]
+        pub struct $name<T: Value>(Option<T>);
+
+        #[monoid]
+        impl<T: Value> ReduceOp for $name<T> {
+            type Input = T;
+            type Output = Option<T>;
+
+            fn identity() -> Self {
+                Self(None)
+            }
+            fn accumulate(&mut self, x: T, _index: u64) {
+                self.join(Self(Some(x)));
+            }
+            fn join(&mut self, later: Self) {
+                let ($earlier, $later) = (self.0, later.0);
+                self.0 = $pick;
+            }
+            fn finish(self) -> Option<T> {
+                self.0
+            }
+        }
+    )*};
+}
+
+ends! {
+    /// The first element.
+    First |first, second| first.or(second);
+    /// The last element.
+    Last |first, second| second.or(first);
+}
+
+/// The `K` greatest elements with their indices, best first. NaN ranks above every number, and
+/// equal elements rank by index, as in [`ArgMax`](super::ArgMax).
+#[monoid]
+#[derive(Debug, PartialEq)]
+pub struct TopK<T: Number, const K: usize> {
+    values: [T; K],
+    indices: [u64; K],
+}
+
+const VACANT: u64 = u64::MAX;
+
+impl<T: Number, const K: usize> TopK<T, K> {
+    /// The pairs of an index and a value, best first. There are fewer than `K` for short input.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, T)> + use<T, K> {
+        self.indices.into_iter().zip(self.values).take_while(|&(index, _)| index != VACANT)
+    }
+}
+
+#[monoid]
+impl<T: Number, const K: usize> TopK<T, K> {
+    /// The index and the value at `rank`, where 0 is the best.
+    pub fn get(&self, rank: usize) -> Option<(u64, T)> {
+        if rank < K && self.indices[rank] != VACANT { Some((self.indices[rank], self.values[rank])) } else { None }
+    }
+
+    fn beats(&self, x: T, index: u64, rank: usize) -> bool {
+        let (held, best) = (self.values[rank], x.max_or_nan(self.values[rank]));
+        (x.same_bits(best) | x.is_nan()) & (!(held.same_bits(best) | held.is_nan()) | (index < self.indices[rank]))
+    }
+}
+
+#[monoid]
+impl<T: Number, const K: usize> ReduceOp for TopK<T, K> {
+    type Input = T;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self { values: [T::LOWEST; K], indices: [VACANT; K] }
+    }
+    fn accumulate(&mut self, mut x: T, mut index: u64) {
+        if K == 0 || x < self.values[K - 1] {
+            return;
+        }
+        for rank in 0..K {
+            if self.beats(x, index, rank) {
+                (x, index, self.values[rank], self.indices[rank]) = (self.values[rank], self.indices[rank], x, index);
+            }
+        }
+    }
+    fn join(&mut self, later: Self) {
+        for (x, index) in later.values.into_iter().zip(later.indices) {
+            self.accumulate(x, index);
+        }
+    }
+}
+
+/// Counts in `BINS` equal bins. The input is `(x, low, high)`, usually `(&data, splat(low), splat(high))`.
+///
+/// Each bin holds its lower edge, and the last holds `high` too. NaN and elements outside the range
+/// are not counted. An element's position in the range is computed in `T::Real`.
+#[monoid]
+#[derive(Debug)]
+pub struct Histogram<T: Number, const BINS: usize>([u64; BINS], PhantomData<T>);
+
+#[monoid]
+impl<T: Number, const BINS: usize> ReduceOp for Histogram<T, BINS> {
+    type Input = (T, T, T);
+    type Output = [u64; BINS];
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self([0; BINS], PhantomData)
+    }
+    fn accumulate(&mut self, (x, low, high): (T, T, T), _index: u64) {
+        if BINS > 0 && x >= low && x <= high {
+            // Scaled down first, by a power of two, so that the widest range does not overflow.
+            let shrink = (2 * BINS).next_power_of_two().cast::<T::Real>().recip();
+            let (x, low, high) =
+                (x.cast::<T::Real>() * shrink, low.cast::<T::Real>() * shrink, high.cast::<T::Real>() * shrink);
+            let bin = ((x - low) * BINS.cast() / (high - low)).cast::<u32>();
+            self.0[(bin as usize).min(BINS - 1)] += 1;
+        }
+    }
+    fn join(&mut self, later: Self) {
+        for bin in 0..BINS {
+            self.0[bin] += later.0[bin];
+        }
+    }
+    fn finish(self) -> [u64; BINS] {
+        self.0
+    }
+}

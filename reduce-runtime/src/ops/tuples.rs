@@ -1,0 +1,47 @@
+//! A tuple of monoids is one monoid, which reads the input once.
+
+use crate::{ReduceOp, Reducer, TILE, TileIndices, monoid};
+
+macro_rules! tuples {
+    ($(($($name:ident $position:tt),*))*) => {$(
+        #[monoid]
+        impl<A: ReduceOp, $($name: ReduceOp<Input = A::Input>),*> ReduceOp for (A, $($name),*) {
+            type Input = A::Input;
+            type Output = (A::Output, $($name::Output),*);
+            const COMMUTATIVE: bool = A::COMMUTATIVE $(&& $name::COMMUTATIVE)*;
+
+            fn identity() -> Self {
+                (A::identity(), $($name::identity()),*)
+            }
+            fn accumulate(&mut self, x: A::Input, index: u64) {
+                self.0.accumulate(x, index);
+                $(self.$position.accumulate(x, index);)*
+            }
+            fn join(&mut self, later: Self) {
+                self.0.join(later.0);
+                $(self.$position.join(later.$position);)*
+            }
+            fn finish(self) -> Self::Output {
+                (self.0.finish(), $(self.$position.finish()),*)
+            }
+            fn fold_tile(tile: [A::Input; TILE], indices: TileIndices) -> Self {
+                (A::fold_tile(tile, indices), $($name::fold_tile(tile, indices)),*)
+            }
+            fn join_parallel(&mut self, reducer: &mut impl Reducer) {
+                self.0.join_parallel(reducer);
+                $(self.$position.join_parallel(reducer);)*
+            }
+        }
+    )*};
+}
+
+tuples! {
+    ()
+    (B 1)
+    (B 1, C 2)
+    (B 1, C 2, D 3)
+    (B 1, C 2, D 3, E 4)
+    (B 1, C 2, D 3, E 4, F 5)
+    (B 1, C 2, D 3, E 4, F 5, G 6)
+    (B 1, C 2, D 3, E 4, F 5, G 6, H 7)
+}

@@ -1,0 +1,26 @@
+//! What generated code names. None of it is API.
+
+pub use reduce_macros::put_the_monoid_attribute_on_this_function;
+
+pub use crate::language::containers::mem;
+pub use crate::language::operators::{self, Equality, Order};
+pub use crate::language::{field, loops};
+pub use crate::monoid::{Marked, check_state_size};
+pub use crate::translation::{Call, Callable, Slot, Translation, check_same_function, returned};
+pub use crate::value::{Layout, Load, Store};
+pub use crate::{ReduceOp, Reducer, TILE, TileIndices, Value};
+
+/// Every trait of twins, which each body imports.
+pub mod methods {
+    pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _};
+    pub use crate::language::convert::{CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _};
+    pub use crate::language::floats::{BitsMethods as _, FloatMethods as _, MathMethods as _, RealMethods as _};
+    pub use crate::language::integers::{
+        IntegerMethods as _, MagnitudeMethods as _, SignedMethods as _, UnsignedMethods as _,
+    };
+    pub use crate::language::loops::WalkMethods as _;
+    pub use crate::language::monoids::{MonoidMethods as _, ReducerMethods as _};
+    pub use crate::language::numbers::{
+        AsciiMethods as _, BoolMethods as _, NumberMethods as _, OrderMethods as _, OrderingMethods as _,
+    };
+}

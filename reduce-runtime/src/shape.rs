@@ -1,0 +1,279 @@
+//! Checks the shapes of a call's inputs, and boils them down to kept and reduced dimensions.
+
+use ndarray::Axis;
+use smallvec::SmallVec;
+
+use crate::{Error, Integer, Result};
+
+/// The most inputs that one call takes.
+pub const MAX_INPUTS: usize = 8;
+
+/// One stride for each input, in elements.
+pub type Strides = [isize; MAX_INPUTS];
+
+/// The strides of adjacent elements.
+pub(crate) const UNIT: Strides = [1; MAX_INPUTS];
+
+/// What an input has a value for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Each element.
+    Elements,
+    /// Each row or segment.
+    Outputs,
+    /// The whole call.
+    Splat,
+}
+
+/// The shape of one input.
+#[derive(Clone, Debug)]
+pub struct Extent {
+    pub(crate) role: Role,
+    pub(crate) shape: SmallVec<[usize; 4]>,
+    pub(crate) strides: SmallVec<[isize; 4]>,
+}
+
+/// The shapes of all inputs of a call.
+pub type Extents = SmallVec<[Extent; 2]>;
+
+impl Extent {
+    pub(crate) fn array(shape: &[usize], strides: &[isize]) -> Self {
+        Self { role: Role::Elements, shape: shape.into(), strides: strides.into() }
+    }
+
+    pub(crate) fn splat() -> Self {
+        Self { role: Role::Splat, ..Self::array(&[], &[]) }
+    }
+
+    /// The stride along one axis of the outputs, which this input may list in one row.
+    fn output_stride(&self, outputs: &[usize], axis: usize) -> isize {
+        if self.shape[..] == *outputs {
+            return self.strides[axis];
+        }
+        self.strides[0].wrapping_mul(outputs[axis + 1..].iter().product::<usize>() as isize)
+    }
+}
+
+/// One axis or several: an `Axis`, or an array, a slice or a `Vec` of them.
+pub trait Axes {
+    /// The axes, in any order.
+    fn axes(&self) -> &[Axis];
+}
+
+impl Axes for Axis {
+    fn axes(&self) -> &[Axis] {
+        std::slice::from_ref(self)
+    }
+}
+
+impl<const N: usize> Axes for [Axis; N] {
+    fn axes(&self) -> &[Axis] {
+        self
+    }
+}
+
+impl Axes for Vec<Axis> {
+    fn axes(&self) -> &[Axis] {
+        self
+    }
+}
+
+impl<S: AsRef<[Axis]> + ?Sized> Axes for &S {
+    fn axes(&self) -> &[Axis] {
+        (*self).as_ref()
+    }
+}
+
+/// One dimension of all inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dim {
+    pub(crate) len: usize,
+    pub(crate) strides: Strides,
+}
+
+/// Dimensions, outermost first. There is at least one, and none can merge with its neighbour.
+pub(crate) type Dims = SmallVec<[Dim; 2]>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Geometry {
+    pub kept: Dims,
+    pub reduced: Dims,
+    pub output_shape: SmallVec<[usize; 4]>,
+    pub outputs: usize,
+    /// The number of elements that each output reduces.
+    pub len: usize,
+    pub roles: SmallVec<[Role; MAX_INPUTS]>,
+}
+
+impl Geometry {
+    /// Every element to one value.
+    pub fn whole(extents: &[Extent]) -> Result<Self> {
+        Self::new(extents, common_shape(extents)?, |_| true, &[])
+    }
+
+    pub fn along(extents: &[Extent], axes: &[Axis]) -> Result<Self> {
+        let shape = common_shape(extents)?;
+        for (position, axis) in axes.iter().enumerate() {
+            if axis.0 >= shape.len() {
+                return Err(Error::Input(format!("axis {} does not exist in the shape {shape:?}", axis.0)));
+            }
+            if axes[..position].contains(axis) {
+                return Err(Error::Input(format!("axis {} is given twice", axis.0)));
+            }
+        }
+        Self::new(extents, shape, |axis| axes.contains(&Axis(axis)), &[])
+    }
+
+    /// One kept dimension that moves only the per-output inputs, over all the data.
+    pub fn segments(extents: &[Extent], offsets: usize) -> Result<Self> {
+        let shape = common_shape(extents)?;
+        if shape.len() != 1 {
+            return Err(Error::Input(format!("segments need input with one axis, and its shape is {shape:?}")));
+        }
+        let missing = || Error::Input("there are no offsets; n segments need n + 1 of them".to_owned());
+        Self::new(extents, shape, |_| true, &[offsets.checked_sub(1).ok_or_else(missing)?])
+    }
+
+    fn new(extents: &[Extent], shape: &[usize], is_reduced: impl Fn(usize) -> bool, extra: &[usize]) -> Result<Self> {
+        let kept_axes: SmallVec<[usize; 4]> = (0..shape.len()).filter(|&axis| !is_reduced(axis)).collect();
+        let output_shape: SmallVec<_> =
+            kept_axes.iter().map(|&axis| shape[axis]).chain(extra.iter().copied()).collect();
+        let outputs = output_shape.iter().product();
+        let misfits = |extent: &&Extent| extent.shape != output_shape && extent.shape[..] != [outputs];
+        if let Some(extent) = extents.iter().filter(|extent| extent.role == Role::Outputs).find(misfits) {
+            let shape = &extent.shape;
+            return Err(Error::Input(format!("`per_output` has the shape {shape:?}, and the output {output_shape:?}")));
+        }
+        let dim = |len, axis: Option<usize>, output_axis: Option<usize>| {
+            let mut strides = [0; MAX_INPUTS];
+            for (stride, extent) in strides.iter_mut().zip(extents) {
+                *stride = match (extent.role, axis, output_axis) {
+                    (Role::Elements, Some(axis), _) => extent.strides[axis],
+                    (Role::Outputs, _, Some(axis)) => extent.output_stride(&output_shape, axis),
+                    _ => 0,
+                };
+            }
+            Dim { len, strides }
+        };
+        let kept = output_shape.iter().enumerate().map(|(at, &len)| dim(len, kept_axes.get(at).copied(), Some(at)));
+        let reduced = (0..shape.len()).filter(|&axis| is_reduced(axis)).map(|axis| dim(shape[axis], Some(axis), None));
+        let (kept, reduced) = (merged(kept), merged(reduced));
+        let len = reduced.iter().map(|dim| dim.len).product();
+        Ok(Self {
+            kept,
+            reduced,
+            output_shape,
+            outputs,
+            len,
+            roles: extents.iter().map(|extent| extent.role).collect(),
+        })
+    }
+
+    pub fn inner_kept(&self) -> &Dim {
+        &self.kept[self.kept.len() - 1]
+    }
+
+    pub fn inner_reduced(&self) -> &Dim {
+        &self.reduced[self.reduced.len() - 1]
+    }
+
+    /// How far apart in memory neighbours along `dim` lie, in the input where that is farthest.
+    pub fn spacing(&self, dim: &Dim) -> usize {
+        let arrays = self.roles.iter().zip(dim.strides).filter(|(role, _)| **role == Role::Elements);
+        arrays.map(|(_, stride)| stride.unsigned_abs()).max().unwrap_or(0)
+    }
+
+    /// Whether adjacent outputs lie closer in memory than the elements of one output.
+    pub fn has_columns(&self) -> bool {
+        self.outputs > 1 && self.spacing(self.inner_kept()) < self.spacing(self.inner_reduced())
+    }
+
+    pub fn check_room(&self, room: usize) -> Result<()> {
+        let outputs = self.outputs;
+        let misfit = || Error::Input(format!("the output buffer holds {room} values, and the call gives {outputs}"));
+        (room == outputs).then_some(()).ok_or_else(misfit)
+    }
+}
+
+fn common_shape(extents: &[Extent]) -> Result<&[usize]> {
+    if extents.len() > MAX_INPUTS {
+        return Err(Error::Input(format!("a call takes at most {MAX_INPUTS} inputs, not {}", extents.len())));
+    }
+    let mut shapes = extents.iter().filter(|extent| extent.role == Role::Elements).map(|extent| &extent.shape[..]);
+    let first =
+        shapes.next().ok_or_else(|| Error::Input("every input is a parameter; pass an array too".to_owned()))?;
+    match shapes.find(|shape| *shape != first) {
+        Some(other) => Err(Error::Input(format!("the inputs differ in length or shape: {first:?} and {other:?}"))),
+        None => Ok(first),
+    }
+}
+
+fn merged(dims: impl Iterator<Item = Dim>) -> Dims {
+    let mut merged = Dims::new();
+    for dim in dims.filter(|dim| dim.len != 1) {
+        match merged.last_mut() {
+            _ if dim.len == 0 => return Dims::from_elem(dim, 1),
+            Some(outer) if outer.strides == dim.strides.map(|stride| stride.wrapping_mul(dim.len as isize)) => {
+                *outer = Dim { len: outer.len * dim.len, ..dim };
+            }
+            _ => merged.push(dim),
+        }
+    }
+    if merged.is_empty() {
+        merged.push(Dim { len: 1, strides: [0; MAX_INPUTS] });
+    }
+    merged
+}
+
+/// Where the element at a row-major `position` lies in each input.
+#[inline]
+pub(crate) fn locate(dims: &[Dim], mut position: usize) -> Strides {
+    let mut offsets = [0; MAX_INPUTS];
+    for (depth, dim) in dims.iter().enumerate().rev() {
+        let along = if depth == 0 { position } else { position % dim.len.max(1) };
+        for (offset, stride) in offsets.iter_mut().zip(dim.strides) {
+            *offset += stride * along as isize;
+        }
+        if depth > 0 {
+            position /= dim.len.max(1);
+        }
+    }
+    offsets
+}
+
+/// Checks that offsets never fall, and stay within `len` elements.
+pub(crate) fn check_offsets<O: Integer>(offsets: &[O], len: usize) -> Result<()> {
+    let is_outside = |offset: O| offset < O::ZERO || offset.cast::<u128>() > len as u128;
+    let ends = [offsets.first(), offsets.last()];
+    if offsets.is_sorted() && !ends.into_iter().flatten().any(|&offset| is_outside(offset)) {
+        return Ok(());
+    }
+    let at = (0..offsets.len()).position(|at| is_outside(offsets[at]) || (at > 0 && offsets[at] < offsets[at - 1]));
+    let at = at.expect("some offset is wrong");
+    Err(Error::Input(if is_outside(offsets[at]) {
+        format!("offset {at} is {:?}, outside the input's {len} elements", offsets[at])
+    } else {
+        format!("offsets must not fall, and offset {at} is {:?} after {:?}", offsets[at], offsets[at - 1])
+    }))
+}
+
+/// The first key of each run of equal keys, and the offsets of the runs.
+pub(crate) fn runs<K: PartialEq + Clone>(keys: &[K], extents: &[Extent]) -> Result<(Vec<K>, Vec<usize>)> {
+    let shape = common_shape(extents)?;
+    if shape != [keys.len()] {
+        return Err(Error::Input(format!("there are {} keys for input of the shape {shape:?}", keys.len())));
+    }
+    let (mut firsts, mut offsets) = (Vec::new(), vec![0]);
+    for run in keys.chunk_by(K::eq) {
+        firsts.push(run[0].clone());
+        offsets.push(offsets[offsets.len() - 1] + run.len());
+    }
+    Ok((firsts, offsets))
+}
+
+/// An empty vector with room for the outputs. A broadcast view can ask for any number of them.
+pub(crate) fn room_for<T>(outputs: usize) -> Result<Vec<T>> {
+    let mut room = Vec::new();
+    room.try_reserve_exact(outputs).map_err(|_| Error::Input(format!("{outputs} outputs do not fit in memory")))?;
+    Ok(room)
+}

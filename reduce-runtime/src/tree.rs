@@ -1,0 +1,42 @@
+//! The fixed tree, built from left to right.
+
+use smallvec::SmallVec;
+
+/// The complete subtrees of the values so far, largest first: one for each set bit of their count.
+#[derive(Clone, Debug)]
+pub(crate) struct Tree<T> {
+    subtrees: SmallVec<[T; 4]>,
+    count: u64,
+}
+
+impl<T: Copy> Tree<T> {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { subtrees: SmallVec::new(), count: 0 }
+    }
+
+    /// Adds the root of `width` values: a power of two that divides the count so far.
+    #[inline(always)]
+    pub fn push(&mut self, mut value: T, width: u64, combine: impl Fn(T, T) -> T) {
+        for _ in 0..(self.count / width).trailing_ones() {
+            value = combine(self.subtrees.pop().expect("each set bit has a subtree"), value);
+        }
+        self.subtrees.push(value);
+        self.count += width;
+    }
+
+    #[inline(always)]
+    pub fn root(&self, combine: impl Fn(T, T) -> T) -> Option<T> {
+        let (&(mut later), earlier) = self.subtrees.split_last()?;
+        for &subtree in earlier.iter().rev() {
+            later = combine(subtree, later);
+        }
+        Some(later)
+    }
+}
+
+/// The length of the left subtree of `len` elements, for more than a leaf of them.
+#[inline]
+pub(crate) fn left_len(len: usize) -> usize {
+    len.next_power_of_two() / 2
+}
