@@ -7,7 +7,7 @@ pub use crate::language::operators::{self, Equality, Order};
 pub use crate::language::{field, loops};
 pub use crate::monoid::{Marked, check_state_size};
 pub use crate::translation::{Call, Callable, Slot, Translation, check_same_function, returned};
-pub use crate::value::{Layout, Load, Store};
+pub use crate::value::{Layout, Load, Outline, Store};
 pub use crate::{ReduceOp, Reducer, TILE, TileIndices, Value};
 
 /// Every trait of twins, which each body imports.

@@ -54,6 +54,11 @@ impl Extent {
     }
 }
 
+/// Makes arrays into `per_output` inputs.
+pub(crate) fn for_outputs(extents: &mut [Extent]) {
+    extents.iter_mut().filter(|extent| extent.role == Role::Elements).for_each(|extent| extent.role = Role::Outputs);
+}
+
 /// One axis or several: an `Axis`, or an array, a slice or a `Vec` of them.
 pub trait Axes {
     /// The axes, in any order.

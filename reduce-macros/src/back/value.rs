@@ -55,6 +55,9 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: Comparisons, runtime: &R
                 fn c_type(out: &mut #runtime::Translation) -> ::std::string::String {
                     out.structure::<Self>(#c_name, &[#((#c_members, <#types as #runtime::Value>::c_type)),*])
                 }
+                fn outline(out: &mut #runtime::Outline) {
+                    out.members::<Self>(&[#(<#types as #runtime::Value>::outline),*]);
+                }
                 #inline
                 fn store(self, to: &mut #runtime::Store<'_>) {
                     to.align::<Self>();
@@ -97,6 +100,9 @@ pub fn emit_enum(
                 const LAYOUT: #runtime::Layout = <#integer as #runtime::Value>::LAYOUT.encoded();
                 fn c_type(out: &mut #runtime::Translation) -> ::std::string::String {
                     <#integer as #runtime::Value>::c_type(out)
+                }
+                fn outline(out: &mut #runtime::Outline) {
+                    <#integer as #runtime::Value>::outline(out);
                 }
                 fn c_literal(self, out: &mut #runtime::Translation) -> ::std::string::String {
                     #runtime::Value::c_literal(self as #integer, out)

@@ -1,9 +1,11 @@
 //! The CPU back end: SIMD lanes chosen at run time, and rayon's threads.
 
 mod axis;
+#[cfg(feature = "arrow")]
+pub(crate) mod bitmap;
 mod kernels;
 mod lanes;
-pub(crate) mod reader;
+mod reader;
 mod row;
 mod segments;
 mod source;

@@ -67,13 +67,7 @@ pub struct TileShape<'a> {
 }
 
 /// Calls `copy(offset, stride, count)` for each evenly spaced run among `len` elements from `start`.
-pub(crate) fn for_each_run(
-    dims: &[Dim],
-    input: usize,
-    start: usize,
-    len: usize,
-    mut copy: impl FnMut(isize, isize, usize),
-) {
+fn for_each_run(dims: &[Dim], input: usize, start: usize, len: usize, mut copy: impl FnMut(isize, isize, usize)) {
     let inner = &dims[dims.len() - 1];
     let mut position = start;
     while position < start + len {

@@ -5,7 +5,7 @@ use ndarray::{ArrayView, Dimension};
 use super::reader::{Elements, Reader};
 use crate::Value;
 use crate::parameters::{PerOutput, Splat, for_input_tuples};
-use crate::shape::{Extent, Extents, Role};
+use crate::shape::{Extent, Extents, for_outputs};
 
 /// Input in host memory whose elements are `T`.
 ///
@@ -85,10 +85,7 @@ unsafe impl<T, S: Source<T>> Source<T> for PerOutput<S> {
     fn open(&self, extents: &mut Extents) -> S::Reader {
         let start = extents.len();
         let reader = self.0.open(extents);
-        extents[start..]
-            .iter_mut()
-            .filter(|extent| extent.role == Role::Elements)
-            .for_each(|extent| extent.role = Role::Outputs);
+        for_outputs(&mut extents[start..]);
         reader
     }
 }

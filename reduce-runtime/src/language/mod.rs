@@ -25,7 +25,8 @@ impl<const MUTATES: bool> Callable for Prelude<MUTATES> {
     const MUTATES_RECEIVER: bool = MUTATES;
 
     fn c_name(_: &mut Translation, name: &str) -> String {
-        format!("rt::{name}")
+        // Both are keywords in C++.
+        format!("rt::{name}{}", if matches!(name, "or" | "xor") { "_" } else { "" })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::mem::offset_of;
 
-use super::{Layout, Load, Store, Value, larger, zeroed};
+use super::{Layout, Load, Outline, Store, Value, larger, zeroed};
 use crate::language::operators::{Equality, Order};
 use crate::translation::Translation;
 
@@ -17,6 +17,10 @@ macro_rules! tuples {
             fn c_type(out: &mut Translation) -> String {
                 let members: &[String] = &[$($name::c_type(out)),*];
                 format!("rt::Tuple<{}>", members.join(", "))
+            }
+
+            fn outline(out: &mut Outline) {
+                out.members::<Self>(&[$($name::outline),*]);
             }
 
             #[inline(always)]
@@ -67,6 +71,10 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
         format!("rt::Array<{}, {N}>", T::c_type(out))
     }
 
+    fn outline(out: &mut Outline) {
+        out.members::<Self>(&[T::outline as fn(&mut Outline); N]);
+    }
+
     #[inline(always)]
     fn store(self, to: &mut Store<'_>) {
         for item in &self {
@@ -95,6 +103,10 @@ unsafe impl<T: Value> Value for Option<T> {
         format!("rt::Option<{}>", T::c_type(out))
     }
 
+    fn outline(out: &mut Outline) {
+        <(bool, T)>::outline(out);
+    }
+
     #[inline(always)]
     fn store(self, to: &mut Store<'_>) {
         (self.is_some(), self.unwrap_or(zeroed())).store(to);
@@ -113,6 +125,10 @@ unsafe impl<T: ?Sized + Send + Sync + 'static> Value for PhantomData<T> {
 
     fn c_type(out: &mut Translation) -> String {
         <()>::c_type(out)
+    }
+
+    fn outline(out: &mut Outline) {
+        <()>::outline(out);
     }
 
     #[inline(always)]

@@ -2,9 +2,11 @@
 
 mod compound;
 mod cursor;
+mod outline;
 mod scalar;
 
 pub use cursor::{Load, Store};
+pub use outline::Outline;
 
 use crate::translation::Translation;
 
@@ -33,6 +35,9 @@ pub unsafe trait Value: Copy + Send + Sync + 'static {
     fn c_literal(self, out: &mut Translation) -> String {
         out.table(self)
     }
+
+    #[doc(hidden)]
+    fn outline(out: &mut Outline);
 
     #[doc(hidden)]
     fn store(self, to: &mut Store<'_>);
@@ -95,7 +100,7 @@ pub(crate) fn encode<T: Value>(value: T, bytes: &mut Vec<u8>) {
 }
 
 /// Reads what [`encode`] or a kernel wrote.
-#[cfg(any(feature = "cuda", feature = "mpi", feature = "serde"))]
+#[cfg(any(feature = "cuda", feature = "laws", feature = "mpi", feature = "serde"))]
 pub(crate) fn decode<T: Value>(bytes: &[u8]) -> T {
     // SAFETY: the slice is cut to the value's size.
     T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr(), 1, 0) })

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use half::{bf16, f16};
 
-use super::{Layout, Load, Store, Value};
+use super::{Layout, Load, Outline, Store, Value};
 use crate::translation::Translation;
 
 macro_rules! scalars {
@@ -16,6 +16,10 @@ macro_rules! scalars {
 
             fn c_type(_: &mut Translation) -> String {
                 $c.to_owned()
+            }
+
+            fn outline(out: &mut Outline) {
+                out.scalar(stringify!($ty), size_of::<$ty>());
             }
 
             fn c_literal(self, _: &mut Translation) -> String {

@@ -1,0 +1,155 @@
+//! Arrays that own device memory.
+
+use std::marker::PhantomData;
+use std::ops::RangeBounds;
+use std::sync::Arc;
+
+use ndarray::{ArrayD, ArrayView, ArrayViewD, Dimension, IxDyn};
+
+use super::driver::Context;
+use super::memory::{self, DEFAULT_STREAM, DeviceMemory, bytes_of};
+use super::view::{DeviceView, DeviceViewMut, len_of};
+use crate::shape::room_for;
+use crate::value::zeroed;
+use crate::{Result, Value};
+
+/// What [`Gpu::upload`](super::Gpu::upload) takes: a reference to a slice, an array or a `Vec`, or an `ndarray` view.
+pub trait HostArray<T> {
+    /// The elements, with their shape.
+    fn elements(&self) -> ArrayViewD<'_, T>;
+}
+
+impl<T, S: AsRef<[T]> + ?Sized> HostArray<T> for &S {
+    fn elements(&self) -> ArrayViewD<'_, T> {
+        ArrayView::from((*self).as_ref()).into_dyn()
+    }
+}
+
+impl<T, D: Dimension> HostArray<T> for ArrayView<'_, T, D> {
+    fn elements(&self) -> ArrayViewD<'_, T> {
+        self.view().into_dyn()
+    }
+}
+
+/// A row-major array in a GPU's memory. It frees the memory when it drops, on any thread.
+#[derive(Debug)]
+pub struct DeviceArray<T> {
+    memory: DeviceMemory,
+    shape: IxDyn,
+    element: PhantomData<T>,
+}
+
+/// Elements that must be gathered or encoded go up in chunks of about this size.
+const STAGED_BYTES: usize = 16 << 20;
+
+impl<T: Value> DeviceArray<T> {
+    pub(super) fn zeros(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
+        // SAFETY: every context has the default stream.
+        let memory = unsafe { DeviceMemory::zeroed(context, bytes_of::<T>(len_of(shape)?)?, DEFAULT_STREAM)? };
+        let _entered = context.enter()?;
+        // SAFETY: as above. Work on a non-blocking stream must not overtake the zeros.
+        unsafe { super::driver::cuStreamSynchronize(DEFAULT_STREAM)? };
+        Ok(Self { memory, shape: IxDyn(shape), element: PhantomData })
+    }
+
+    /// # Safety
+    ///
+    /// Every element is written before any is read.
+    pub(super) unsafe fn uninit(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
+        let memory = DeviceMemory::new(context, bytes_of::<T>(len_of(shape)?)?)?;
+        Ok(Self { memory, shape: IxDyn(shape), element: PhantomData })
+    }
+
+    pub(super) fn upload(context: &Arc<Context>, elements: &ArrayViewD<'_, T>) -> Result<Self> {
+        // SAFETY: either branch writes every element, or the array is dropped.
+        let mut array = unsafe { Self::uninit(context, elements.shape())? };
+        if let Some(slice) = elements.as_slice().filter(|_| T::LAYOUT.is_plain) {
+            array.memory.write(0, slice)?;
+            return Ok(array);
+        }
+        let (mut rest, chunk) = (elements.iter().copied(), STAGED_BYTES.div_ceil(T::LAYOUT.size));
+        for start in (0..elements.len()).step_by(chunk) {
+            array.memory.write(start, &rest.by_ref().take(chunk).collect::<Vec<_>>())?;
+        }
+        Ok(array)
+    }
+
+    /// The pieces, one after the other.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn concatenate(gpu: &super::Gpu, pieces: &[&[T]]) -> Result<Self> {
+        // SAFETY: the pieces fill the array, or it is dropped.
+        let mut array = unsafe { Self::uninit(&gpu.context, &[pieces.iter().map(|piece| piece.len()).sum()])? };
+        pieces.iter().try_fold(0, |start, piece| array.memory.write(start, piece).map(|()| start + piece.len()))?;
+        Ok(array)
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        self.shape.slice()
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.shape.size()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The device address of the first element, for your own kernels. Elements have C's layout.
+    pub fn address(&self) -> u64 {
+        self.memory.address
+    }
+
+    /// A view of all the elements.
+    pub fn view(&self) -> DeviceView<'_, T> {
+        DeviceView::row_major(&self.memory.context, self.address(), self.shape())
+    }
+
+    /// Room for results.
+    pub fn view_mut(&mut self) -> DeviceViewMut<'_, T> {
+        DeviceViewMut::new(&self.memory.context, self.address(), self.len())
+    }
+
+    /// The same as [`DeviceView::slice`].
+    ///
+    /// # Errors
+    ///
+    /// When the range leaves the first axis.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<DeviceView<'_, T>> {
+        self.view().slice(range)
+    }
+
+    /// Copies the elements to the host, in row-major order.
+    ///
+    /// # Errors
+    ///
+    /// When the host has no room, or the driver fails.
+    pub fn to_vec(&self) -> Result<Vec<T>> {
+        let mut values = host_room(self.len())?;
+        // SAFETY: the array holds this many values.
+        unsafe { memory::read(&self.memory.context, self.address(), &mut values)? };
+        Ok(values)
+    }
+
+    /// Copies the elements to the host, with their shape.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::to_vec`].
+    pub fn to_array(&self) -> Result<ArrayD<T>> {
+        Ok(shaped(self.shape(), self.to_vec()?))
+    }
+}
+
+pub(super) fn host_room<T: Value>(len: usize) -> Result<Vec<T>> {
+    let mut values = room_for(len)?;
+    values.resize(len, zeroed());
+    Ok(values)
+}
+
+pub(super) fn shaped<T>(shape: &[usize], values: Vec<T>) -> ArrayD<T> {
+    ArrayD::from_shape_vec(shape, values).expect("the shape has this many values")
+}

@@ -1,0 +1,212 @@
+// How a group of lanes folds elements. `K` is the kernel's description, which source.rs writes.
+
+namespace rt {
+
+constexpr u32 TILE = 16;
+
+// The arguments of a launch. `Plan` in tuning.rs and `Arguments` in launch.rs give their meaning.
+template <class K> struct Plan {
+  u64 outputs, len, first, span, items, long_len;
+  u32 columns_log, lanes_log, groups_log, pieces, depth, kept, reduced, capacity;
+  typename K::M::Output* results;
+  typename K::M::State* partials;
+  typename K::M::State* stacks;
+  u32* tickets;
+  u64* queue;
+  const void* offsets;
+  u64 offset_type;
+  volatile u32* status;
+  u32 signal, keeps_state;
+  // The kept dimensions, then the reduced ones.
+  Dim<K::INPUTS> dims[K::DIMS];
+};
+
+template <class K> RT_FN void report(const Plan<K>& plan, Fault fault) {
+  if (!fault) return;
+  plan.status[0] = fault;
+  __threadfence_system();
+}
+
+// The fixed tree over one thread's leaves: a subtree for each set bit of their number.
+template <class K> struct Subtrees {
+  using State = typename K::M::State;
+  State own[K::OWN_DEPTH ? K::OWN_DEPTH : 1];
+
+  // After the last leaf, `state` is the root.
+  RT_FN void push(const Plan<K>& plan, u32 leaves, State& state, bool is_last, Fault& fault) {
+    State* slots = K::OWN_DEPTH ? own : plan.stacks + (u64(blockIdx.x) * K::THREADS + threadIdx.x) * plan.depth;
+    u32 depth = __popc(leaves), kept = is_last ? 0 : __popc(leaves & (leaves + 1));
+#pragma unroll 1
+    while (depth > kept) {
+      State earlier = slots[--depth];
+      K::M::join(earlier, state, fault);
+      state = earlier;
+    }
+    if (!is_last) slots[depth] = state;
+  }
+};
+
+// The elements of one output, as one lane of one of its groups sees them.
+template <class K, class Reader> struct Row {
+  using M = typename K::M;
+  using State = typename M::State;
+  using Tile = Array<typename M::Input, TILE>;
+  static constexpr u32 RUN = K::RUN, RUN_LOG = RUN == 1 ? 0 : RUN == 2 ? 1 : RUN == 4 ? 2 : RUN == 8 ? 3 : 4;
+  // Only a state that registers can hold gains from straight-line code.
+  static constexpr u32 ACCUMULATES = sizeof(State) <= 256 ? TILE : 1;
+
+  const Plan<K>& plan;
+  Subtrees<K>& subtrees;
+  Reader reader;
+  LaneGroup lanes;
+  u32 rank;
+  Fault& fault;
+
+  RT_FN const auto& inner() const { return plan.dims[K::DIMS == 2 ? 1 : plan.kept + plan.reduced - 1]; }
+
+  RT_FN Reader at(u64 position) const {
+    Reader moved = reader;
+    if constexpr (K::DIMS > 2) locate(moved, plan.dims + plan.kept, plan.reduced, position);
+    else if constexpr (K::IS_ALIGNED) moved.skip(position);
+    else moved.move(inner(), position);
+    return moved;
+  }
+
+  // A tile is runs of RUN adjacent elements, `jump` apart.
+  static RT_FN u32 offset_of(u32 k, u32 jump) { return k / RUN * jump + k % RUN; }
+
+  RT_FN void load_run(Tile& tile, u32 k, u64 position) const {
+    if constexpr (K::IS_ALIGNED) {
+      auto run = at(position).template read_run<RUN>(inner());
+      RT_UNROLL
+      for (u32 j = 0; j < RUN; ++j) tile.items[k + j] = run.items[j];
+    } else {
+      RT_UNROLL
+      for (u32 j = 0; j < RUN; ++j) tile.items[k + j] = at(position + j).read();
+    }
+  }
+
+  RT_FN void load(Tile& tile, u64 start, u32 jump) const {
+    RT_UNROLL
+    for (u32 k = 0; k < TILE; k += RUN) load_run(tile, k, start + offset_of(k, jump));
+  }
+
+  RT_FN State fold_tile(const Tile& tile, u64 start, u32 jump) const {
+    return M::fold_tile(tile, {plan.first + start, jump, RUN_LOG}, fault);
+  }
+
+  RT_FN void accumulate_each(State& state, u64 position, u64 step, u64 end) const {
+#pragma unroll 1
+    for (; position < end; position += step) M::accumulate(state, at(position).read(), plan.first + position, fault);
+  }
+
+  // The state of a tile's elements before `end`. Short rows spend their time here, so all loads come
+  // first, and straight-line code lets the compiler fold what depends on the count alone.
+  RT_FN State fold_short_tile(u64 start, u32 jump, u64 end) const {
+    u32 left = start < end ? u32(end - start) : 0;
+    Tile tile;
+    RT_UNROLL
+    for (u32 k = 0; k < TILE; k += RUN) {
+      if (offset_of(k, jump) + RUN <= left) {
+        load_run(tile, k, start + offset_of(k, jump));
+        continue;
+      }
+      RT_UNROLL
+      for (u32 j = k; j < k + RUN - 1; ++j) {
+        if (offset_of(j, jump) < left) tile.items[j] = at(start + offset_of(j, jump)).read();
+      }
+      break;
+    }
+    State state = M::identity(fault);
+    RT_UNROLL
+    for (u32 k = 0; k < TILE; ++k) {
+      if (offset_of(k, jump) >= left) break;
+      M::accumulate(state, tile.items[k], plan.first + start + offset_of(k, jump), fault);
+    }
+    return state;
+  }
+
+  // Any order. The groups take turns at rounds of one tile for each lane, and every lane receives its
+  // group's state. The whole warp calls it.
+  RT_FN State fold_any(u64 begin, u64 end, u32 group, u32 groups) const {
+    const u32 round = lanes.width * TILE, jump = lanes.width * RUN;
+    const u64 step = u64(round) * groups, whole = end - ((end - begin) & (round - 1));
+    u64 start = begin + u64(group) * round + rank * RUN;
+    State state;
+    for (u32 leaves = 0;; ++leaves) {
+      const u64 limit = fewer(whole, start + step * (K::IS_TILED ? 240 : 15));
+      const bool is_last = limit == whole;
+      if constexpr (K::HAS_SHORT_ROWS) {
+        state = fold_short_tile(whole + rank * RUN, jump, is_last && group == 0 ? end : whole);
+      } else {
+        state = M::identity(fault);
+        if (is_last) accumulate_each(state, whole + group * lanes.width + rank, u64(lanes.width) * groups, end);
+      }
+#pragma unroll 1
+      for (; start < limit; start += step * K::TILES) absorb(state, start, step, limit, jump);
+      subtrees.push(plan, leaves, state, is_last, fault);
+      if (is_last) break;
+    }
+    Reducer<GroupScope> reducer{{lanes}};
+    if (lanes.width > 1) M::join_parallel(state, reducer, fault);
+    return state;
+  }
+
+  RT_FN void absorb(State& state, u64 start, u64 step, u64 limit, u32 jump) const {
+    if constexpr (K::IS_BUFFERED) {
+      Tile tiles[K::TILES];
+      // A tile past the limit loads the first again, so that no branch holds back the other loads.
+      RT_UNROLL
+      for (u32 t = 0; t < K::TILES; ++t) load(tiles[t], start + t * step < limit ? start + t * step : start, jump);
+      RT_UNROLL
+      for (u32 t = 0; t < K::TILES; ++t, start += step) {
+        if (t > 0 && start >= limit) break;
+        if constexpr (K::IS_TILED) M::join(state, fold_tile(tiles[t], start, jump), fault);
+        else {
+#pragma unroll ACCUMULATES
+          for (u32 k = 0; k < TILE; ++k) M::accumulate(state, tiles[t].items[k], plan.first + start + offset_of(k, jump), fault);
+        }
+      }
+    } else {
+      static_assert(K::IS_BUFFERED || RUN == 1);
+      accumulate_each(state, start, jump, start + TILE * jump);
+    }
+  }
+
+  // The fixed tree over `begin..end`, a round of one leaf for each lane at a time. The group's first
+  // lane receives the state. The whole warp calls it.
+  RT_FN State fold_ordered(u64 begin, u64 end) const {
+    const u32 round = lanes.width * TILE;
+    State state = M::identity(fault);
+#pragma unroll 1
+    for (u32 rounds = 0; __any_sync(EVERY_LANE, begin < end); ++rounds, begin += round) {
+      const u64 start = begin + rank * TILE;
+      State leaf;
+      if (K::IS_TILED && start + TILE <= end) {
+        Tile tile;
+        load(tile, start, RUN);
+        leaf = fold_tile(tile, start, RUN);
+      } else if constexpr (K::HAS_SHORT_ROWS) {
+        leaf = fold_short_tile(start, RUN, end);
+      } else {
+        leaf = M::identity(fault);
+        accumulate_each(leaf, start, 1, fewer(end, start + TILE));
+      }
+      const u32 left = begin < end ? fewer(round, end - begin) : 0;
+      lanes.reduce_down<M>(leaf, (left + TILE - 1) / TILE, fault);
+      if (left && rank == 0) {
+        subtrees.push(plan, rounds, leaf, begin + round >= end, fault);
+        state = leaf;
+      }
+    }
+    return state;
+  }
+
+  // Folds this group's share of `begin..end`. In order, each group takes `span` adjacent elements.
+  RT_FN State fold(u64 begin, u64 end, u32 group, u32 groups, u64 span) const {
+    if constexpr (M::COMMUTATIVE) return fold_any(begin, end, group, groups);
+    else return fold_ordered(begin + group * span, fewer(end, begin + (group + 1) * span));
+  }
+};
+
+}  // namespace rt

@@ -1,0 +1,92 @@
+// Readers of a call's inputs. Each is a position, and input number I moves by stride I of a dimension.
+
+namespace rt {
+
+template <u32 INPUTS> struct Dim {
+  u64 len;
+  i64 strides[INPUTS];
+};
+
+template <u32 BYTES> using Chunk = If<BYTES % 16 == 0, uint4, If<BYTES % 8 == 0, uint2, If<BYTES % 4 == 0, u32, If<BYTES % 2 == 0, u16, u8>>>>;
+
+// Inputs whose elements are fetched one by one.
+template <class Reader, u32 N, class Dim> RT_FN auto read_each(Reader reader, const Dim& dim) {
+  Array<decltype(reader.read()), N> items;
+  RT_UNROLL
+  for (u32 k = 0; k < N; ++k, reader.move(dim, 1)) items.items[k] = reader.read();
+  return items;
+}
+
+template <u32 I, class T> struct Elements {
+  const T* data;
+
+  template <class Dim> RT_FN void move(const Dim& dim, u64 steps) { data += dim.strides[I] * i64(steps); }
+  // Like `move`, where the launch knows that elements are adjacent.
+  RT_FN void skip(u64 steps) { data += steps; }
+  RT_FN T read() const { return *data; }
+
+  // N adjacent elements, at an address that is a multiple of the chunk's size.
+  template <u32 N, class Dim> RT_FN Array<T, N> read_run(const Dim&) const {
+    using Piece = Chunk<N * sizeof(T)>;
+    Array<Piece, N * sizeof(T) / sizeof(Piece)> pieces;
+    RT_UNROLL
+    for (u32 k = 0; k < pieces.size(); ++k) pieces.items[k] = __ldg(reinterpret_cast<const Piece*>(data) + k);
+    return reinterpret<Array<T, N>>(pieces);
+  }
+};
+
+template <u32 I, class T> struct PerOutput : Elements<I, T> {
+  RT_FN void skip(u64) {}
+  template <u32 N, class Dim> RT_FN Array<T, N> read_run(const Dim&) const { return Array<T, N>::repeat(*this->data); }
+};
+
+template <u32 I, class T> struct Splat {
+  const T& value;
+
+  template <class Dim> RT_FN void move(const Dim&, u64) {}
+  RT_FN void skip(u64) {}
+  RT_FN T read() const { return value; }
+  template <u32 N, class Dim> RT_FN Array<T, N> read_run(const Dim&) const { return Array<T, N>::repeat(value); }
+};
+
+// One flag for each bit, least significant first. `bit` is eight times an address, plus the bit's number.
+template <u32 I, class T> struct Bitmap {
+  u64 bit;
+
+  template <class Dim> RT_FN void move(const Dim& dim, u64 steps) { bit += dim.strides[I] * i64(steps); }
+  RT_FN void skip(u64 steps) { bit += steps; }
+  RT_FN bool read() const { return __ldg(reinterpret_cast<const u8*>(bit / 8)) >> bit % 8 & 1; }
+  template <u32 N, class Dim> RT_FN Array<bool, N> read_run(const Dim& dim) const { return read_each<Bitmap, N>(*this, dim); }
+};
+
+template <class Item, class... Readers> struct Zip : Readers... {
+  template <class Dim> RT_FN void move(const Dim& dim, u64 steps) { (Readers::move(dim, steps), ...); }
+  RT_FN void skip(u64 steps) { (Readers::skip(steps), ...); }
+  RT_FN Item read() const { return {Readers::read()...}; }
+
+  template <u32 N, class... Runs> static RT_FN Array<Item, N> zipped(const Runs&... runs) {
+    Array<Item, N> items;
+    RT_UNROLL
+    for (u32 k = 0; k < N; ++k) items.items[k] = {runs.items[k]...};
+    return items;
+  }
+
+  template <u32 N, class Dim> RT_FN Array<Item, N> read_run(const Dim& dim) const {
+    return zipped<N>(Readers::template read_run<N>(dim)...);
+  }
+};
+
+template <class Item, class... Readers> RT_FN Zip<Item, Readers...> zip(const Readers&... readers) { return {readers...}; }
+
+// Moves to a row-major position among `count` dimensions.
+template <class Reader, class Dim> RT_FN void locate(Reader& reader, const Dim* dims, u32 count, u64 position) {
+#pragma unroll 1
+  for (u32 depth = count - 1; depth > 0; --depth) {
+    u64 outer = position / dims[depth].len;
+    reader.move(dims[depth], position - outer * dims[depth].len);
+    position = outer;
+  }
+  reader.move(dims[0], position);
+}
+
+}  // namespace rt

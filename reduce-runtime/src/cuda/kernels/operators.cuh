@@ -1,0 +1,137 @@
+// Operators, casts and loop counts, with release Rust's meaning.
+
+namespace rt {
+
+template <class To, class From> RT_FN To as(const From& x) {
+  if constexpr (IS_SAME<To, From>) return x;
+  else if constexpr (IS_HALF<From>) return as<To>(widen(x));
+  else if constexpr (IS_HALF<To>) return narrow<To>(as<f32>(x));
+  else if constexpr (IS_FLOAT<From> && !IS_FLOAT<To>) {
+    constexpr From LOW = From(LEAST<To>), HALF_RANGE = From(TOP_BIT<To>);
+    bool is_above = IS_SIGNED<To> ? x >= HALF_RANGE : x * From(0.5) >= HALF_RANGE;
+    return x != x ? To(0) : x <= LOW ? LEAST<To> : is_above ? GREATEST<To> : To(x);
+  } else return To(x);
+}
+
+template <class To, class From> RT_FN To cast(const From& x, Fault&) { return as<To>(x); }
+
+// The intrinsics are never fused with an addition, whatever options a user's compiler has.
+#ifdef __CUDACC__
+RT_FN f32 product(f32 a, f32 b) { return __fmul_rn(a, b); }
+RT_FN f64 product(f64 a, f64 b) { return __dmul_rn(a, b); }
+#endif
+template <class T> RT_FN T product(T a, T b) { return a * b; }
+
+#define RT_ARITHMETIC(name, result) \
+  template <class T> RT_FN T name(T left, T right) { \
+    if constexpr (IS_HALF<T>) return narrow<T>(name(widen(left), widen(right))); \
+    else { \
+      If<IS_FLOAT<T>, T, Wrapping<T>> a = left, b = right; \
+      return T(result); \
+    } \
+  }
+RT_ARITHMETIC(add, a + b)
+RT_ARITHMETIC(sub, a - b)
+RT_ARITHMETIC(mul, product(a, b))
+
+template <class T> RT_FN bool is_below_zero(T x) {
+  if constexpr (IS_SIGNED<T>) return x < 0;
+  else return false;
+}
+
+template <class T> RT_FN bool can_divide(T a, T b) { return b != 0 && !(IS_SIGNED<T> && a == LEAST<T> && b == T(-1)); }
+
+#define RT_DIVISION(name, op, real) \
+  template <class T> RT_FN T name(T a, T b, Fault& fault) { \
+    if constexpr (IS_HALF<T>) return narrow<T>(name(widen(a), widen(b), fault)); \
+    else if constexpr (IS_FLOAT<T>) return real; \
+    else { \
+      if (can_divide(a, b)) return T(a op b); \
+      raise(fault, DIVISION); \
+      return 0; \
+    } \
+  }
+RT_DIVISION(div, /, a / b)
+RT_DIVISION(rem, %, ::fmod(a, b))
+
+template <class T> RT_FN T neg(T x) {
+  if constexpr (IS_HALF<T>) return {u16(x.bits ^ 0x8000)};
+  else if constexpr (IS_FLOAT<T>) return -x;
+  else return sub(T(0), x);
+}
+
+template <class T> RT_FN T bit_and(T a, T b) { return T(a & b); }
+template <class T> RT_FN T bit_or(T a, T b) { return T(a | b); }
+template <class T> RT_FN T bit_xor(T a, T b) { return T(a ^ b); }
+template <class T> RT_FN T bit_not(T x) { return T(~x); }
+RT_FN bool bit_not(bool x) { return !x; }
+template <class T, class Count> RT_FN T shl(T x, Count count) { return T(Wrapping<T>(x) << (u32(count) & (WIDTH<T> - 1))); }
+template <class T, class Count> RT_FN T shr(T x, Count count) { return T(x >> (u32(count) & (WIDTH<T> - 1))); }
+
+template <class T> RT_FN bool is_unordered(T x) {
+  if constexpr (IS_FLOAT<T>) return x != x;
+  else return false;
+}
+
+// The lesser or the greater. NaN wins, and -0 is less than +0.
+template <bool IS_GREATER, class T> RT_FN T extreme(T a, T b) {
+#if __CUDA_ARCH__ >= 800
+#define RT_EXTREME(T, name, kind, place) \
+  if constexpr (IS_GREATER) asm("max.NaN." name " %0, %0, %1;" : "+" kind(a place) : kind(b place)); \
+  else asm("min.NaN." name " %0, %0, %1;" : "+" kind(a place) : kind(b place)); \
+  return a;
+  if constexpr (IS_SAME<T, f32>) { RT_EXTREME(T, "f32", "f", ) }
+  else if constexpr (IS_SAME<T, f16>) { RT_EXTREME(T, "f16", "h", .bits) }
+  else if constexpr (IS_SAME<T, bf16>) { RT_EXTREME(T, "bf16", "h", .bits) }
+  else
+#endif
+  if constexpr (IS_FLOAT<T>) {
+    bool is_negative = reinterpret<Unsigned<T>>(b) >= TOP_BIT<T>;
+    return ((IS_GREATER ? b > a : b < a) | (b != b) | ((a == b) & (is_negative != IS_GREATER))) ? b : a;
+  } else return (IS_GREATER ? b > a : b < a) ? b : a;
+}
+
+// The operators of `#[reduce]` fields and of a reducer, in the order of `ReduceKind`.
+enum class Kind : u32 { ADD, MIN, MAX, AND, OR, XOR, MUL };
+
+#define RT_FIELD_OPERATOR(Name, kind, function) \
+  struct Name { \
+    static constexpr Kind KIND = Kind::kind; \
+    template <class T> static RT_FN T of(T a, T b) { return function(a, b); } \
+  };
+RT_FIELD_OPERATOR(Add, ADD, add)
+RT_FIELD_OPERATOR(Mul, MUL, mul)
+RT_FIELD_OPERATOR(Min, MIN, extreme<false>)
+RT_FIELD_OPERATOR(Max, MAX, extreme<true>)
+RT_FIELD_OPERATOR(And, AND, bit_and)
+RT_FIELD_OPERATOR(Or, OR, bit_or)
+RT_FIELD_OPERATOR(Xor, XOR, bit_xor)
+
+template <class Operator, class T> RT_FN T combine(T a, T b, Fault&) { return Operator::of(a, b); }
+
+template <class Operator, class T, u64 N> RT_FN Array<T, N> combine(Array<T, N> a, const Array<T, N>& b, Fault& fault) {
+  for (u64 k = 0; k != N; ++k) a.items[k] = combine<Operator>(a.items[k], b.items[k], fault);
+  return a;
+}
+
+template <class T> RT_FN Wrapping<T> turns_until(T start, T end, Fault&) {
+  return start < end ? Unsigned<T>(sub(end, start)) : 0;
+}
+
+template <class T> RT_FN auto turns_through(T start, T end, Fault& fault) {
+  using Count = If<(sizeof(T) < 4), u32, If<sizeof(T) == 4, u64, u128>>;
+  Count turns = Count(turns_until(start, end, fault)) + (start <= end);
+  // Only the range of every 128-bit integer has more turns than can be counted.
+  if (start <= end && turns == 0) raise(fault, PANIC);
+  return turns;
+}
+
+template <class Count> RT_FN Count turns_by(Count turns, u64 step, Fault& fault) {
+  if (step == 0) raise(fault, PANIC);
+  return step == 0 || turns == 0 ? 0 : Count((turns - 1) / step + 1);
+}
+
+template <class A, class B> RT_FN A fewer(A a, B b) { return b < a ? A(b) : a; }
+template <class T, class Count> RT_FN T advance(T start, Count turns) { return add(start, T(turns)); }
+
+}  // namespace rt

@@ -1,0 +1,116 @@
+// The kernel for whole arrays and axes, and the steps after a fold: a block's groups, then an output's blocks.
+
+namespace rt {
+
+// A thread's place in its block. From the lowest bits of its number up: a column, a lane of a group,
+// and either a group of that column's output or, where an output has one group, a further output.
+template <class K> struct Place {
+  u32 columns_log, lanes_log, groups_log;
+
+  RT_FN u32 column() const { return threadIdx.x & ((1 << columns_log) - 1); }
+  RT_FN u32 rank() const { return threadIdx.x >> columns_log & ((1 << lanes_log) - 1); }
+  RT_FN u32 above_lanes() const { return threadIdx.x >> (columns_log + lanes_log); }
+  RT_FN u32 group() const { return above_lanes() & ((1 << groups_log) - 1); }
+  RT_FN u32 outputs() const { return K::THREADS >> (lanes_log + groups_log); }
+  RT_FN u32 output() const { return above_lanes() >> groups_log << columns_log | column(); }
+  RT_FN bool is_first() const { return rank() == 0 && group() == 0; }
+  RT_FN LaneGroup lanes() const { return {1u << lanes_log, 1u << columns_log, threadIdx.x % WARP, EVERY_LANE}; }
+
+  // Joins the states of the first `filled` groups into the first thread. The whole block calls it.
+  RT_FN void join_groups(typename K::M::State& state, u32 filled, Fault& fault) const {
+    using M = typename K::M;
+    if constexpr (K::LAYOUT == K::BLOCKS) across_warps<M>(state, threadIdx.x, K::THREADS / WARP, filled, fault);
+    else shared_tree<M>(state, group(), 1 << groups_log, rank() ? 0 : filled, column(), 1 << columns_log, fault);
+  }
+};
+
+template <class K> RT_FN Place<K> one_output_a_block() { return {0, 5, u32(31 - __clz(K::THREADS / WARP))}; }
+
+// One block's share of an output that `count` blocks fold.
+template <class K> struct Piece {
+  u32 number, count;
+  // This output's partials, and its count of finished pieces.
+  typename K::M::State* partials;
+  u32* ticket;
+};
+
+// Joins the block's groups and, in the block that finishes last, the output's pieces in their order.
+// Returns whether the first thread now holds the output's state. The whole block calls it.
+template <class K>
+RT_FN bool join_pieces(const Plan<K>& plan, Place<K> place, Piece<K> piece, Subtrees<K>& subtrees,
+                       typename K::M::State& state, u32 filled, Fault& fault) {
+#pragma unroll 1
+  for (bool is_whole = piece.count == 1;; is_whole = true) {
+    place.join_groups(state, filled, fault);
+    if (is_whole) return true;
+    if (place.is_first()) {
+      piece.partials[piece.number] = state;
+      __threadfence();
+    }
+    report(plan, fault);
+    __syncthreads();
+    // The last piece sets the ticket back to zero for the next launch.
+    bool is_last = threadIdx.x == 0 && atomicInc(piece.ticket, piece.count - 1) == piece.count - 1;
+    if (is_last) __threadfence();
+    if (!__syncthreads_or(is_last)) return false;
+
+    u32 each_log = 32 - __clz((piece.count - 1) >> (place.lanes_log + place.groups_log));
+    u32 holders = ((piece.count - 1) >> each_log) + 1, before = place.group() << place.lanes_log;
+    u32 first = (before + place.rank()) << each_log, end = fewer(piece.count, first + (1 << each_log));
+#pragma unroll 1
+    for (u32 number = first; number < end; ++number) {
+      state = piece.partials[number];
+      subtrees.push(plan, number - first, state, number + 1 == end, fault);
+    }
+    place.lanes().template reduce_down<typename K::M>(state, holders > before ? fewer(holders - before, 1u << place.lanes_log) : 0, fault);
+    filled = ((holders - 1) >> place.lanes_log) + 1;
+  }
+}
+
+// The groups of a piece that have elements. In any order, an empty group's identity does no harm.
+template <class K> RT_FN u32 filled_groups(Place<K> place, u64 len, u64 span) {
+  u32 groups = 1 << place.groups_log;
+  return K::M::COMMUTATIVE ? groups : fewer(groups, (len + span - 1) >> (63 - __clzll(span)));
+}
+
+template <class K, class Reader> RT_FN void reduce_outputs(const Plan<K>& plan, const Reader& inputs) {
+  constexpr bool IS_SPLIT = K::LAYOUT != K::GROUPS;
+  const Place<K> place = K::LAYOUT == K::BLOCKS ? one_output_a_block<K>()
+                                                : Place<K>{IS_SPLIT ? plan.columns_log : 0, plan.lanes_log, IS_SPLIT ? plan.groups_log : 0};
+  const u32 pieces = IS_SPLIT ? plan.pieces : 1;
+  Subtrees<K> subtrees;
+  Fault fault = 0;
+#pragma unroll 1
+  for (u64 item = blockIdx.x; item < plan.items; item += gridDim.x) {
+    // Outputs are split into pieces only where the items are few.
+    const u64 panel = pieces == 1 ? item : u32(item) / pieces, output = panel * place.outputs() + place.output();
+    const u32 number = item - panel * pieces, first_group = number << place.groups_log;
+    const bool exists = K::LAYOUT == K::BLOCKS || output < plan.outputs;
+    Row<K, Reader> row{plan, subtrees, inputs, place.lanes(), place.rank(), fault};
+    locate(row.reader, plan.dims, K::DIMS == 2 ? 1 : plan.kept, exists ? output : 0);
+    auto state = row.fold(0, exists ? plan.len : 0, first_group + place.group(), pieces << place.groups_log, plan.span);
+    if constexpr (IS_SPLIT) {
+      Piece<K> piece{number, pieces, plan.partials + output * pieces, plan.tickets + panel};
+      u32 filled = filled_groups(place, plan.len - first_group * plan.span, plan.span);
+      if (!join_pieces(plan, place, piece, subtrees, state, filled, fault)) continue;
+    }
+    if (exists && place.is_first()) {
+      if (K::LAYOUT == K::BLOCKS && plan.keeps_state) *reinterpret_cast<decltype(state)*>(plan.results) = state;
+      else plan.results[output] = K::M::finish(state, fault);
+    }
+    if (K::LAYOUT == K::BLOCKS && plan.signal) {
+      // The host waits for this word, so the result and every fault must reach it first.
+      report(plan, fault);
+      __syncthreads();
+      if (threadIdx.x == 0) {
+        __threadfence_system();
+        plan.status[1] = 1;
+      }
+      return;
+    }
+  }
+  // With a signal, a block has reported before it took its ticket, and the host may have moved on.
+  if (!plan.signal) report(plan, fault);
+}
+
+}  // namespace rt

@@ -1,0 +1,99 @@
+// Segments. One kernel folds short ones by a lane group and longer ones by a warp, and queues the
+// longest as pieces for the blocks of a second kernel.
+//
+// The queue is its length, a count of the second kernel's finished blocks, and two words a piece:
+// its segment, and the place in the queue of that segment's first piece.
+
+namespace rt {
+
+// `offset_type` is 8 for 64 bits, 4 for `u32`, and otherwise `i32`. A negative offset reads as a huge one.
+template <class K> RT_FN u64 offset_at(const Plan<K>& plan, u64 number) {
+  if (plan.offset_type == 8) return static_cast<const u64*>(plan.offsets)[number];
+  u32 offset = static_cast<const u32*>(plan.offsets)[number];
+  return plan.offset_type == 4 ? u64(offset) : u64(i64(i32(offset)));
+}
+
+template <class K> RT_FN u32 pieces_of(const Plan<K>& plan, u64 len) {
+  return ((len - 1) >> (63 - __clzll(plan.span * (K::THREADS / WARP)))) + 1;
+}
+
+template <class K, class Reader> RT_FN Reader segment_reader(const Plan<K>& plan, Reader reader, u64 segment, u64 begin) {
+  reader.move(plan.dims[0], segment);
+  reader.move(plan.dims[1], begin);
+  return reader;
+}
+
+// The whole warp calls it.
+template <class K> RT_FN void enqueue(const Plan<K>& plan, u64 segment, u64 len, Fault& fault) {
+  u32 pieces = pieces_of(plan, len), lane = threadIdx.x % WARP;
+  u64 first = shuffle<FROM>(EVERY_LANE, lane == 0 ? atomicAdd(plan.queue, u64(pieces)) : 0, 0);
+  // Only segments that overlap can fill the queue, and then the second kernel leaves it alone.
+  if (first + pieces > plan.capacity) return raise(fault, OFFSETS);
+  for (u64 place = first + lane; place < first + pieces; place += WARP) {
+    plan.queue[2 + 2 * place] = segment;
+    plan.queue[3 + 2 * place] = first;
+  }
+}
+
+template <class K, class Reader> RT_FN void reduce_segments(const Plan<K>& plan, const Reader& inputs) {
+  const u32 lane = threadIdx.x % WARP;
+  Subtrees<K> subtrees;
+  Fault fault = 0;
+#pragma unroll 1
+  for (u64 item = blockIdx.x; item < plan.items; item += gridDim.x) {
+    const u64 own = (item * K::THREADS + threadIdx.x) >> plan.lanes_log;
+    const u64 own_begin = offset_at(plan, fewer(own, plan.outputs)), own_end = offset_at(plan, fewer(own + 1, plan.outputs));
+    const bool is_valid = own_begin <= own_end && own_end <= plan.len;
+    if (!is_valid) raise(fault, OFFSETS);
+    const u64 own_len = is_valid ? own_end - own_begin : 0;
+
+    u32 width = 1 << plan.lanes_log;
+    const bool is_short = own_len <= fewer(plan.long_len, 4 * TILE * width);
+    u32 waiting = __ballot_sync(EVERY_LANE, !is_short && (lane & (width - 1)) == 0);
+    u64 segment = own, begin = own_begin, len = is_short ? own_len : 0;
+    bool is_due = is_short && own < plan.outputs;
+#pragma unroll 1
+    for (;;) {
+      const u32 rank = lane & (width - 1);
+      Row<K, Reader> row{plan, subtrees, segment_reader(plan, inputs, segment, begin), {width, 1, lane, EVERY_LANE}, rank, fault};
+      auto state = row.fold(0, len, 0, 1, len);
+      if (is_due && rank == 0) plan.results[segment] = K::M::finish(state, fault);
+      if (!waiting) break;
+
+      const u32 owner = __ffs(waiting) - 1;
+      waiting &= waiting - 1;
+      width = WARP;
+      segment = shuffle<FROM>(EVERY_LANE, own, owner);
+      begin = shuffle<FROM>(EVERY_LANE, own_begin, owner);
+      len = shuffle<FROM>(EVERY_LANE, own_len, owner);
+      is_due = len <= plan.long_len;
+      if (!is_due) enqueue(plan, segment, replace(len, 0ull, fault), fault);
+    }
+  }
+  report(plan, fault);
+}
+
+template <class K, class Reader> RT_FN void reduce_queued(const Plan<K>& plan, const Reader& inputs) {
+  constexpr u32 WARPS = K::THREADS / WARP;
+  const Place<K> place = one_output_a_block<K>();
+  const u64 queued = plan.queue[0] <= plan.capacity ? plan.queue[0] : 0;
+  Subtrees<K> subtrees;
+  Fault fault = 0;
+#pragma unroll 1
+  for (u64 item = blockIdx.x; item < queued; item += gridDim.x) {
+    const u64 segment = plan.queue[2 + 2 * item], first = plan.queue[3 + 2 * item];
+    const u64 begin = offset_at(plan, segment), len = offset_at(plan, segment + 1) - begin;
+    const Piece<K> piece{u32(item - first), pieces_of(plan, len), plan.partials + first, plan.tickets + first};
+    const u64 start = piece.number * plan.span * WARPS;
+    Row<K, Reader> row{plan, subtrees, segment_reader(plan, inputs, segment, begin), place.lanes(), place.rank(), fault};
+    auto state = row.fold(start, fewer(len, start + plan.span * WARPS), place.group(), WARPS, plan.span);
+    bool is_whole = join_pieces(plan, place, piece, subtrees, state, filled_groups(place, len - start, plan.span), fault);
+    if (is_whole && threadIdx.x == 0) plan.results[segment] = K::M::finish(state, fault);
+  }
+  report(plan, fault);
+  __syncthreads();
+  // The last block empties the queue for the next call.
+  if (threadIdx.x == 0 && atomicInc(reinterpret_cast<u32*>(plan.queue + 1), gridDim.x - 1) == gridDim.x - 1) plan.queue[0] = 0;
+}
+
+}  // namespace rt

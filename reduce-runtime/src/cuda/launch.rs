@@ -1,0 +1,259 @@
+//! Turns a checked call into launches on a stream, with the scratch memory that they share.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use cust::sys::CUstream;
+use ndarray::Axis;
+use smallvec::SmallVec;
+
+use super::driver::{self, Context};
+use super::memory::{DeviceMemory, PinnedMemory};
+use super::operands::{DeviceSource, Operands, RawOffsets};
+use super::tuning::{Plan, Tuner};
+use super::variant::Profile;
+use super::{DeviceView, Gpu};
+use crate::shape::Geometry;
+use crate::{Error, Integer, ReduceOp, Result};
+
+/// A call whose arguments have been checked.
+#[derive(Debug)]
+pub struct Call {
+    operands: Operands,
+    pub geometry: Geometry,
+    offsets: Option<RawOffsets>,
+    /// For a fold, the first index. The one result is then the state.
+    pub fold_from: Option<u64>,
+}
+
+impl Call {
+    fn new<T>(
+        gpu: &Gpu,
+        input: &impl DeviceSource<T>,
+        geometry: impl FnOnce(&Operands) -> Result<Geometry>,
+    ) -> Result<Self> {
+        let operands = Operands::of(gpu, input)?;
+        Ok(Self { geometry: geometry(&operands)?, operands, offsets: None, fold_from: None })
+    }
+
+    pub fn whole<T>(gpu: &Gpu, input: &impl DeviceSource<T>) -> Result<Self> {
+        Self::new(gpu, input, |operands| Geometry::whole(&operands.extents))
+    }
+
+    pub fn along<T>(gpu: &Gpu, input: &impl DeviceSource<T>, axes: &[Axis]) -> Result<Self> {
+        Self::new(gpu, input, |operands| Geometry::along(&operands.extents, axes))
+    }
+
+    pub fn segments<T>(
+        gpu: &Gpu,
+        input: &impl DeviceSource<T>,
+        offsets: &DeviceView<'_, impl Integer>,
+    ) -> Result<Self> {
+        let offsets = RawOffsets::of(gpu, offsets)?;
+        let call = Self::new(gpu, input, |operands| Geometry::segments(&operands.extents, offsets.len))?;
+        Ok(Self { offsets: Some(offsets), ..call })
+    }
+
+    /// Whether the kernel can tell the host that its one result is there.
+    pub fn can_signal(&self) -> bool {
+        self.geometry.outputs == 1 && self.offsets.is_none()
+    }
+}
+
+/// `Plan` in fold.cuh, without its dimensions.
+#[repr(C)]
+struct Arguments {
+    outputs: u64,
+    len: u64,
+    first: u64,
+    span: u64,
+    items: u64,
+    long_len: u64,
+    /// The logarithms of columns, lanes and groups; pieces; depth; kept and reduced dimensions; capacity.
+    counts: [u32; 8],
+    results: u64,
+    /// Partials, subtrees, tickets and the queue.
+    scratch: [u64; 4],
+    offsets: u64,
+    offset_type: u64,
+    status: u64,
+    /// Whether to set the second word of the status when the result is there.
+    signal: u32,
+    keeps_state: u32,
+}
+
+const ARGUMENT_WORDS: usize = size_of::<Arguments>() / 8;
+
+/// Results up to this size go straight to pinned host memory.
+pub const PINNED_RESULT_BYTES: usize = 32 << 10;
+
+/// The status takes a cache line before them.
+const STATUS_BYTES: usize = 64;
+
+/// The memory of one call at a time. Kernels leave the tickets and the queue at zero.
+#[derive(Debug)]
+pub struct Workspace {
+    context: Arc<Context>,
+    pinned: PinnedMemory,
+    scratch: [Option<DeviceMemory>; 4],
+    /// Scratch that was outgrown, which launches on a stream or in a graph may still use.
+    pub outgrown: Vec<DeviceMemory>,
+}
+
+impl Workspace {
+    pub fn new(context: &Arc<Context>) -> Result<Self> {
+        let pinned = PinnedMemory::new(context, STATUS_BYTES + PINNED_RESULT_BYTES)?;
+        // SAFETY: the memory has this size.
+        unsafe { pinned.pointer.write_bytes(0, STATUS_BYTES + PINNED_RESULT_BYTES) };
+        Ok(Self { context: Arc::clone(context), pinned, scratch: Default::default(), outgrown: Vec::new() })
+    }
+
+    /// A fault's code, and the signal.
+    fn status(&self) -> &[AtomicU32; 2] {
+        // SAFETY: the memory starts with two aligned words, which kernels only store whole.
+        unsafe { &*self.pinned.pointer.cast() }
+    }
+
+    pub fn pinned_results(&self) -> u64 {
+        self.pinned.pointer as u64 + STATUS_BYTES as u64
+    }
+
+    /// # Safety
+    ///
+    /// No kernel is writing results there.
+    pub unsafe fn pinned_bytes(&self) -> &[u8] {
+        // SAFETY: `new` initialised this many bytes.
+        unsafe { std::slice::from_raw_parts(self.pinned.pointer.add(STATUS_BYTES), PINNED_RESULT_BYTES) }
+    }
+
+    /// Starts the kernels of `call`, which write its outputs to `results`.
+    ///
+    /// # Safety
+    ///
+    /// The context is current, and the call is `M`'s. The stream is live, and earlier launches with
+    /// this workspace are on it or done. `results` has room, and it and the inputs outlive the kernels.
+    pub unsafe fn launch<M: ReduceOp>(
+        &mut self,
+        gpu: &Gpu,
+        call: &Call,
+        (results, signals): (u64, bool),
+        stream: CUstream,
+    ) -> Result<()> {
+        const { crate::monoid::check_state_size(size_of::<M>()) };
+        let Call { operands, geometry, offsets, .. } = call;
+        let tuner = Tuner { profile: Profile::of::<M>(), multiprocessors: gpu.multiprocessors };
+        let (first, second) = match offsets {
+            Some(_) => tuner.segments(geometry)?,
+            None if geometry.outputs == 0 => return Ok(()),
+            None => (tuner.outputs(geometry, operands.is_aligned(geometry, tuner.profile.vector()))?, None),
+        };
+        // All that can fail comes first, since the queue must not be left full.
+        let mut launches = SmallVec::<[_; 2]>::new();
+        for plan in [Some(first), second].into_iter().flatten() {
+            launches.push((gpu.loader.function::<M>(&operands.form, plan.variant)?, plan));
+            // SAFETY: the caller vouches for the stream.
+            unsafe { self.reserve(&plan, M::LAYOUT.size, stream)? };
+        }
+        self.status()[1].store(0, Ordering::Relaxed);
+        for (function, plan) in &launches {
+            let words = self.arguments(call, plan, results, signals);
+            let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
+            let mut parameters: SmallVec<[*mut c_void; 4]> =
+                std::iter::once(words.as_ptr()).chain(inputs).map(|pointer| pointer.cast_mut().cast()).collect();
+            let (blocks, threads) = (plan.blocks.max(1) as u32, plan.threads as u32);
+            // SAFETY: the parameters are those that source.rs declares for this form and variant.
+            unsafe {
+                driver::cuLaunchKernel(
+                    *function,
+                    blocks,
+                    1,
+                    1,
+                    threads,
+                    1,
+                    1,
+                    0,
+                    stream,
+                    parameters.as_mut_ptr(),
+                    null_mut(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn reserve(&mut self, plan: &Plan, state_size: usize, stream: CUstream) -> Result<()> {
+        let subtrees = plan.blocks * plan.threads * plan.depth;
+        let queue = if plan.capacity > 0 { 16 * (plan.capacity + 1) } else { 0 };
+        let needs = [plan.partials * state_size, subtrees * state_size, 4 * plan.tickets, queue];
+        for (held, bytes) in self.scratch.iter_mut().zip(needs) {
+            if bytes > held.as_ref().map_or(0, |memory| memory.bytes) {
+                // SAFETY: the caller vouches for the stream.
+                let larger =
+                    unsafe { DeviceMemory::zeroed(&self.context, bytes.next_power_of_two().max(1 << 16), stream)? };
+                self.outgrown.extend(held.replace(larger));
+            }
+        }
+        Ok(())
+    }
+
+    fn arguments(&self, call: &Call, plan: &Plan, results: u64, signals: bool) -> SmallVec<[u64; 32]> {
+        let (Geometry { kept, reduced, outputs, len, .. }, offsets) =
+            (&call.geometry, call.offsets.unwrap_or_default());
+        let [columns, lanes, groups] = [plan.columns, plan.lanes, plan.groups].map(|count| count.ilog2() as usize);
+        let counts = [columns, lanes, groups, plan.pieces, plan.depth, kept.len(), reduced.len(), plan.capacity];
+        let arguments = Arguments {
+            outputs: *outputs as u64,
+            len: *len as u64,
+            first: call.fold_from.unwrap_or(0),
+            span: plan.span as u64,
+            items: plan.items as u64,
+            long_len: plan.long_len as u64,
+            counts: counts.map(|count| count as u32),
+            results,
+            scratch: self.scratch.each_ref().map(|memory| memory.as_ref().map_or(0, |memory| memory.address)),
+            offsets: offsets.address,
+            offset_type: offsets.kind,
+            status: self.pinned.pointer as u64,
+            signal: signals.into(),
+            keeps_state: call.fold_from.is_some().into(),
+        };
+        // SAFETY: the struct is integers with no padding.
+        let mut words =
+            SmallVec::from_slice(&unsafe { std::mem::transmute::<Arguments, [u64; ARGUMENT_WORDS]>(arguments) });
+        let inputs = call.operands.arguments.len();
+        for dim in kept.iter().chain(reduced) {
+            words.push(dim.len as u64);
+            words.extend(dim.strides[..inputs].iter().map(|&stride| stride as u64));
+        }
+        words.resize(ARGUMENT_WORDS + plan.variant.rank * (1 + inputs), 0);
+        words
+    }
+
+    /// Waits for the launches, and returns any fault since the last wait as an error.
+    ///
+    /// # Safety
+    ///
+    /// The context is current, and the launches are on `stream`.
+    pub unsafe fn wait(&self, stream: CUstream, is_signalled: bool) -> Result<()> {
+        let [fault, signal] = self.status();
+        // The signal arrives before the driver would notice the kernel's end, but a crash sends none.
+        let deadline = Instant::now() + Duration::from_micros(500);
+        while is_signalled && signal.load(Ordering::Acquire) == 0 && Instant::now() < deadline {
+            std::hint::spin_loop();
+        }
+        if signal.load(Ordering::Acquire) == 0 {
+            // SAFETY: the caller vouches for the stream.
+            unsafe { driver::cuStreamSynchronize(stream)? };
+        }
+        match fault.swap(0, Ordering::Acquire) {
+            0 => Ok(()),
+            1 => Err(Error::Fault("a division by zero, or of the least integer by -1")),
+            2 => Err(Error::Fault("an index out of bounds")),
+            3 => Err(Error::Fault("a panic, a failed assertion or an `unwrap` of `None`")),
+            _ => Err(Error::Input("the offsets on the GPU fall, or leave the input".to_owned())),
+        }
+    }
+}

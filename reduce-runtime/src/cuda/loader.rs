@@ -1,0 +1,95 @@
+//! The kernels that one `Gpu` has loaded.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+use std::ffi::CString;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
+
+use cust::sys::{CUfunction, CUmodule};
+
+use super::compiler::{Author, Compiler};
+use super::driver::{self, Context};
+use super::nvrtc::Nvrtc;
+use super::source;
+use super::variant::{Form, Variant};
+use crate::{Error, ReduceOp, Result};
+
+/// The codes with which a driver refuses a cubin.
+const REFUSALS: [u32; 4] = [200, 209, 218, 222];
+
+#[derive(Debug)]
+pub struct Loader {
+    context: Arc<Context>,
+    pub compiler: Compiler,
+    functions: RwLock<HashMap<(TypeId, Form, Variant), CUfunction>>,
+    /// Held while a kernel is compiled, so that each is compiled once.
+    modules: Mutex<Vec<CUmodule>>,
+}
+
+// SAFETY: the driver lets any thread use a module.
+unsafe impl Send for Loader {}
+// SAFETY: as for `Send`, and the handles are behind locks.
+unsafe impl Sync for Loader {}
+
+impl Loader {
+    pub fn new(context: Arc<Context>, compiler: Compiler) -> Self {
+        Self { context, compiler, functions: RwLock::default(), modules: Mutex::default() }
+    }
+
+    /// The context must be current. The function lives as long as `self`.
+    pub fn function<M: ReduceOp>(&self, form: &Form, variant: Variant) -> Result<CUfunction> {
+        let key = (TypeId::of::<M>(), form.clone(), variant);
+        let known = || self.functions.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        if let Some(function) = known() {
+            return Ok(function);
+        }
+        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(function) = known() {
+            return Ok(function);
+        }
+        let module = self.load(&source::kernel::<M>(form, variant)?)?;
+        modules.push(module);
+        let (mut function, name) = (null_mut(), CString::new(source::ENTRY).expect("the name has no NUL"));
+        // SAFETY: the module is loaded, and both pointers are to live locals.
+        unsafe { driver::cuModuleGetFunction(&raw mut function, module, name.as_ptr())? };
+        self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(key, function);
+        Ok(function)
+    }
+
+    /// A cached kernel may come from an NVRTC that is too new for this driver, so a refusal compiles it again.
+    fn load(&self, source: &str) -> Result<CUmodule> {
+        let load = |cubin: Vec<u8>| {
+            let mut module = null_mut();
+            // SAFETY: the cubin is NVRTC's, whole or checked against its checksum.
+            unsafe { driver::cuModuleLoadData(&raw mut module, cubin.as_ptr().cast()).map(|()| module) }
+        };
+        let is_refused =
+            |result: &Result<_>| matches!(result, Err(Error::Driver { code, .. }) if REFUSALS.contains(code));
+        if let Some(loaded) =
+            self.compiler.cached(source, Author::Library).map(load).filter(|result| !is_refused(result))
+        {
+            return loaded;
+        }
+        let loaded = load(self.compiler.compile(source, Author::Library)?);
+        if !is_refused(&loaded) {
+            return loaded;
+        }
+        let ((major, minor), (driver_major, driver_minor)) = (Nvrtc::load(None)?.version(), driver::version()?);
+        loaded.map_err(|error| {
+            Error::Nvrtc(format!(
+                "the driver supports CUDA {driver_major}.{driver_minor}, and refused a kernel from NVRTC {major}.{minor}; \
+                 update the driver, or install NVRTC {driver_major} ({error})"
+            ))
+        })
+    }
+}
+
+impl Drop for Loader {
+    fn drop(&mut self) {
+        for &module in self.modules.get_mut().unwrap_or_else(PoisonError::into_inner).iter() {
+            // SAFETY: `load` gave the module, and every call and queue has finished with it.
+            self.context.release(|| unsafe { driver::cuModuleUnload(module) });
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Device memory and pinned host memory, which keep their context alive.
+
+use std::mem::MaybeUninit;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cust::sys::CUstream;
+
+use super::driver::{self, Context};
+use crate::value::{Store, Value, decode};
+use crate::{Error, Result};
+
+/// The stream of the calls that wait. It runs after the work on every blocking stream.
+pub const DEFAULT_STREAM: CUstream = null_mut();
+
+pub fn bytes_of<T: Value>(len: usize) -> Result<usize> {
+    len.checked_mul(T::LAYOUT.size).ok_or_else(|| Error::Input(format!("{len} values do not fit in memory")))
+}
+
+#[derive(Debug)]
+pub struct DeviceMemory {
+    pub context: Arc<Context>,
+    pub address: u64,
+    pub bytes: usize,
+}
+
+impl DeviceMemory {
+    pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
+        let (_entered, mut address) = (context.enter()?, 0);
+        // SAFETY: the pointer is to a live local.
+        unsafe { driver::cuMemAlloc_v2(&raw mut address, bytes.max(1))? };
+        Ok(Self { context: Arc::clone(context), address, bytes })
+    }
+
+    /// # Safety
+    ///
+    /// The stream is live, and belongs to the context.
+    pub unsafe fn zeroed(context: &Arc<Context>, bytes: usize, stream: CUstream) -> Result<Self> {
+        let (_entered, memory) = (context.enter()?, Self::new(context, bytes)?);
+        // SAFETY: the memory has this size.
+        unsafe { driver::cuMemsetD8Async(memory.address, 0, bytes, stream)? };
+        Ok(memory)
+    }
+
+    /// Copies `values` to the place of value number `start`.
+    pub fn write<T: Value>(&mut self, start: usize, values: &[T]) -> Result<()> {
+        let (offset, bytes) = (bytes_of::<T>(start)?, bytes_of::<T>(values.len())?);
+        assert!(offset + bytes <= self.bytes);
+        let mut encoded = Vec::new();
+        let from = if T::LAYOUT.is_plain {
+            values.as_ptr().cast()
+        } else {
+            encoded.resize(bytes, MaybeUninit::new(0));
+            encode_all(values, &mut encoded);
+            encoded.as_ptr().cast()
+        };
+        let _entered = self.context.enter()?;
+        // SAFETY: both sides have `bytes` bytes, and the source outlives the wait.
+        unsafe {
+            driver::cuMemcpyHtoDAsync_v2(self.address + offset as u64, from, bytes, DEFAULT_STREAM)?;
+            driver::cuStreamSynchronize(DEFAULT_STREAM)
+        }
+    }
+}
+
+impl Drop for DeviceMemory {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it, and views borrow their array.
+        self.context.release(|| unsafe { driver::cuMemFree_v2(self.address) });
+    }
+}
+
+/// Writes values as C lays them out.
+pub fn encode_all<T: Value>(values: &[T], bytes: &mut [MaybeUninit<u8>]) {
+    assert!(bytes.len() == values.len() * T::LAYOUT.size);
+    if T::LAYOUT.is_plain {
+        // SAFETY: a plain value has the same bytes in Rust and C, and the lengths are equal.
+        return unsafe { bytes.as_mut_ptr().copy_from_nonoverlapping(values.as_ptr().cast(), bytes.len()) };
+    }
+    for (value, place) in values.iter().zip(bytes.chunks_exact_mut(T::LAYOUT.size)) {
+        // SAFETY: the place has the value's size.
+        value.store(&mut unsafe { Store::new(place.as_mut_ptr().cast(), 1, 0) });
+    }
+}
+
+/// Copies values from the device, after the work on the default stream.
+///
+/// # Safety
+///
+/// The context's memory at `address` holds as many values.
+pub unsafe fn read<T: Value>(context: &Context, address: u64, values: &mut [T]) -> Result<()> {
+    let (_entered, bytes) = (context.enter()?, bytes_of::<T>(values.len())?);
+    if T::LAYOUT.is_plain {
+        // SAFETY: a plain value has the same bytes in Rust and C.
+        return unsafe { driver::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), address, bytes) };
+    }
+    let mut encoded = vec![0u8; bytes];
+    // SAFETY: the vector has this size.
+    unsafe { driver::cuMemcpyDtoH_v2(encoded.as_mut_ptr().cast(), address, bytes)? };
+    decode_all(&encoded, values);
+    Ok(())
+}
+
+pub fn decode_all<T: Value>(bytes: &[u8], values: &mut [T]) {
+    values.iter_mut().zip(bytes.chunks_exact(T::LAYOUT.size)).for_each(|(value, bytes)| *value = decode(bytes));
+}
+
+/// Host memory that kernels reach at the same address.
+#[derive(Debug)]
+pub struct PinnedMemory {
+    context: Arc<Context>,
+    pub pointer: *mut u8,
+}
+
+// SAFETY: it owns the memory, which any thread may use.
+unsafe impl Send for PinnedMemory {}
+
+impl PinnedMemory {
+    pub fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
+        let (_entered, mut pointer) = (context.enter()?, null_mut());
+        // SAFETY: the pointer is to a live local.
+        unsafe { driver::cuMemHostAlloc(&raw mut pointer, bytes.max(1), cust::sys::CU_MEMHOSTALLOC_DEVICEMAP)? };
+        Ok(Self { context: Arc::clone(context), pointer: pointer.cast() })
+    }
+}
+
+impl Drop for PinnedMemory {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it, and its owner has waited for the kernels that use it.
+        self.context.release(|| unsafe { driver::cuMemFreeHost(self.pointer.cast()) });
+    }
+}

@@ -1,0 +1,142 @@
+//! CUDA C: the prelude, a monoid's definitions, and the entry point of one kernel.
+
+use super::variant::{Profile, RANKS, Schedule, Token, Variant};
+use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Join, JoinParallel};
+use crate::translation::{Callable, Translation};
+use crate::{Error, ReduceOp, Result, TileIndices, Value};
+
+const PRELUDE: &str = concat!(
+    "#ifndef RT_PRELUDE\n#define RT_PRELUDE\n",
+    include_str!("kernels/types.cuh"),
+    include_str!("kernels/operators.cuh"),
+    include_str!("kernels/methods.cuh"),
+    "#ifdef __CUDACC__\n",
+    include_str!("kernels/collectives.cuh"),
+    "#endif\n#endif\n\n",
+);
+
+const FOLDS: &str =
+    concat!(include_str!("kernels/inputs.cuh"), include_str!("kernels/fold.cuh"), include_str!("kernels/outputs.cuh"));
+
+/// The name of every kernel's function.
+pub const ENTRY: &str = "reduce";
+
+/// The whole source of the kernel that reduces one array with `M`. It needs no CUDA.
+///
+/// # Panics
+///
+/// When the monoid has a mistake that rustc cannot see; [`cuda_header`] returns it as an error.
+pub fn cuda_source<M: ReduceOp>() -> String {
+    let variant = Variant { schedule: Schedule::Blocks, is_aligned: true, rank: RANKS[0] };
+    kernel::<M>(&[Token::Elements], variant).unwrap_or_else(|error| panic!("{error}"))
+}
+
+/// A self-contained header that defines `M` as the struct `name`, with the warp and block reductions.
+///
+/// It compiles under NVRTC and nvcc, and headers with different names can be concatenated.
+/// `docs/own-kernels.md` lists what it holds.
+///
+/// # Errors
+///
+/// When `name` is not a capitalised identifier, or the monoid has a mistake that rustc cannot see.
+pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
+    // No keyword has a capital, and the prelude's macros have an underscore.
+    let is_name = name.starts_with(|letter: char| letter.is_ascii_uppercase())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        && !name.starts_with("RT_");
+    if !is_name {
+        return Err(Error::Input(format!(
+            "{name:?} cannot name a CUDA struct; use a capital, then ASCII letters, digits and `_`, and not `RT_`"
+        )));
+    }
+    let mut out = Translation::default();
+    let (state, input, output) = (M::c_type(&mut out), M::Input::c_type(&mut out), M::Output::c_type(&mut out));
+    let identity = Identity::<M>::c_name(&mut out, "");
+    let accumulate = Accumulate::<M>::c_name(&mut out, "");
+    let join = Join::<M>::c_name(&mut out, "");
+    let finish = Finish::<M>::c_name(&mut out, "");
+    let fold_tile = FoldTile::<M>::c_name(&mut out, "");
+    let join_parallel = JoinParallel::<M>::c_name(&mut out, "");
+    let (indices, is_commutative) = (TileIndices::c_type(&mut out), M::COMMUTATIVE);
+    let sizes = [M::LAYOUT, M::Input::LAYOUT, M::Output::LAYOUT].map(|layout| layout.size);
+    let ([state_size, input_size, output_size], definitions) = (sizes, out.finish()?);
+    Ok(format!(
+        "{PRELUDE}namespace rt::of_{name} {{
+
+{definitions}struct Monoid {{
+  using State = {state};
+  using Input = {input};
+  using Output = {output};
+  static constexpr bool COMMUTATIVE = {is_commutative};
+  static_assert(sizeof(State) == {state_size} && sizeof(Input) == {input_size} && sizeof(Output) == {output_size});
+
+  static RT_FN State identity(Fault& fault) {{ return {identity}(fault); }}
+  static RT_FN void accumulate(State& state, const Input& x, u64 index, Fault& fault) {{ {accumulate}(state, x, index, fault); }}
+  static RT_FN void join(State& state, const State& later, Fault& fault) {{ {join}(state, later, fault); }}
+  static RT_FN Output finish(const State& state, Fault& fault) {{ return {finish}(state, fault); }}
+  static RT_FN State fold_tile(const Array<Input, 16>& tile, {indices} indices, Fault& fault) {{ return {fold_tile}(tile, indices, fault); }}
+  template <class Reducer> static RT_FN void join_parallel(State& state, Reducer& reducer, Fault& fault) {{ {join_parallel}(state, reducer, fault); }}
+}};
+
+}}  // namespace rt::of_{name}
+
+using {name} = rt::of_{name}::Monoid;
+
+"
+    ))
+}
+
+pub fn kernel<M: ReduceOp>(form: &[Token], variant: Variant) -> Result<String> {
+    Ok(cuda_header::<M>("Reduction")? + &entry(&Profile::of::<M>(), form, variant))
+}
+
+fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
+    let Variant { schedule, is_aligned, rank } = variant;
+    let mut parameters = Vec::new();
+    let reader = reader(&mut form.iter().copied(), "Reduction::Input", &mut parameters).unwrap_or_default();
+    let (inputs, parameters) = (parameters.len(), parameters.concat());
+    let (threads, blocks) = profile.occupancy(schedule);
+    let (run, tiles, own_depth) = (profile.run(variant), profile.tiles(variant), profile.own_depth());
+    let (is_buffered, is_tiled) = (profile.is_buffered(), profile.is_tiled());
+    let has_short_rows = profile.is_light() && !matches!(schedule, Schedule::Blocks | Schedule::Queued);
+    let (layout, body, segments) = match schedule {
+        Schedule::Groups => ("GROUPS", "reduce_outputs", ""),
+        Schedule::Blocks => ("BLOCKS", "reduce_outputs", ""),
+        Schedule::Columns => ("COLUMNS", "reduce_outputs", ""),
+        Schedule::Segments => ("GROUPS", "reduce_segments", include_str!("kernels/segments.cuh")),
+        Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("kernels/segments.cuh")),
+    };
+    format!(
+        "{FOLDS}{segments}
+struct Kernel {{
+  using M = Reduction;
+  static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
+  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth};
+  static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, HAS_SHORT_ROWS = {has_short_rows};
+}};
+
+extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})
+{ENTRY}(const __grid_constant__ rt::Plan<Kernel> plan{parameters}) {{
+  rt::{body}(plan, {reader});
+}}
+"
+    )
+}
+
+/// The reader of the next input, whose elements are `item`, or `None` at the end of a tuple.
+fn reader(form: &mut impl Iterator<Item = Token>, item: &str, parameters: &mut Vec<String>) -> Option<String> {
+    let (name, parameter) = match form.next()? {
+        Token::Close => return None,
+        Token::Open => {
+            let member = |position| reader(form, &format!("decltype({item}::m_{position})"), parameters);
+            return Some(format!("rt::zip<{item}>({})", (0..).map_while(member).collect::<Vec<_>>().join(", ")));
+        }
+        Token::Elements => ("Elements", format!("const {item}*")),
+        Token::PerOutput => ("PerOutput", format!("const {item}*")),
+        Token::Splat => ("Splat", format!("const __grid_constant__ {item}")),
+        Token::Bitmap => ("Bitmap", "rt::u64".to_owned()),
+    };
+    let number = parameters.len();
+    parameters.push(format!(", {parameter} input{number}"));
+    Some(format!("rt::{name}<{number}, {item}>{{input{number}}}"))
+}

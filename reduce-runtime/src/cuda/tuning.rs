@@ -1,0 +1,242 @@
+//! The schedule of a call, as a pure function of its shape, its monoid and the GPU's size.
+
+use super::variant::{Profile, RANKS, Schedule, Variant, knob};
+use crate::shape::Geometry;
+use crate::{Error, Result, TILE};
+
+const WARP: usize = 32;
+
+/// Keeps a thread's leaves within its own subtrees.
+const MAX_ELEMENTS: usize = 1 << 44;
+
+/// The bytes of partial states that a launch aims to stay within, and the same again for subtrees.
+const SCRATCH_BYTES: usize = 64 << 20;
+
+/// One launch. A block works on one item at a time: a panel of outputs, or a piece of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    pub variant: Variant,
+    pub threads: usize,
+    pub blocks: usize,
+    pub items: usize,
+    /// Adjacent threads with adjacent outputs.
+    pub columns: usize,
+    /// The lanes of a group, which join by shuffles.
+    pub lanes: usize,
+    /// The groups of a block that share an output.
+    pub groups: usize,
+    /// The blocks that share an output.
+    pub pieces: usize,
+    /// The adjacent elements that a group takes, where order is kept. It is a power of two.
+    pub span: usize,
+    /// The subtrees that each thread keeps in the workspace.
+    pub depth: usize,
+    pub partials: usize,
+    pub tickets: usize,
+    /// A segment that is longer than this is queued, and the queue has `capacity` places.
+    pub long_len: usize,
+    pub capacity: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tuner {
+    pub profile: Profile,
+    pub multiprocessors: usize,
+}
+
+impl Tuner {
+    /// The plan for a whole array or for axes.
+    pub fn outputs(&self, geometry: &Geometry, is_aligned: bool) -> Result<Plan> {
+        let (outputs, len, rank) = (geometry.outputs, geometry.len, rank(geometry)?);
+        check_size(outputs.saturating_mul(len.max(1)))?;
+        let is_crowded = |threads: usize| threads >= self.multiprocessors * 512;
+        let (schedule, columns, lanes) = if geometry.has_columns() {
+            let widest = (knob("WIDE", 256) / self.profile.input.size).next_power_of_two().clamp(WARP, 128);
+            let columns = outputs.next_power_of_two().min(widest);
+            (Schedule::Columns, columns, (WARP / columns).max(1))
+        } else if outputs == 1 || len >= knob("LONG", 1 << 15) || (len > 2048 && !is_crowded(outputs * WARP)) {
+            (Schedule::Blocks, 1, WARP)
+        } else {
+            (Schedule::Groups, 1, lanes_for(len))
+        };
+        let mut plan = self.start(Variant { schedule, is_aligned: is_aligned && schedule != Schedule::Columns, rank });
+        (plan.columns, plan.lanes) = (columns, lanes);
+        let is_shared = match schedule {
+            Schedule::Columns => len > 4 * TILE * lanes && !is_crowded(outputs / 4),
+            _ => schedule == Schedule::Blocks,
+        };
+        if is_shared {
+            plan.groups = plan.threads / (columns * lanes);
+        }
+        let panel = plan.threads / (lanes * plan.groups);
+        let panels = outputs.div_ceil(panel);
+        plan.span = len.next_power_of_two();
+        if is_shared {
+            let room = SCRATCH_BYTES / self.profile.state.size / (panels * panel);
+            self.split(&mut plan, len, panels, room.max(1));
+        }
+        plan.items = panels * plan.pieces;
+        if plan.pieces > 1 {
+            (plan.partials, plan.tickets) = (plan.items * panel, panels);
+        }
+        let share = if self.profile.is_commutative { len.div_ceil(plan.groups * plan.pieces) } else { plan.span };
+        Ok(self.finish(plan, share.div_ceil(lanes), plan.pieces.div_ceil(lanes * plan.groups)))
+    }
+
+    /// Cuts each of `panels` into at most `room` pieces, enough to keep every multiprocessor busy.
+    fn split(&self, plan: &mut Plan, len: usize, panels: usize, room: usize) {
+        let (resident, round) = (self.resident(plan), plan.lanes * TILE);
+        let rounds = len.div_ceil(round * plan.groups);
+        // One wave of blocks where that fills the GPU, and otherwise so many that the last matters little.
+        let (one_wave, many_waves) = ((resident / panels).max(1), (knob("WAVES", 8) * resident).div_ceil(panels));
+        // A ticket costs more than a second round.
+        let most = if rounds <= knob("SOLO", 2) { 1 } else { room.min(rounds.div_ceil(knob("MINROUNDS", 1))) };
+        let span = |pieces: usize| len.div_ceil(pieces.min(most) * plan.groups).next_power_of_two().max(round);
+        if self.profile.is_commutative {
+            let pieces =
+                if one_wave >= knob("ONEWAVE", 4) { one_wave } else { many_waves.min(rounds / 16).max(one_wave) };
+            plan.pieces = pieces.min(most);
+        } else {
+            plan.span = span(one_wave).min(span(2 * many_waves).max(knob("ROUNDS", 16) * round));
+            plan.pieces = len.div_ceil(plan.span * plan.groups).max(1);
+        }
+    }
+
+    /// The plans for segments: one for all of them, and one for those that it queues, if any can be.
+    pub fn segments(&self, geometry: &Geometry) -> Result<(Plan, Option<Plan>)> {
+        let (segments, len) = (geometry.outputs, geometry.len);
+        check_size(len.max(segments))?;
+        let variant = |schedule| Variant { schedule, is_aligned: false, rank: RANKS[0] };
+        let (mut first, mut second) = (self.start(variant(Schedule::Segments)), self.start(variant(Schedule::Queued)));
+        let most_queued = (SCRATCH_BYTES / 2 / self.profile.state.size).min(1 << 16);
+        let warps = second.threads / WARP;
+        first.long_len = (len / most_queued).max(4096);
+        first.lanes = lanes_for(len / segments.max(1));
+        first.items = (segments * first.lanes).div_ceil(first.threads);
+        let span =
+            (len.div_ceil(most_queued.min(knob("QUEUED", 16) * self.resident(&second)) * warps)).next_power_of_two();
+        second.span = span.max(2 * WARP * TILE);
+        second.capacity = len / first.long_len + len / (second.span * warps);
+        // The first kernel counts pieces as its own warps would take them.
+        (first.span, first.capacity) = (second.span * second.threads / first.threads, second.capacity);
+        (second.lanes, second.groups) = (WARP, warps);
+        (second.items, second.partials, second.tickets) = (second.capacity, second.capacity, second.capacity);
+        let pieces = len.div_ceil(second.span * warps);
+        let mut second = self.finish(second, second.span / WARP, pieces.div_ceil(second.threads));
+        second.blocks = second.blocks.min(self.resident(&second));
+        Ok((self.finish(first, first.long_len.div_ceil(WARP), 1), (len > first.long_len).then_some(second)))
+    }
+
+    fn start(&self, variant: Variant) -> Plan {
+        Plan {
+            variant,
+            threads: self.profile.occupancy(variant.schedule).0,
+            blocks: 0,
+            items: 0,
+            columns: 1,
+            lanes: 1,
+            groups: 1,
+            pieces: 1,
+            span: 1,
+            depth: 0,
+            partials: 0,
+            tickets: 0,
+            long_len: 0,
+            capacity: 0,
+        }
+    }
+
+    fn resident(&self, plan: &Plan) -> usize {
+        self.multiprocessors * self.profile.occupancy(plan.variant.schedule).1
+    }
+
+    /// Sizes the grid and the subtrees, for threads that each fold up to so many elements and partials.
+    fn finish(&self, mut plan: Plan, elements: usize, partials: usize) -> Plan {
+        let tiles_in_leaf = if self.profile.is_commutative { 15 } else { 1 };
+        let leaves = (elements.div_ceil(TILE * tiles_in_leaf) + 1).max(partials.next_power_of_two());
+        plan.depth = if self.profile.own_depth() == 0 { leaves.ilog2() as usize } else { 0 };
+        let affordable = SCRATCH_BYTES / (plan.threads * plan.depth * self.profile.state.size).max(1);
+        plan.blocks = plan
+            .items
+            .min(knob("GRID", 16) * self.resident(&plan))
+            .min(affordable.max(self.multiprocessors / 4).max(1));
+        plan
+    }
+}
+
+/// Lanes for a row, such that each has about two tiles.
+fn lanes_for(len: usize) -> usize {
+    1 << (len / knob("SHARE", 2 * TILE)).clamp(1, WARP).ilog2()
+}
+
+fn rank(geometry: &Geometry) -> Result<usize> {
+    let dims = geometry.kept.len() + geometry.reduced.len();
+    let too_many = || Error::Input(format!("the GPU takes views of at most {} axes, not {dims}", RANKS[2]));
+    RANKS.into_iter().find(|&rank| dims <= rank).ok_or_else(too_many)
+}
+
+fn check_size(elements: usize) -> Result<()> {
+    let too_many = || Error::Input(format!("one GPU call takes at most 2^44 elements, not {elements}"));
+    (elements <= MAX_ELEMENTS).then_some(()).ok_or_else(too_many)
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Axis;
+
+    use super::*;
+    use crate::ReduceOp;
+    use crate::ops::{Histogram, Reproducible, Sum};
+    use crate::shape::Extent;
+
+    fn tuner<M: ReduceOp>() -> Tuner {
+        Tuner { profile: Profile::of::<M>(), multiprocessors: 132 }
+    }
+
+    fn plan<M: ReduceOp>(rows: usize, columns: usize, axis: usize) -> Result<Plan> {
+        let extents = [Extent::array(&[rows, columns], &[columns as isize, 1])];
+        tuner::<M>().outputs(&Geometry::along(&extents, &[Axis(axis)])?, true)
+    }
+
+    #[test]
+    fn threads_follow_the_shape() {
+        let shares = |rows, columns, axis| {
+            let plan = plan::<Sum<f32>>(rows, columns, axis).unwrap();
+            (plan.variant.schedule, plan.lanes, plan.groups > 1, plan.pieces > 1)
+        };
+        assert_eq!(shares(1 << 25, 8, 1), (Schedule::Groups, 1, false, false));
+        assert_eq!(shares(1 << 16, 4096, 1), (Schedule::Groups, 32, false, false));
+        assert_eq!(shares(1 << 14, 1 << 16, 1), (Schedule::Blocks, 32, true, false));
+        assert_eq!(shares(16, 1 << 24, 1), (Schedule::Blocks, 32, true, true));
+        assert_eq!(shares(1 << 25, 8, 0), (Schedule::Columns, 4, true, true));
+        assert_eq!(shares(8, 1 << 25, 0), (Schedule::Columns, 1, false, false));
+    }
+
+    #[test]
+    fn ordered_pieces_are_whole_subtrees_and_none_is_empty() {
+        for len in (0..40).flat_map(|power| [(1 << power) - 1, 1 << power, (3 << power) + 1]) {
+            let plan = plan::<Reproducible<Sum<f32>>>(1, len, 1).unwrap();
+            let piece = plan.span * plan.groups;
+            assert!(piece.is_power_of_two() && plan.pieces == len.div_ceil(piece).max(1), "{len}: {plan:?}");
+        }
+    }
+
+    #[test]
+    fn scratch_does_not_follow_the_input() {
+        type Large = Reproducible<Histogram<u8, 1024>>;
+        for power in [20, 30, 40] {
+            let (first, second) = tuner::<Large>()
+                .segments(&Geometry::segments(&[Extent::array(&[1 << power], &[1])], 9).unwrap())
+                .unwrap();
+            for plan in [plan::<Large>(1, 1 << power, 1).unwrap(), first, second.unwrap()] {
+                let states = plan.partials + plan.blocks * plan.threads * plan.depth;
+                assert!(states * 8192 < 1 << 30, "2^{power}: {plan:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_call_past_the_limit_is_refused() {
+        assert!(plan::<Sum<u8>>(1 << 23, 1 << 22, 1).unwrap_err().to_string().contains("2^44"));
+    }
+}

@@ -1,0 +1,152 @@
+//! What a kernel is compiled for. Everything else about a call is an argument.
+
+use smallvec::SmallVec;
+
+use crate::ReduceOp;
+use crate::value::{Layout, Value};
+
+/// How threads share the outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "nvrtc"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
+pub enum Schedule {
+    /// From one lane to a warp for each row.
+    Groups,
+    /// One block or several for each row.
+    Blocks,
+    /// Adjacent lanes take adjacent outputs, which further lanes, warps and blocks may share.
+    Columns,
+    /// A lane group or a warp for each segment.
+    Segments,
+    /// Blocks for the segments that `Segments` queued.
+    Queued,
+}
+
+/// The sizes of the array of dimensions that a kernel takes.
+pub const RANKS: [usize; 3] = [2, 6, 48];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub schedule: Schedule,
+    /// Whether every run of elements is adjacent and aligned for vector loads.
+    pub is_aligned: bool,
+    /// One of [`RANKS`].
+    pub rank: usize,
+}
+
+/// One step of a walk through a call's inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "nvrtc"), allow(dead_code, reason = "`cuda_source` shows one array"))]
+pub enum Token {
+    Elements,
+    PerOutput,
+    Splat,
+    Bitmap,
+    /// Starts a tuple.
+    Open,
+    Close,
+}
+
+pub type Form = SmallVec<[Token; 16]>;
+
+/// The kinds of a call's inputs, for [`Compiler::precompile`](super::Compiler::precompile).
+#[cfg(feature = "nvrtc")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Inputs {
+    /// An array or a view.
+    Array,
+    /// [`per_output`](crate::per_output).
+    PerOutput,
+    /// [`splat`](crate::splat).
+    Splat,
+    /// The validity bitmap of an Arrow array.
+    Bitmap,
+    /// A tuple of inputs.
+    Tuple(Vec<Inputs>),
+}
+
+#[cfg(feature = "nvrtc")]
+impl Inputs {
+    pub(super) fn form(&self) -> Form {
+        let only = |token| Form::from_elem(token, 1);
+        match self {
+            Self::Array => only(Token::Elements),
+            Self::PerOutput => only(Token::PerOutput),
+            Self::Splat => only(Token::Splat),
+            Self::Bitmap => only(Token::Bitmap),
+            Self::Tuple(parts) => {
+                [Token::Open].into_iter().chain(parts.iter().flat_map(Self::form)).chain([Token::Close]).collect()
+            }
+        }
+    }
+}
+
+/// What schedules need to know about a monoid.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    pub state: Layout,
+    pub input: Layout,
+    pub is_commutative: bool,
+    pub has_own_tile: bool,
+}
+
+pub fn knob(name: &str, default: usize) -> usize {
+    thread_local!(static KNOBS: std::collections::HashMap<String, usize> = std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("KNOB_")?.to_owned(), v.parse().ok()?))).collect());
+    KNOBS.with(|knobs| if knobs.is_empty() { default } else { knobs.get(name).copied().unwrap_or(default) })
+}
+
+impl Profile {
+    pub const fn of<M: ReduceOp>() -> Self {
+        Self { state: M::LAYOUT, input: M::Input::LAYOUT, is_commutative: M::COMMUTATIVE, has_own_tile: M::__OWN_TILE }
+    }
+
+    /// Whether registers can hold a tile of elements.
+    pub fn is_buffered(&self) -> bool {
+        self.input.size <= 32
+    }
+
+    /// Whether a state and a join for each tile cost little.
+    pub fn is_light(&self) -> bool {
+        self.is_buffered() && self.state.size <= 128 && self.state.array_bytes <= 32
+    }
+
+    /// Whether whole tiles go through `fold_tile`, as the fixed tree requires of an override.
+    pub fn is_tiled(&self) -> bool {
+        self.is_light() || (!self.is_commutative && (self.has_own_tile || self.is_buffered()))
+    }
+
+    /// The adjacent elements that make a vector of 16 bytes.
+    pub fn vector(&self) -> usize {
+        if self.is_buffered() { 16 / self.input.align } else { 1 }
+    }
+
+    /// The adjacent elements that a lane takes at a time.
+    pub fn run(&self, variant: Variant) -> usize {
+        if variant.is_aligned { self.vector() } else { 1 }
+    }
+
+    /// The tiles that a lane loads before it folds one, so that 64 bytes are on their way.
+    pub fn tiles(&self, variant: Variant) -> usize {
+        if self.is_commutative && self.is_light() && variant.is_aligned {
+            (knob("BYTES", 4) / self.input.size).max(1)
+        } else {
+            1
+        }
+    }
+
+    /// The threads in a block, and the blocks that a multiprocessor should hold.
+    pub fn occupancy(&self, schedule: Schedule) -> (usize, usize) {
+        match (self.state.size, self.input.size, schedule) {
+            (..=32, ..=8, Schedule::Blocks | Schedule::Queued) => (knob("THREADS", 512), knob("BLOCKS", 2)),
+            (..=32, ..=8, _) => (knob("GTHREADS", 256), knob("GBLOCKS", 4)),
+            (..=256, ..) => (256, 2),
+            _ => (128, 2),
+        }
+    }
+
+    /// The subtrees that a thread holds in its own memory. Larger states keep them in the workspace,
+    /// because the driver reserves a thread's own memory for every thread that could run.
+    pub fn own_depth(&self) -> usize {
+        if self.state.size <= 32 { 28 } else { 0 }
+    }
+}

@@ -1,0 +1,235 @@
+//! Borrowed device memory, with a shape and strides.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use cust::memory::{DeviceBuffer, DeviceCopy};
+use ndarray::{Axis, Slice};
+
+use super::Gpu;
+use super::driver::Context;
+use crate::shape::Extent;
+use crate::{Error, Result, Value};
+
+/// Elements in a GPU's memory, as an `ndarray` view is for the host's. Nothing here copies them.
+#[derive(Clone, Debug)]
+pub struct DeviceView<'a, T> {
+    pub(super) context: &'a Context,
+    pub(super) address: u64,
+    pub(super) extent: Extent,
+    element: PhantomData<&'a [T]>,
+}
+
+/// Adjacent places in a GPU's memory that results can be written to.
+#[derive(Debug)]
+pub struct DeviceViewMut<'a, T> {
+    pub(super) context: &'a Context,
+    pub(super) address: u64,
+    pub(super) len: usize,
+    element: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T> DeviceViewMut<'a, T> {
+    pub(super) fn new(context: &'a Context, address: u64, len: usize) -> Self {
+        Self { context, address, len, element: PhantomData }
+    }
+}
+
+/// The number of elements. As in `ndarray`, the axes that are not empty must fit an `isize`.
+pub(super) fn len_of(shape: &[usize]) -> Result<usize> {
+    let filled = shape.iter().try_fold(1isize, |len, &axis| len.checked_mul(isize::try_from(axis.max(1)).ok()?));
+    filled.map(|_| shape.iter().product()).ok_or_else(|| Error::Input(format!("the shape {shape:?} is too large")))
+}
+
+impl<'a, T: Value> DeviceView<'a, T> {
+    pub(super) fn row_major(context: &'a Context, address: u64, shape: &[usize]) -> Self {
+        let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize).collect();
+        Self { context, address, extent: Extent { strides, ..Extent::array(shape, &[]) }, element: PhantomData }
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.extent.shape
+    }
+
+    /// The step along each axis, in elements.
+    pub fn strides(&self) -> &[isize] {
+        &self.extent.strides
+    }
+
+    /// A range of the first axis.
+    ///
+    /// # Errors
+    ///
+    /// When the range leaves the axis.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
+        let signed = |position: usize| isize::try_from(position).unwrap_or(isize::MAX);
+        let edge = |bound: Bound<&usize>, inclusive: usize| match bound {
+            Bound::Included(&position) => Some(signed(position.saturating_add(inclusive))),
+            Bound::Excluded(&position) => Some(signed(position.saturating_add(1 - inclusive))),
+            Bound::Unbounded => None,
+        };
+        let start = edge(range.start_bound(), 0).unwrap_or(0);
+        self.slice_axis(Axis(0), Slice { start, end: edge(range.end_bound(), 1), step: 1 })
+    }
+
+    /// A range of one axis, as in `ndarray`: negative ends count from the back, and a negative step reverses.
+    ///
+    /// # Errors
+    ///
+    /// When the axis does not exist, the range leaves it, or the step is zero.
+    pub fn slice_axis(&self, Axis(axis): Axis, slice: Slice) -> Result<Self> {
+        let misfit = || Error::Input(format!("{slice:?} does not fit axis {axis} of the shape {:?}", self.shape()));
+        let len = *self.shape().get(axis).ok_or_else(misfit)? as isize;
+        let [start, end] = [slice.start, slice.end.unwrap_or(len)].map(|edge| if edge < 0 { edge + len } else { edge });
+        if slice.step == 0 || !(0..=len).contains(&start) || !(0..=len).contains(&end) {
+            return Err(misfit());
+        }
+        let (mut view, stride) = (self.clone(), self.strides()[axis]);
+        let count = ((end - start).max(0) as usize).div_ceil(slice.step.unsigned_abs());
+        let first = if slice.step > 0 { start } else { end - 1 };
+        view.address = self.address.wrapping_add_signed((first * stride * T::LAYOUT.size as isize) as i64);
+        (view.extent.shape[axis], view.extent.strides[axis]) = (count, if count > 1 { stride * slice.step } else { 0 });
+        Ok(view)
+    }
+
+    /// The transpose: the axes in reverse order.
+    #[must_use]
+    pub fn t(&self) -> Self {
+        let mut view = self.clone();
+        view.extent.shape.reverse();
+        view.extent.strides.reverse();
+        view
+    }
+
+    /// The view whose axis `k` is this one's axis `axes[k]`.
+    ///
+    /// # Errors
+    ///
+    /// Unless `axes` names each axis once.
+    pub fn permuted_axes(&self, axes: &[usize]) -> Result<Self> {
+        let rank = self.shape().len();
+        if axes.len() != rank || !(0..rank).all(|axis| axes.contains(&axis)) {
+            return Err(Error::Input(format!("{axes:?} is not an order of {rank} axes")));
+        }
+        let mut view = self.clone();
+        view.extent.shape = axes.iter().map(|&axis| self.shape()[axis]).collect();
+        view.extent.strides = axes.iter().map(|&axis| self.strides()[axis]).collect();
+        Ok(view)
+    }
+
+    /// The same elements in another shape.
+    ///
+    /// # Errors
+    ///
+    /// When the number of elements differs, or they are not adjacent in row-major order.
+    pub fn reshape(&self, shape: &[usize]) -> Result<Self> {
+        let (own, packed) = (self.shape(), Self::row_major(self.context, self.address, self.shape()));
+        let is_packed = (0..own.len()).all(|axis| own[axis] == 1 || self.strides()[axis] == packed.strides()[axis]);
+        if len_of(shape)? != len_of(own)? || !(is_packed || own.contains(&0)) {
+            let strides = self.strides();
+            return Err(Error::Input(format!(
+                "the shape {own:?} with strides {strides:?} cannot be viewed as {shape:?}"
+            )));
+        }
+        Ok(Self::row_major(self.context, self.address, shape))
+    }
+
+    /// The view repeated along new leading axes, and along axes of length one.
+    ///
+    /// # Errors
+    ///
+    /// When another axis differs from the end of `shape`.
+    pub fn broadcast(&self, shape: &[usize]) -> Result<Self> {
+        let misfit = || Error::Input(format!("the shape {:?} cannot be broadcast to {shape:?}", self.shape()));
+        let added = shape.len().checked_sub(self.shape().len()).ok_or_else(misfit)?;
+        len_of(shape)?;
+        let stride = |axis: usize| match axis.checked_sub(added).filter(|&own| self.shape()[own] != 1) {
+            None => Ok(0),
+            Some(own) => (self.shape()[own] == shape[axis]).then(|| self.strides()[own]).ok_or_else(misfit),
+        };
+        let strides = (0..shape.len()).map(stride).collect::<Result<Vec<_>>>()?;
+        Ok(Self { extent: Extent::array(shape, &strides), ..self.clone() })
+    }
+}
+
+/// Views of memory that something else owns.
+impl Gpu {
+    /// A `cust` buffer, in place.
+    ///
+    /// # Errors
+    ///
+    /// When it belongs to another device or context, or Rust lays `T` out differently from C.
+    pub fn view<'a, T: Value + DeviceCopy>(&'a self, buffer: &'a DeviceBuffer<T>) -> Result<DeviceView<'a, T>> {
+        Ok(DeviceView::row_major(&self.context, self.address_of(buffer)?, &[buffer.len()]))
+    }
+
+    /// A `cust` buffer as room for results.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::view`].
+    pub fn view_mut<'a, T: Value + DeviceCopy>(
+        &'a self,
+        buffer: &'a mut DeviceBuffer<T>,
+    ) -> Result<DeviceViewMut<'a, T>> {
+        Ok(DeviceViewMut::new(&self.context, self.address_of(buffer)?, buffer.len()))
+    }
+
+    fn address_of<T: Value + DeviceCopy>(&self, buffer: &DeviceBuffer<T>) -> Result<u64> {
+        if !T::LAYOUT.is_plain {
+            let name = std::any::type_name::<T>();
+            return Err(Error::Input(format!("`{name}` has padding or reordered fields; copy it with `Gpu::upload`")));
+        }
+        let address = buffer.as_device_ptr().as_raw();
+        if !buffer.is_empty() {
+            self.context.check_owns(address)?;
+        }
+        Ok(address)
+    }
+
+    /// Any device memory: the address of the first element, the shape, and strides in elements.
+    ///
+    /// # Errors
+    ///
+    /// When the address is not aligned for `T`, or the shape and the strides differ in length.
+    ///
+    /// # Safety
+    ///
+    /// While the view lives, each index of the shape leads to a valid `T` in C's layout, in memory
+    /// that this GPU's primary context can read and that nothing writes during a reduction.
+    pub unsafe fn raw_view<T: Value>(
+        &self,
+        address: u64,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<DeviceView<'_, T>> {
+        check_alignment::<T>(address)?;
+        len_of(shape)?;
+        if shape.len() != strides.len() {
+            return Err(Error::Input(format!("the shape {shape:?} and the strides {strides:?} differ in length")));
+        }
+        Ok(DeviceView { context: &self.context, address, extent: Extent::array(shape, strides), element: PhantomData })
+    }
+
+    /// Any device memory as room for `len` results, which are written in C's layout.
+    ///
+    /// # Errors
+    ///
+    /// When the address is not aligned for `T`.
+    ///
+    /// # Safety
+    ///
+    /// While the view lives, this GPU's primary context can write the memory, and nothing else uses
+    /// it during a reduction.
+    pub unsafe fn raw_view_mut<T: Value>(&self, address: u64, len: usize) -> Result<DeviceViewMut<'_, T>> {
+        check_alignment::<T>(address)?;
+        Ok(DeviceViewMut::new(&self.context, address, len))
+    }
+}
+
+fn check_alignment<T: Value>(address: u64) -> Result<()> {
+    let align = T::LAYOUT.align;
+    let misaligned = || Error::Input(format!("the address {address:#x} is not a multiple of {align}"));
+    address.is_multiple_of(align as u64).then_some(()).ok_or_else(misaligned)
+}

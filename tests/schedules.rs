@@ -1,0 +1,166 @@
+//! Every schedule against a sequential fold, at lengths around each threshold.
+
+mod common;
+
+use std::fmt::Debug;
+
+use common::monoids::{Chain, Checksum};
+use common::{lengths, reduced, reduced_along, reduced_segments, seeded, sequential, words};
+use reduce_runtime::ndarray::{ArrayView, ArrayViewD, Axis, IxDyn, Slice};
+use reduce_runtime::{Number, ReduceOp};
+
+/// A real GPU has thresholds that only larger inputs reach.
+const MAX_POWER: u32 = if cfg!(feature = "cuda") { 22 } else { 17 };
+
+trait Exact: ReduceOp<Input: Number, Output: PartialEq + Debug> {}
+
+impl<M: ReduceOp<Input: Number, Output: PartialEq + Debug>> Exact for M {}
+
+fn elements<M: Exact>(len: usize) -> Vec<M::Input> {
+    words(len).into_iter().map(reduce_runtime::Scalar::cast).collect()
+}
+
+fn whole_arrays<M: Exact>(max_power: u32) {
+    let data = elements::<M>((1 << max_power) + 40);
+    for len in lengths(max_power) {
+        let part = &data[..len];
+        let expected = sequential::<M>(part.iter().copied());
+        reduced::<M>(part)
+            .into_iter()
+            .for_each(|(back_end, result)| assert_eq!(result, expected, "{len} on {back_end}"));
+        along::<M>(&data, ArrayView::from(&data[len % 7..][..len]).into_dyn(), &[Axis(0)]);
+    }
+}
+
+fn along<M: Exact>(base: &[M::Input], view: ArrayViewD<'_, M::Input>, axes: &[Axis]) {
+    let (reduced, kept): (Vec<_>, Vec<_>) = (0..view.ndim()).partition(|&axis| axes.contains(&Axis(axis)));
+    let lens = |axes: &[usize]| axes.iter().map(|&axis| view.shape()[axis]).collect::<Vec<_>>();
+    let (shape, len) = (lens(&kept), lens(&reduced).iter().product());
+    let by_output = view.clone().permuted_axes([kept, reduced].concat());
+    let mut rest = by_output.iter().copied();
+    let expected: Vec<_> = (0..shape.iter().product()).map(|_| sequential::<M>(rest.by_ref().take(len))).collect();
+    for (back_end, result) in reduced_along::<M>(base, view.view(), axes) {
+        let is_right = result.shape() == shape && result.iter().eq(&expected);
+        assert!(is_right, "{:?} by {:?} along {axes:?} on {back_end}", view.shape(), view.strides());
+    }
+}
+
+fn tables<M: Exact>(max_power: u32) {
+    let data = elements::<M>(1 << max_power);
+    let sides = [0, 1, 2, 3, 8, 15, 16, 17, 33, 64, 100, 129, 511, 512, 1000, 2049, 4096, 4100, 33_000, 300_000];
+    for (rows, columns) in sides.into_iter().flat_map(|rows| sides.map(|columns| (rows, columns))) {
+        if rows.max(1) * columns.max(1) <= data.len() && (rows.max(columns) < 600 || (rows + columns) % 3 == 0) {
+            let view = ArrayView::from_shape(IxDyn(&[rows, columns]), &data[..rows * columns]).unwrap();
+            along::<M>(&data, view.view(), &[Axis(0)]);
+            along::<M>(&data, view, &[Axis(1)]);
+        }
+    }
+}
+
+fn strided_views<M: Exact>(cases: usize) {
+    let (data, mut random) = (elements::<M>(1 << 16), fastrand::Rng::with_seed(7));
+    for case in 0..cases {
+        let rank = if case % 20 == 0 { 9 } else { random.usize(0..=4) };
+        let longest = [1, 3000, 200, 36, 16, 0, 0, 0, 0, 3][rank];
+        let side = |random: &mut fastrand::Rng| {
+            if rank < 9 && random.bool() { 4 * random.usize(1..=longest / 4) } else { random.usize(1..=longest) }
+        };
+        let shape: Vec<_> = (0..rank).map(|_| side(&mut random)).collect();
+        let mut view = ArrayView::from_shape(IxDyn(&shape), &data[..shape.iter().product()]).unwrap();
+        for axis in (0..rank).filter(|_| case % 3 > 0) {
+            let step = [1, 1, 1, -1, 2, -3][random.usize(..6)];
+            view.slice_axis_inplace(
+                Axis(axis),
+                Slice::new(random.isize(0..=1).min(shape[axis] as isize - 1), None, step),
+            );
+        }
+        let mut order: Vec<_> = (0..rank).collect();
+        if random.bool() {
+            random.shuffle(&mut order);
+        }
+        let view = view.permuted_axes(order);
+        let repeated = [&[if case % 4 == 0 { 17 } else { 1 }], view.shape()].concat();
+        let axes: Vec<_> = (0..=rank).filter(|_| random.bool()).map(Axis).collect();
+        along::<M>(&data, view.broadcast(repeated).unwrap(), &axes);
+    }
+}
+
+fn segments<M: Exact>(max_power: u32) {
+    let data = elements::<M>(1 << max_power);
+    let tiny = |random: &mut fastrand::Rng| random.usize(..8);
+    let medium = |random: &mut fastrand::Rng| random.usize(60..200);
+    let skewed = |random: &mut fastrand::Rng| random.usize(..1 << 17) >> random.u32(..40).min(17);
+    let mixes = [
+        seeded(20_000, tiny),
+        seeded(500, medium),
+        seeded(3000, skewed),
+        lengths(max_power - 3),
+        vec![1, 0, data.len() - 9, 2],
+        vec![],
+    ];
+    for lens in mixes {
+        let ends = lens.iter().scan(3, |end, len| Some(*end + len).inspect(|next| *end = *next));
+        let offsets: Vec<_> = std::iter::once(3).chain(ends).take_while(|&end| end <= data.len()).collect();
+        let expected: Vec<_> =
+            offsets.windows(2).map(|ends| sequential::<M>(data[ends[0]..ends[1]].iter().copied())).collect();
+        for (back_end, results) in reduced_segments::<M>(&data, &offsets) {
+            assert!(results == expected, "{} segments on {back_end}", expected.len());
+        }
+    }
+}
+
+macro_rules! suites {
+    ($($name:ident: $monoid:ty, $less:literal;)*) => {$(
+        mod $name {
+            use super::*;
+
+            #[test]
+            fn whole_arrays() {
+                super::whole_arrays::<$monoid>(MAX_POWER - $less);
+            }
+
+            #[test]
+            fn tables() {
+                super::tables::<$monoid>(MAX_POWER - 1 - 2 * $less);
+            }
+
+            #[test]
+            fn strided_views() {
+                super::strided_views::<$monoid>(120 >> (2 * $less));
+            }
+
+            #[test]
+            fn segments() {
+                super::segments::<$monoid>(MAX_POWER - $less);
+            }
+
+            #[cfg(all(feature = "nvrtc", not(feature = "cuda")))]
+            #[test]
+            fn every_kernel_compiles() {
+                for compiler in common::compilers() {
+                    compiler.precompile::<$monoid>(&reduce_runtime::cuda::Inputs::Array).unwrap();
+                }
+            }
+        }
+    )*};
+}
+
+suites! {
+    any_order: Checksum, 0;
+    any_order_bytes: Checksum<u8>, 1;
+    any_order_middle: Checksum<u64, 9>, 1;
+    any_order_large: Checksum<u16, 128>, 2;
+    ordered: Chain, 0;
+    ordered_bytes: Chain<u8>, 1;
+    ordered_middle: Chain<u64, 2>, 1;
+    ordered_large: Chain<u16, 64>, 2;
+}
+
+#[test]
+fn the_largest_states_come_back_whole() {
+    type AnyOrder = Checksum<u32, 1024>;
+    type Ordered = Chain<u32, 512>;
+    let data = words(40_000);
+    common::assert_reduces::<AnyOrder>(&data, sequential::<AnyOrder>(data.iter().copied()));
+    common::assert_reduces::<Ordered>(&data, sequential::<Ordered>(data.iter().copied()));
+}
