@@ -1,0 +1,204 @@
+//! How each kind of CPU cell is timed. Every call reads the same input, so a small one is in cache.
+
+use std::cell::{LazyCell, RefCell};
+use std::hint::black_box;
+
+use reduce_runtime::ndarray::{ArrayView2, Axis};
+use reduce_runtime::ops::{Covariance, Histogram};
+use reduce_runtime::{Cpu, splat};
+use serde_json::{Value, json};
+
+use crate::peers;
+use crate::support::data::{Data, Element, Pattern};
+use crate::support::jobs::Job;
+use crate::support::python::Python;
+use crate::support::report::{Cell, Report, Timing};
+use crate::support::{segment_offsets, spelled, timed};
+
+/// Far more than a cache holds.
+pub const LARGE_BYTES: usize = 256 << 20;
+
+/// One SIMD level on the current pool of threads.
+pub struct Bench<'a> {
+    cpu: Cpu,
+    threads: usize,
+    report: &'a RefCell<Report>,
+    python: RefCell<Option<Python>>,
+    /// Bytes a second.
+    pub bandwidth: f64,
+}
+
+pub struct Pool<'a, T> {
+    bench: &'a Bench<'a>,
+    name: String,
+    data: LazyCell<Data<T>, Box<dyn FnOnce() -> Data<T>>>,
+}
+
+fn seconds<T>(call: impl Fn() -> T) -> f64 {
+    timed(0.005, |_| drop(black_box(call())), || ())
+}
+
+fn timing<T>(name: &str, call: impl Fn() -> T, digest: impl Fn(T) -> f64) -> Timing {
+    Timing::new(name, seconds(&call), digest(call()))
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    values.sum::<f64>() / count
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(cpu: Cpu, report: &'a RefCell<Report>) -> Self {
+        let (threads, words) =
+            (rayon::current_num_threads(), Data::<i32>::new(LARGE_BYTES / 4, Pattern::Random).values);
+        let python = (!report.borrow().options.no_python).then(|| Python::start("cpu.py", threads)).into();
+        let read = (0..3).map(|_| seconds(|| peers::read(bytemuck::cast_slice(&words)))).fold(f64::MAX, f64::min);
+        Self { cpu, threads, report, python, bandwidth: LARGE_BYTES as f64 / read }
+    }
+
+    pub fn name(&self) -> String {
+        format!("{} {}t", self.cpu.name(), self.threads)
+    }
+
+    pub fn pool<T: Element>(&'a self, pattern: Pattern) -> Pool<'a, T> {
+        let make = move || Data::new(LARGE_BYTES / size_of::<T>(), pattern);
+        Pool { bench: self, name: Data::<T>::name(pattern), data: LazyCell::new(Box::new(make)) }
+    }
+}
+
+impl<T: Element> Pool<'_, T> {
+    /// `measure` gives our timing, the peers', and perhaps the right answer.
+    fn cell(&self, job: &str, call: &str, bytes: usize, measure: impl FnOnce() -> (Timing, Vec<Timing>, Option<f64>)) {
+        let name = format!("{job} {} {call} {}", self.name, self.bench.name());
+        if self.bench.report.borrow().wants(&name) {
+            let (ours, peers, expected) = measure();
+            let limit = (bytes >= LARGE_BYTES / 2).then(|| bytes as f64 / self.bench.bandwidth);
+            self.bench.report.borrow_mut().add(Cell { name, ours, peers, expected, limit });
+        }
+    }
+
+    fn python(&self, job: &str, start: usize, (shape, axis): (&[usize], usize), offsets: Value) -> Vec<Timing> {
+        let request = || json!({ "job": job, "type": T::NAME, "path": self.data.path(), "start": start, "shape": shape, "axis": axis, "offsets": offsets });
+        self.bench.python.borrow_mut().as_mut().map_or_else(Vec::new, |python| python.ask(&request()))
+    }
+
+    pub fn whole<M: Job<Input = T>>(&self, start: usize, len: usize) {
+        self.cell(
+            M::NAME,
+            &format!("{}{}", spelled(len), if start > 0 { " unaligned" } else { "" }),
+            len * size_of::<T>(),
+            || {
+                let (data, cpu) = (&self.data.values[start..][..len], self.bench.cpu);
+                let digest = |state: M| M::digest(state.finish());
+                let mut peers = vec![match self.bench.threads {
+                    1 => timing("loop", || peers::plain_loop::<M>(black_box(data)), digest),
+                    _ => timing("rayon", || peers::rayon_fold::<M>(black_box(data)), digest),
+                }];
+                let libraries = peers::libraries(M::NAME, &self.data.values, start, len);
+                peers.extend(libraries.iter().map(|(name, call)| timing(name, call, |answer| answer)));
+                peers.extend(self.python(M::NAME, start, (&[len], 0), Value::Null));
+                let ours = timing("ours", || cpu.reduce::<M>(black_box(data)), M::digest);
+                (ours, peers, Some(digest(peers::rayon_fold::<M>(data))))
+            },
+        );
+    }
+}
+
+impl Pool<'_, f32> {
+    pub fn along<M: Job<Input = f32>>(&self, shape: [usize; 2], axis: usize) {
+        let (len, call) = (shape[0] * shape[1], format!("table {} axis{axis}", shape.map(spelled).join("x")));
+        self.cell(M::NAME, &call, 4 * len + len / shape[axis] * size_of::<M::Output>(), || {
+            let (table, cpu) = (ArrayView2::from_shape(shape, &self.data.values[..len]).unwrap(), self.bench.cpu);
+            let ours = timing(
+                "ours",
+                || cpu.reduce_axis::<M>(table, Axis(axis)).unwrap(),
+                |all| mean(all.into_iter().map(M::digest)),
+            );
+            let mut peers = self.python(M::NAME, 0, (&shape, axis), Value::Null);
+            if let Some(answers) = peers::along(M::NAME, table, Axis(axis)) {
+                let answer = mean(answers.into_iter().map(f64::from));
+                peers.push(Timing::new("ndarray", seconds(|| peers::along(M::NAME, table, Axis(axis))), answer));
+            }
+            let lanes = table.lanes(Axis(axis)).into_iter();
+            (ours, peers, Some(mean(lanes.map(|lane| M::digest(peers::rayon_fold::<M>(&lane.to_vec()).finish())))))
+        });
+    }
+
+    pub fn segments<M: Job<Input = f32>>(&self, size: Option<usize>) {
+        self.cell(
+            M::NAME,
+            &format!("segments {}", size.map_or_else(|| "skewed".to_owned(), spelled)),
+            LARGE_BYTES,
+            || {
+                let (data, cpu) = (&self.data.values, self.bench.cpu);
+                let (offsets, digest) =
+                    (segment_offsets(data.len(), size), |all: Vec<_>| mean(all.into_iter().map(M::digest)));
+                let each = |fold: fn(&[f32]) -> M| {
+                    offsets.windows(2).map(|ends| fold(&data[ends[0] as usize..ends[1] as usize]).finish()).collect()
+                };
+                let mut peers = vec![timing("loop", || each(peers::plain_loop), digest)];
+                if M::NAME == "sum" {
+                    let file = tempfile::NamedTempFile::new().unwrap();
+                    std::fs::write(&file, bytemuck::cast_slice(&offsets)).unwrap();
+                    peers.extend(self.python("segment-sums", 0, (&[data.len()], 0), json!(file.path())));
+                }
+                let expected =
+                    digest(each(
+                        |part| if part.len() > 1 << 20 { peers::rayon_fold(part) } else { peers::plain_loop(part) },
+                    ));
+                (timing("ours", || cpu.reduce_segments::<M>(data, &offsets).unwrap(), digest), peers, Some(expected))
+            },
+        );
+    }
+
+    pub fn several_inputs(&self, len: usize) {
+        let (cpu, call) = (self.bench.cpu, format!("{} inputs", spelled(len)));
+        self.cell("covariance", &call, 8 * len, || {
+            let (x, y) = (&self.data.values[..len], self.data.values[..len].to_vec());
+            let ours = timing("ours", || cpu.reduce::<Covariance<f32>>((x, &y)), Covariance::<f32>::digest);
+            let expected =
+                peers::rayon_fold::<Covariance<f32>>(&x.iter().map(|&x| (x, x)).collect::<Vec<_>>()).covariance(0);
+            (ours, self.python("covariance", 0, (&[len], 0), Value::Null), Some(expected.into()))
+        });
+        self.cell("histogram", &call, 4 * len, || {
+            let x = &self.data.values[..len];
+            let ours = timing(
+                "ours",
+                || cpu.reduce::<Histogram<f32, 64>>((x, splat(0.0), splat(4.0))),
+                Histogram::<f32, 64>::digest,
+            );
+            let expected = x.iter().filter(|x| (7.0 / 16.0..0.5).contains(*x)).count() as f64;
+            (ours, self.python("histogram", 0, (&[len], 0), Value::Null), Some(expected))
+        });
+    }
+
+    #[cfg(feature = "arrow")]
+    pub fn arrow<M: Job<Input = f32>>(&self, len: usize, has_nulls: bool) {
+        use arrow_arith::aggregate::{max, min, sum};
+        self.cell(
+            M::NAME,
+            &format!("{} arrow{}", spelled(len), if has_nulls { " nulls" } else { "" }),
+            4 * len,
+            || {
+                let values = &self.data.values[..len];
+                let array = if has_nulls { crate::support::data::with_nulls(values) } else { values.to_vec().into() };
+                let peer = match M::NAME {
+                    "sum" => sum,
+                    "min" => min,
+                    _ => max,
+                };
+                let peers = vec![timing(
+                    "arrow-arith",
+                    || peer(black_box(&array)),
+                    |answer| answer.map_or(f64::NAN, f64::from),
+                )];
+                let expected = M::digest(peers::rayon_fold::<M>(&array.iter().flatten().collect::<Vec<_>>()).finish());
+                (
+                    timing("ours", || reduce_runtime::arrow::reduce::<M>(black_box(&array)).unwrap(), M::digest),
+                    peers,
+                    Some(expected),
+                )
+            },
+        );
+    }
+}

@@ -1,0 +1,84 @@
+"""NumPy, and Polars where it is installed, for benches/cpu. A job's answer is the mean of its outputs."""
+
+import functools
+import importlib.util
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy
+from serve import Request, Timing, serve, timed, timing
+
+TYPES = {"u8": "u1", "i32": "i4", "i64": "i8", "f16": "f2", "f32": "f4", "f64": "f8"}
+
+
+def log_sum_exp(x: numpy.ndarray, axis: int) -> Any:
+    """With one temporary array."""
+    top = x.max(axis, keepdims=True)
+    shifted = numpy.subtract(x, top, dtype=None if x.dtype.kind == "f" else float)
+    return numpy.log(numpy.exp(shifted, out=shifted).sum(axis)) + top.squeeze(axis)
+
+
+NUMPY: dict[str, Callable[[Any, int], Any]] = {
+    "sum": lambda x, axis: numpy.add.reduce(x, axis, "f4" if x.dtype == "f2" else None),
+    "product": lambda x, axis: numpy.nan_to_num(numpy.multiply.reduce(x, axis), posinf=0, neginf=0) * 0,
+    "min": numpy.minimum.reduce,
+    "max": numpy.maximum.reduce,
+    "minmax": lambda x, axis: x.min(axis) + x.max(axis),
+    "and": numpy.bitwise_and.reduce,
+    "or": numpy.bitwise_or.reduce,
+    "xor": numpy.bitwise_xor.reduce,
+    "mean": lambda x, axis: x.mean(axis),
+    "argmin": lambda x, axis: x.argmin(axis),
+    "argmax": lambda x, axis: x.argmax(axis),
+    "welford": lambda x, axis: x.var(axis, "f4" if x.dtype == "f2" else None),
+    "logsumexp": log_sum_exp,
+    "norm2": lambda x, _: numpy.linalg.norm(x),
+    "nansum": numpy.nansum,
+    "top8": lambda x, _: numpy.partition(x, -8)[-8:].sum(),
+    "stats": lambda x, axis: x.min(axis) + x.max(axis) + x.var(axis),
+    "histogram": lambda x, _: numpy.histogram(x, 64, (0, 4))[0][7],
+    "covariance": lambda x, _: numpy.cov(x, x, ddof=0)[0, 1],
+}
+POLARS: dict[str, Callable[[Any], Any]] = {
+    "sum": lambda x: x.sum(),
+    "min": lambda x: x.min(),
+    "max": lambda x: x.max(),
+    "minmax": lambda x: x.min() + x.max(),
+    "mean": lambda x: x.mean(),
+    "argmin": lambda x: x.arg_min(),
+    "argmax": lambda x: x.arg_max(),
+    "welford": lambda x: x.var(0),
+    "top8": lambda x: x.top_k(8).sum(),
+}
+
+
+@functools.lru_cache(maxsize=1)
+def load(path: str, type_name: str) -> numpy.ndarray:
+    """The file's elements."""
+    return numpy.fromfile(path, TYPES[type_name])
+
+
+def measure(name: str, call: Callable[[], Any]) -> Timing:
+    """Times one peer."""
+    return timing(name, timed(call), float(numpy.mean(call(), dtype=float)))
+
+
+def answer(request: Request) -> Iterator[Timing]:
+    """Times every peer that has the job and the type."""
+    job, shape, axis, start = (request[key] for key in ("job", "shape", "axis", "start"))
+    if request["type"] not in TYPES:
+        return
+    x = load(request["path"], request["type"])[start : start + math.prod(shape)].reshape(shape)
+    if job == "segment-sums":
+        offsets = numpy.fromfile(request["offsets"], "i4")[:-1].astype(numpy.intp)
+        yield measure("numpy", lambda: numpy.add.reduceat(x, offsets))
+    if job in NUMPY:
+        yield measure("numpy", lambda: NUMPY[job](x, axis))
+    if job in POLARS and x.ndim == 1 and x.dtype != "f2" and importlib.util.find_spec("polars"):
+        series = importlib.import_module("polars").Series(x)
+        yield measure("polars", lambda: POLARS[job](series))
+
+
+numpy.seterr(all="ignore")
+serve(answer)

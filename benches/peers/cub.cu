@@ -1,0 +1,149 @@
+// CUB as a shared library, for benches/gpu. Each function returns NaN for a job that it does not have.
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#include <cmath>
+#include <cstdint>
+#include <cub/cub.cuh>
+#include <string_view>
+#include <type_traits>
+
+namespace {
+
+constexpr size_t SCRATCH_BYTES = 16 << 20;
+
+struct Memory {
+  void *scratch, *on_device, *pinned;
+
+  Memory() {
+    cudaMalloc(&scratch, SCRATCH_BYTES);
+    cudaMalloc(&on_device, 64);
+    cudaMallocHost(&pinned, 64);
+  }
+};
+
+Memory& memory() {
+  static Memory once;
+  return once;
+}
+
+template <class To> struct Widen {
+  template <class T> __device__ To operator()(T x) const { return To(x); }
+};
+
+template <class Real> struct Moments {
+  Real count, mean, squares;
+
+  struct Of {
+    template <class T> __device__ Moments operator()(T x) const { return {1, Real(x), 0}; }
+  };
+
+  __device__ Moments operator+(const Moments& other) const {
+    Real total = count + other.count, distance = other.mean - mean, share = total > 0 ? other.count / total : 0;
+    return {total, mean + distance * share, squares + other.squares + distance * distance * count * share};
+  }
+};
+
+template <class Real> struct Exponentials {
+  Real max, sum;
+
+  struct Of {
+    template <class T> __device__ Exponentials operator()(T x) const { return {Real(x), 1}; }
+  };
+
+  __device__ Exponentials operator+(const Exponentials& other) const {
+    bool is_above = other.max > max;
+    Real shrink = exp(-fabs(max - other.max));
+    return {is_above ? other.max : max, is_above ? sum * shrink + other.sum : other.sum * shrink + sum};
+  }
+};
+
+template <class T, class Wide, class Real>
+double reduce(std::string_view job, const void* data, int64_t len, cudaStream_t stream, bool to_host) {
+  using Reduce = cub::DeviceReduce;
+  auto [scratch, on_device, pinned] = memory();
+  auto* in = static_cast<const T*>(data);
+  void* out = to_host ? pinned : on_device;
+  size_t bytes = SCRATCH_BYTES;
+  int count = int(len);
+  auto answer = [&](auto read) { return to_host && cudaStreamSynchronize(stream) == cudaSuccess ? double(read()) : 0.0; };
+  auto transformed = [&](auto identity, auto of, auto read) {
+    auto* state = static_cast<decltype(identity)*>(out);
+    Reduce::TransformReduce(scratch, bytes, in, state, count, cuda::std::plus<>{}, of, identity, stream);
+    return answer([&] { return read(*state); });
+  };
+  if (job == "sum") {
+    if constexpr (!std::is_same_v<T, Wide>) return transformed(Wide(0), Widen<Wide>{}, [](Wide sum) { return sum; });
+    else {
+      Reduce::Sum(scratch, bytes, in, static_cast<T*>(out), count, stream);
+      return answer([&] { return *static_cast<T*>(out); });
+    }
+  }
+  if (job == "min") {
+    Reduce::Min(scratch, bytes, in, static_cast<T*>(out), count, stream);
+    return answer([&] { return Real(*static_cast<T*>(out)); });
+  }
+  if (job == "argmax") {
+    auto* index = static_cast<int64_t*>(out) + 1;
+    Reduce::ArgMax(scratch, bytes, in, static_cast<T*>(out), index, len, stream);
+    return answer([&] { return *index; });
+  }
+  if (job == "welford") {
+    return transformed(Moments<Real>{}, typename Moments<Real>::Of{}, [](auto all) { return all.squares / all.count; });
+  }
+  if (job == "logsumexp") {
+    using State = Exponentials<Real>;
+    return transformed(State{-1e30, 0}, typename State::Of{}, [](State all) { return all.max + std::log(all.sum); });
+  }
+  return NAN;
+}
+
+__global__ void read_all(const uint4* data, size_t len, unsigned* never) {
+  unsigned bits = 0;
+#pragma unroll 4
+  for (size_t at = blockIdx.x * blockDim.x + threadIdx.x; at < len; at += gridDim.x * blockDim.x) {
+    uint4 words = __ldg(data + at);
+    bits ^= words.x ^ words.y ^ words.z ^ words.w;
+  }
+  if (bits == 0x9e3779b9) *never = bits;
+}
+
+}  // namespace
+
+extern "C" double peer_reduce(const char* job, const char* type_name, const void* data, int64_t len, cudaStream_t stream, bool to_host) {
+  std::string_view type = type_name;
+  auto* run = type == "f32"   ? reduce<float, float, float>
+              : type == "f64" ? reduce<double, double, double>
+              : type == "f16" ? reduce<__half, float, float>
+              : type == "u8"  ? reduce<uint8_t, uint64_t, double>
+              : type == "i32" ? reduce<int32_t, int64_t, double>
+              : type == "i64" ? reduce<int64_t, int64_t, double>
+                              : reduce<__nv_bfloat16, float, float>;
+  return run(job, data, len, stream, to_host);
+}
+
+extern "C" void peer_segment_sums(const float* data, const int* offsets, int64_t segments, float* sums, cudaStream_t stream) {
+  size_t bytes = SCRATCH_BYTES;
+  cub::DeviceSegmentedReduce::Sum(memory().scratch, bytes, data, sums, segments, offsets, offsets + 1, stream);
+}
+
+// Reads memory and does nothing with it, with `blocks` blocks for each multiprocessor.
+extern "C" void peer_read(const void* data, size_t bytes, int blocks, cudaStream_t stream) {
+  static int multiprocessors = [] {
+    int count = 0;
+    cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, 0);
+    return count;
+  }();
+  read_all<<<blocks * multiprocessors, 512, 0, stream>>>(static_cast<const uint4*>(data), bytes / 16, static_cast<unsigned*>(memory().on_device));
+}
+
+// Copies pinned memory to the device, and waits.
+extern "C" void peer_pinned_copy(void* to, size_t bytes) {
+  static void* pinned = [&] {
+    void* from = nullptr;
+    cudaMallocHost(&from, bytes);
+    return from;
+  }();
+  cudaMemcpy(to, pinned, bytes, cudaMemcpyHostToDevice);
+}

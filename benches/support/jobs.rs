@@ -1,0 +1,232 @@
+//! The monoids that are timed. Those defined here stand for users' own.
+
+use reduce_runtime::ops::*;
+use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
+
+pub trait Job: ReduceOp {
+    /// Peers know a job by this name.
+    const NAME: &str;
+
+    /// The number that is compared with the peers' answers.
+    fn digest(output: Self::Output) -> f64;
+}
+
+macro_rules! jobs {
+    ($($name:literal: [$($generics:tt)*] $ty:ty, |$output:pat_param| $digest:expr;)*) => {$(
+        impl<$($generics)*> Job for $ty {
+            const NAME: &str = $name;
+
+            fn digest($output: Self::Output) -> f64 {
+                $digest.cast()
+            }
+        }
+    )*};
+}
+
+jobs! {
+    "sum": [T: Number] Sum<T>, |sum| sum;
+    "product": [T: Number] Product<T>, |_| 0;
+    "min": [T: Number] Min<T>, |min| min;
+    "max": [T: Number] Max<T>, |max| max;
+    "minmax": [T: Number] MinMax<T>, |(min, max)| min.cast::<f64>() + max.cast::<f64>();
+    "and": [] And<i32>, |bits| bits;
+    "or": [] Or<i32>, |bits| bits;
+    "xor": [] Xor<i32>, |bits| bits;
+    "mean": [T: Number] Mean<T>, |mean| mean;
+    "argmin": [T: Number] Position<T, false>, |index| index;
+    "argmax": [T: Number] Position<T, true>, |index| index;
+    "welford": [T: Number] Variance<T>, |(_, variance)| variance;
+    "logsumexp": [T: Number] LogSumExp<T>, |log| log;
+    "norm2": [T: Number] Norm2<T>, |norm| norm;
+    "compensated-sum": [T: Number] CompensatedSum<T>, |sum| sum;
+    "top8": [T: Number] TopK<T, 8>, |top| top.iter().map(|(_, x)| x.cast::<f64>()).sum::<f64>();
+    "first-last-count": [T: Number] (First<T>, Last<T>, Count<T>), |(_, last, _)| last.unwrap_or(T::ZERO);
+    "nansum": [T: Number] SkipNan<Sum<T>>, |sum| sum;
+    "covariance": [T: Number] Covariance<T>, |both| both.covariance(0);
+    "histogram": [T: Number] Histogram<T, 64>, |bins| bins[7];
+    "stats": [] (Min<f32>, Max<f32>, Variance<f32>), |(min, max, (_, variance))| min + max + variance;
+    "ordered-sum": [T: Number] Reproducible<Sum<T>>, |sum| sum;
+    "ordered-welford": [T: Number] Reproducible<Variance<T>>, |(_, variance)| variance;
+    "own-entropy-4B": [] Entropy, |entropy| entropy.nats;
+    "own-ordered-ema-8B": [] Ema, |ema| ema;
+    "own-signs-16B": [] Signs, |signs| signs.gains;
+    "own-ordered-drawdown-16B": [] Drawdown, |fall| fall;
+    "own-powers-64B": [] Powers, |powers| powers.sums[1];
+    "own-ordered-filters-64B": [] Filters<8>, |filters| filters.values[7];
+    "own-buckets-512B": [] Buckets, |buckets| buckets.0[3];
+    "own-ordered-filters-512B": [] Filters<64>, |filters| filters.values[7];
+}
+
+/// Wraps a built-in, and finishes to what the peers write.
+macro_rules! finishing {
+    ($name:ident[$($generics:tt)*][$($arguments:tt)*]($inner:ty) -> $output:ty, |$state:ident| $finish:expr) => {
+        #[monoid]
+        pub struct $name<$($generics)*>($inner);
+
+        #[monoid]
+        impl<$($generics)*> ReduceOp for $name<$($arguments)*> {
+            type Input = T;
+            type Output = $output;
+            const COMMUTATIVE: bool = true;
+
+            fn identity() -> Self {
+                Self(<$inner>::identity())
+            }
+            fn accumulate(&mut self, x: T, index: u64) {
+                self.0.accumulate(x, index);
+            }
+            fn join(&mut self, later: Self) {
+                self.0.join(later.0);
+            }
+            fn fold_tile(tile: [T; 16], indices: reduce_runtime::TileIndices) -> Self {
+                Self(<$inner>::fold_tile(tile, indices))
+            }
+            fn finish(self) -> $output {
+                let $state = self.0;
+                $finish
+            }
+        }
+    };
+}
+
+finishing!(Position[T: Number, const GREATEST: bool][T, GREATEST](ArgExtreme<T, GREATEST>) -> u64, |best| best.index().unwrap_or(0));
+finishing!(Variance[T: Number][T](Welford<T>) -> (T::Real, T::Real), |stats| (stats.mean(), stats.variance(0)));
+
+#[monoid(input = f32)]
+pub struct Entropy {
+    #[reduce(add, map = |p| if p > 0.0 { -p * p.ln() } else { 0.0 })]
+    nats: f32,
+}
+
+#[monoid(input = f32)]
+pub struct Signs {
+    #[reduce(add, filter = |x| x > 0.0)]
+    gains: f32,
+    #[reduce(min)]
+    worst: f32,
+    #[reduce(add, map = |x| u64::from(x < 0.0))]
+    losses: u64,
+}
+
+#[monoid(input = f32)]
+pub struct Powers {
+    #[reduce(add, map = |x| powers(f64::from(x)))]
+    sums: [f64; 8],
+}
+
+#[monoid]
+fn powers(x: f64) -> [f64; 8] {
+    let mut powers = [x; 8];
+    for k in 1..8 {
+        powers[k] = powers[k - 1] * x;
+    }
+    powers
+}
+
+#[monoid]
+pub struct Buckets([u32; 128]);
+
+#[monoid]
+impl ReduceOp for Buckets {
+    type Input = f32;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self([0; 128])
+    }
+    fn accumulate(&mut self, x: f32, _index: u64) {
+        self.0[((x.to_bits() * 0x9e37_79b9) >> 25) as usize] += 1;
+    }
+    fn join(&mut self, later: Self) {
+        for k in 0..128 {
+            self.0[k] += later.0[k];
+        }
+    }
+}
+
+#[monoid]
+pub struct Ema {
+    decay: f32,
+    value: f32,
+}
+
+#[monoid]
+impl ReduceOp for Ema {
+    type Input = f32;
+    type Output = f32;
+
+    fn identity() -> Self {
+        Self { decay: 1.0, value: 0.0 }
+    }
+    fn accumulate(&mut self, x: f32, _index: u64) {
+        self.decay *= 0.99;
+        self.value = self.value * 0.99 + 0.01 * x;
+    }
+    fn join(&mut self, later: Self) {
+        self.decay *= later.decay;
+        self.value = self.value * later.decay + later.value;
+    }
+    fn finish(self) -> f32 {
+        self.value
+    }
+}
+
+/// A bank of moving averages.
+#[monoid]
+pub struct Filters<const N: usize> {
+    decays: [f32; N],
+    values: [f32; N],
+}
+
+#[monoid]
+impl<const N: usize> ReduceOp for Filters<N> {
+    type Input = f32;
+
+    fn identity() -> Self {
+        Self { decays: [1.0; N], values: [0.0; N] }
+    }
+    fn accumulate(&mut self, x: f32, _index: u64) {
+        for k in 0..N {
+            let keep = 0.25 + k as f32 / 128.0;
+            self.decays[k] *= keep;
+            self.values[k] = self.values[k].mul_add(keep, x);
+        }
+    }
+    fn join(&mut self, later: Self) {
+        for k in 0..N {
+            self.decays[k] *= later.decays[k];
+            self.values[k] = self.values[k].mul_add(later.decays[k], later.values[k]);
+        }
+    }
+}
+
+/// The largest fall from an earlier value.
+#[monoid]
+pub struct Drawdown {
+    high: f32,
+    low: f32,
+    fall: f32,
+    last: f32,
+}
+
+#[monoid]
+impl ReduceOp for Drawdown {
+    type Input = f32;
+    type Output = f32;
+
+    fn identity() -> Self {
+        Self { high: f32::NEG_INFINITY, low: f32::INFINITY, fall: 0.0, last: f32::NAN }
+    }
+    fn accumulate(&mut self, x: f32, _index: u64) {
+        self.join(Self { high: x, low: x, fall: 0.0, last: x });
+    }
+    fn join(&mut self, later: Self) {
+        self.fall = self.fall.max(later.fall).max(self.high - later.low);
+        self.high = self.high.max(later.high);
+        self.low = self.low.min(later.low);
+        self.last = if later.last.is_nan() { self.last } else { later.last };
+    }
+    fn finish(self) -> f32 {
+        self.fall
+    }
+}

@@ -1,0 +1,218 @@
+//! Draws well-typed bodies. In a template, `{T}` is an expression of type `T`, `{_}` is one of the
+//! type being drawn, and `{int}` and `{number}` are of a type that is drawn once for the template.
+
+use fastrand::Rng;
+
+/// Goes before a method whose meaning the language fixes where Rust leaves room.
+pub const FIXED: &str = "§";
+
+const UNSIGNED: [&str; 6] = ["u8", "u16", "u32", "u64", "u128", "usize"];
+const SIGNED: [&str; 6] = ["i8", "i16", "i32", "i64", "i128", "isize"];
+const FLOATS: [&str; 2] = ["f32", "f64"];
+
+const ANY: &[&str] = &[
+    "(if {bool} { {_} } else { {_} })",
+    "(match {u8} { 0 | 3 => {_}, n @ 1..=99 if n % 2 == 1 => {_}, 200.. => {_}, _ => {_} })",
+    "(match ({bool}, {i16}) { (true, -5..0) => {_}, (_, i16::MIN | 1) => {_}, _ => {_} })",
+    "({ {statement} {_} })",
+    "[{_}, {_}][{usize} % 2]",
+    "({_}, {number}).0",
+    "({bool}).then_some({_}).<or,xor>(({bool}).then_some({_})).unwrap_or({_})",
+    "(if let Some(_) = ({int}).checked_add({int}) { {_} } else { {_} })",
+];
+const NUMBER: &[&str] = &[
+    "({_} <+,-,*> {_})",
+    "({_} <+,-,*> {_})",
+    "({number} as TYPE)",
+    "({number} as TYPE)",
+    "(table[{usize} % 3] as TYPE)",
+];
+const INTEGER: &[&str] = &[
+    "({_} <&,|,^> {_})",
+    "(!{_})",
+    "({_} SHIFT {int})",
+    "({_} </,%> ({_} | 2))",
+    "({bool} as TYPE)",
+    "({_}).<min,max,midpoint,wrapping_add,wrapping_sub,wrapping_mul,saturating_add,saturating_sub,saturating_mul>({_})",
+    "({_}).<wrapping_div,wrapping_rem,div_euclid,rem_euclid>({_} | 1)",
+    "({_}).checked_<add,sub,mul,div,rem>({_}).unwrap_or({_})",
+    "({ let (value, wrapped) = ({_}).overflowing_<add,sub,mul>({_}); value ^ wrapped as TYPE })",
+    "({_}).<wrapping_shl,wrapping_shr,rotate_left,rotate_right,pow,wrapping_pow>({u32})",
+    "({_}).checked_<shl,shr>({u32} % 140).unwrap_or({_})",
+    "({_}).<wrapping_neg,swap_bytes,reverse_bits>()",
+    "({_}).checked_neg().unwrap_or({_})",
+    "(({int}).<count_ones,count_zeros,leading_zeros,trailing_zeros,leading_ones,trailing_ones>() as TYPE)",
+    "(({int}).max(1).ilog2() as TYPE)",
+    "(({int}).abs_diff({int}) as TYPE)",
+    "({_}).clamp(3, 100)",
+    "(({ {int} }).cmp(&{ {int} }).reverse() as TYPE)",
+    "(settled(({f64}) as f64).to_bits() as TYPE)",
+    "(settled({f64}).total_cmp(&settled({f64})) as TYPE)",
+    "(({u8} as char).to_ascii_<uppercase,lowercase>() as TYPE)",
+];
+const ONLY_SIGNED: &[&str] =
+    &["(-{_})", "({_}).<abs,wrapping_abs,saturating_abs,saturating_neg,signum>()", "(({_}).unsigned_abs() as TYPE)"];
+const ONLY_UNSIGNED: &[&str] = &["({_}).div_ceil({_} | 1)", "({_} / 2).next_power_of_two()"];
+const FAULTING: &[&str] =
+    &["({_} </,%> {_})", "(table[{usize} % 4] as TYPE)", "({_}).checked_add({_}).unwrap()", "({_}).clamp({_}, {_})"];
+const FLOAT: &[&str] = &[
+    "({_} </,%,/> {_})",
+    "(-{_})",
+    "({_}).<abs,signum,floor,ceil,round,round_ties_even,trunc,fract,sqrt,recip>()",
+    "({_}).§<exp,exp2,exp_m1,ln,log2,log10,ln_1p,tanh,sin,cos>()",
+    "({_}).§<min,max,powf,hypot>({_})",
+    "({_}).§powi({i8} as i32)",
+    "({_}).<div_euclid,rem_euclid>({_})",
+    "({_}).mul_add({_}, {_})",
+    "({_}).copysign(settled(({_}) as f64) as TYPE)",
+    "({_}).clamp(-1.5, 1e9)",
+    "(f32::from_bits({u32}) as TYPE)",
+    "((f16::from_f32({f32}) <+,-,*,/> f16::from_bits({u16})).to_f32() as TYPE)",
+    "((bf16::from_f32({f32}) <+,-,*,/> bf16::from_bits({u16})).to_f32() as TYPE)",
+    "TYPE::from({i16})",
+];
+const BOOLEAN: &[&str] = &[
+    "({number} COMPARE {number})",
+    "({number} COMPARE {number})",
+    "(({number}, {int}) COMPARE ({number}, {int}))",
+    "({_} <&&,||,&,|,^,==> {_})",
+    "(!{_})",
+    "({f32}).<is_nan,is_finite,is_infinite,is_normal>()",
+    "({u8}).is_ascii<,_digit,_hexdigit,_alphabetic,_alphanumeric,_whitespace,_punctuation,_graphic,_control>()",
+    "({u16}).is_power_of_two()",
+    "({u64}).is_multiple_of({u8} as u64)",
+    "matches!({i8}, -3..=7 | 100)",
+];
+const STATEMENTS: &[&str] = &[
+    "PLACE = {_};",
+    "PLACE <+=,-=,*=> {_};",
+    "PLACE <+=,-=,*=> {_};",
+    "table[{usize} % 3] <=,^=,+=> {i32};",
+    "table.swap({usize} % 3, 1);",
+    "if {bool} { {statement} } else { {statement} }",
+    "for NEW in <0..,1..=>({u8} % 5) { PLACE += NEW as TYPE; if {bool} { <break,continue>; } {statement} }",
+    "for NEW in ({i8} / 16..{i8} / 16)<.rev(),.step_by(3),.rev().step_by(2).skip(1),.take(2)> { PLACE -= NEW as TYPE; {statement} }",
+    "for (NEW, item) in table.into_iter().rev().enumerate() { table[NEW] ^= item / 3; {statement} }",
+    "{ let mut NEW = {u8}; while NEW > 9 { NEW /= 7; {statement} } }",
+    "{ let mut NEW = 0u8; PLACE = 'NEW: loop { NEW += 1; for _ in 0..2 { if NEW > 2 || {bool} { break 'NEW {_}; } {statement} } }; }",
+    "{ let NEW = PLACE; let NEW = NEW + {_}; {statement} PLACE = NEW; }",
+    "if {bool} && {bool} && {bool} { return [{u64}; 8]; }",
+];
+
+struct Generator {
+    random: Rng,
+    variables: Vec<&'static str>,
+    names: usize,
+}
+
+impl Generator {
+    fn pick<'a>(&mut self, lists: &[&[&'a str]]) -> &'a str {
+        self.random.choice(lists.concat()).expect("no list is empty")
+    }
+
+    fn number_type(&mut self) -> &'static str {
+        self.pick(&[&UNSIGNED, &SIGNED, &FLOATS, &FLOATS, &FLOATS])
+    }
+
+    fn expression(&mut self, ty: &'static str, depth: u32) -> String {
+        if depth == 0 || self.random.u8(..5) == 0 {
+            return self.leaf(ty);
+        }
+        let template = match ty {
+            "bool" => self.pick(&[ANY, BOOLEAN, BOOLEAN]),
+            _ if FLOATS.contains(&ty) => self.pick(&[ANY, NUMBER, FLOAT, FLOAT]),
+            _ if self.random.u8(..60) == 0 => self.pick(&[FAULTING]),
+            _ => self.pick(&[ANY, NUMBER, INTEGER, if SIGNED.contains(&ty) { ONLY_SIGNED } else { ONLY_UNSIGNED }]),
+        };
+        self.filled(template, ty, "", depth - 1)
+    }
+
+    fn leaf(&mut self, ty: &'static str) -> String {
+        let variable = self.random.usize(..self.variables.len());
+        match self.random.u8(..6) {
+            _ if ty == "bool" => format!("(input[{variable}] & 2 == 0)"),
+            0 if FLOATS.contains(&ty) => {
+                format!("({}{ty})", self.pick(&[&["0.1", "-0.0", "2.5", "1e30", "-7.0", "1e-40"]]))
+            }
+            0 => format!("{}{ty}", self.pick(&[&["0", "1", "7", "33", "127"]])),
+            1 => format!("{ty}::{}", self.pick(&[&["MIN", "MAX"]])),
+            2 | 3 => source(ty, self.random.usize(..2)),
+            _ if self.variables[variable] == ty => format!("v{variable}"),
+            _ => format!("(v{variable} as {ty})"),
+        }
+    }
+
+    fn statement(&mut self, depth: u32) -> String {
+        let (variable, template) = (
+            self.random.usize(..self.variables.len()),
+            self.pick(&[&STATEMENTS[..if depth == 0 { 5 } else { STATEMENTS.len() }]]),
+        );
+        self.filled(template, self.variables[variable], &format!("v{variable}"), depth)
+    }
+
+    fn filled(&mut self, template: &str, ty: &'static str, place: &str, depth: u32) -> String {
+        self.names += 1;
+        let (int, number) = (self.pick(&[&UNSIGNED, &SIGNED]), self.number_type());
+        let mut text = String::new();
+        let mut rest = template;
+        while let Some((before, (choices, after))) =
+            rest.split_once('<').and_then(|(before, tail)| Some((before, tail.split_once('>')?)))
+        {
+            text += before;
+            text += self.pick(&[&choices.split(',').collect::<Vec<_>>()]);
+            rest = after;
+        }
+        let text =
+            (text + rest).replace("TYPE", ty).replace("PLACE", place).replace("NEW", &format!("n{}", self.names));
+        let text = text
+            .replace("SHIFT", self.pick(&[&["<<", ">>"]]))
+            .replace("COMPARE", self.pick(&[&["<", "<=", "==", "!=", ">", ">="]]));
+        let mut pieces = text.split('{');
+        let start = pieces.next().unwrap_or_default().to_owned();
+        pieces.fold(start, |text, piece| {
+            let (hole, after) = piece.split_once('}').unwrap_or_default();
+            let named = UNSIGNED.into_iter().chain(SIGNED).chain(FLOATS).chain(["bool"]).find(|&name| name == hole);
+            text + &match (hole, named) {
+                ("statement", _) => self.statement(depth.saturating_sub(1)) + after,
+                ("_", _) => self.expression(ty, depth) + after,
+                ("int", _) => self.expression(int, depth) + after,
+                ("number", _) => self.expression(number, depth) + after,
+                (_, Some(named)) => self.expression(named, depth) + after,
+                _ => format!("{{{piece}"),
+            }
+        })
+    }
+}
+
+/// One of the input's two values of a type. Words 0 to 3 are integers, 4 and 5 are `f64`, and 6 and 7 are `f32`.
+fn source(ty: &str, which: usize) -> String {
+    match ty {
+        "f64" => format!("f64::from_bits(input[{}])", 4 + which),
+        "f32" => format!("f32::from_bits(input[{}] as u32)", 6 + which),
+        "u128" | "i128" => format!("((input[{}] as {ty}) << 64 | input[{which}] as {ty})", 2 + which),
+        _ => format!("(input[{which}] as {ty})"),
+    }
+}
+
+/// Statements on five variables and an array, which end in the bits of them all.
+pub fn body(seed: u64) -> String {
+    let mut generator = Generator { random: Rng::with_seed(seed), variables: Vec::new(), names: 0 };
+    generator.variables = (0..5).map(|_| generator.number_type()).collect();
+    let variables = generator.variables.clone().into_iter().enumerate();
+    let mut lines: Vec<_> =
+        variables.clone().map(|(number, ty)| format!("let mut v{number} = {};", source(ty, number % 2))).collect();
+    lines.push("let mut table = [input[2] as i32, input[3] as i32, 5];".to_owned());
+    lines.extend((0..4).map(|_| generator.statement(2)));
+    let bits = |(number, ty)| {
+        if FLOATS.contains(&ty) {
+            format!("settled(v{number} as f64).to_bits()")
+        } else {
+            format!("folded(v{number} as u128)")
+        }
+    };
+    lines.push(format!(
+        "[{}, table[0] as u64, table[1] as u64, table[2] as u64]",
+        variables.map(bits).collect::<Vec<_>>().join(", ")
+    ));
+    lines.iter().map(|line| format!("    {line}\n")).collect()
+}

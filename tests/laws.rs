@@ -1,0 +1,108 @@
+//! The law checker passes every built-in, and catches a wrong monoid of each kind.
+
+mod common;
+
+use common::monoids::{Chain, Checksum, Digits, Ema, Summary};
+use reduce_runtime::half::{bf16, f16};
+use reduce_runtime::laws::{Law, Laws, check};
+use reduce_runtime::ops::*;
+use reduce_runtime::{Bits, Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
+
+macro_rules! check_each {
+    ($($monoid:ty),*) => {$(Laws::<$monoid>::new().cases(48).check().unwrap_or_else(|violation| panic!("{violation}"));)*};
+}
+
+fn numeric<T: Number>() {
+    check_each!(Sum<T>, Product<T>, MinMax<T>, Count<T>, Mean<T>, First<T>, Last<T>, ArgMin<T>, ArgMax<T>, Welford<T>);
+    check_each!(LogSumExp<T>, CompensatedSum<T>, Norm2<T>, Covariance<T>, TopK<T, 3>, Histogram<T, 5>);
+    check_each!(SkipNan<Mean<T>>, Masked<ArgMax<T>>, Reproducible<Welford<T>>);
+}
+
+fn bitwise<T: Bits>() {
+    check_each!(And<T>, Or<T>, Xor<T>);
+}
+
+#[test]
+fn float_built_ins_obey() {
+    numeric::<f16>();
+    numeric::<bf16>();
+    numeric::<f32>();
+    numeric::<f64>();
+}
+
+#[test]
+fn integer_built_ins_obey() {
+    numeric::<u8>();
+    numeric::<i32>();
+    numeric::<i64>();
+    numeric::<u128>();
+    bitwise::<bool>();
+    bitwise::<i16>();
+}
+
+#[test]
+fn users_monoids_obey() {
+    check::<Summary>();
+    check::<Ema>();
+    check_each!(Digits, Chain, Checksum);
+}
+
+/// A sum with one flaw.
+#[monoid]
+struct Flawed<const FLAW: u8>(i64);
+
+#[monoid]
+impl<const FLAW: u8> ReduceOp for Flawed<FLAW> {
+    type Input = i8;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self(i64::from(FLAW == 0))
+    }
+    fn accumulate(&mut self, x: i8, _index: u64) {
+        match FLAW {
+            3 => self.0 = 2 * self.0 + i64::from(x),
+            _ => self.join(Self(x.into())),
+        }
+    }
+    fn join(&mut self, later: Self) {
+        self.0 = match FLAW {
+            1 => later.0,
+            2 if self.0 != 0 && later.0 != 0 => self.0 - later.0,
+            4 if self.0 != 0 => self.0,
+            _ => self.0 + later.0,
+        };
+    }
+    fn fold_tile(tile: [i8; TILE], indices: TileIndices) -> Self {
+        let mut state = Self::identity();
+        for (k, x) in tile.into_iter().enumerate().skip(usize::from(FLAW == 5)) {
+            state.accumulate(x, indices.at(k));
+        }
+        state
+    }
+    fn join_parallel(&mut self, reducer: &mut impl Reducer) {
+        self.0 = reducer.max(self.0);
+    }
+}
+
+#[test]
+fn each_kind_of_flaw_is_caught_and_shrunk() {
+    fn caught<const FLAW: u8>(law: Law) -> String {
+        let violation = Laws::<Flawed<FLAW>>::new().check().unwrap_err();
+        assert_eq!(violation.law, law);
+        violation.to_string()
+    }
+    insta::assert_snapshot!(
+        [
+            caught::<0>(Law::LeftIdentity),
+            caught::<1>(Law::RightIdentity),
+            caught::<2>(Law::Associativity),
+            caught::<3>(Law::Accumulate),
+            caught::<4>(Law::Commutativity),
+            caught::<5>(Law::FoldTile),
+            caught::<6>(Law::JoinParallel),
+        ]
+        .join("\n")
+    );
+    assert!(common::panic_of(check::<Flawed<2>>).contains("breaks the law of associativity"));
+}
