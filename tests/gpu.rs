@@ -177,7 +177,7 @@ fn queued_calls_feed_each_other() {
 fn host_data_goes_through_a_budget() {
     let (_alone, data, mut reports) = (alone(), words(1_000_003), Vec::new());
     let chain =
-        gpu().host_reduction().budget(1 << 21).progress(|done| reports.push(done)).reduce::<Chain>(&data).unwrap();
+        gpu().host_reduction().budget(1 << 22).progress(|done| reports.push(done)).reduce::<Chain>(&data).unwrap();
     assert_eq!((chain, reports), (sequential::<Chain>(data), vec![1 << 18, 2 << 18, 3 << 18, 1_000_003]));
     assert_eq!(gpu().reduce_host::<Sum<u32>>(&[]).unwrap(), 0);
 }

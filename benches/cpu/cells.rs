@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::peers;
 use crate::support::data::{Data, Element, Pattern};
-use crate::support::jobs::Job;
+use crate::support::jobs::{Job, plain_loop, rayon_fold};
 use crate::support::python::Python;
 use crate::support::report::{Cell, Report, Timing};
 use crate::support::{segment_offsets, spelled, timed};
@@ -91,14 +91,14 @@ impl<T: Element> Pool<'_, T> {
                 let (data, cpu) = (&self.data.values[start..][..len], self.bench.cpu);
                 let digest = |state: M| M::digest(state.finish());
                 let mut peers = vec![match self.bench.threads {
-                    1 => timing("loop", || peers::plain_loop::<M>(black_box(data)), digest),
-                    _ => timing("rayon", || peers::rayon_fold::<M>(black_box(data)), digest),
+                    1 => timing("loop", || plain_loop::<M>(black_box(data)), digest),
+                    _ => timing("rayon", || rayon_fold::<M>(black_box(data)), digest),
                 }];
                 let libraries = peers::libraries(M::NAME, &self.data.values, start, len);
                 peers.extend(libraries.iter().map(|(name, call)| timing(name, call, |answer| answer)));
                 peers.extend(self.python(M::NAME, start, (&[len], 0), Value::Null));
                 let ours = timing("ours", || cpu.reduce::<M>(black_box(data)), M::digest);
-                (ours, peers, Some(digest(peers::rayon_fold::<M>(data))))
+                (ours, peers, Some(digest(rayon_fold::<M>(data))))
             },
         );
     }
@@ -120,7 +120,7 @@ impl Pool<'_, f32> {
                 peers.push(Timing::new("ndarray", seconds(|| peers::along(M::NAME, table, Axis(axis))), answer));
             }
             let lanes = table.lanes(Axis(axis)).into_iter();
-            (ours, peers, Some(mean(lanes.map(|lane| M::digest(peers::rayon_fold::<M>(&lane.to_vec()).finish())))))
+            (ours, peers, Some(mean(lanes.map(|lane| M::digest(rayon_fold::<M>(&lane.to_vec()).finish())))))
         });
     }
 
@@ -136,16 +136,14 @@ impl Pool<'_, f32> {
                 let each = |fold: fn(&[f32]) -> M| {
                     offsets.windows(2).map(|ends| fold(&data[ends[0] as usize..ends[1] as usize]).finish()).collect()
                 };
-                let mut peers = vec![timing("loop", || each(peers::plain_loop), digest)];
+                let mut peers = vec![timing("loop", || each(plain_loop), digest)];
                 if M::NAME == "sum" {
                     let file = tempfile::NamedTempFile::new().unwrap();
                     std::fs::write(&file, bytemuck::cast_slice(&offsets)).unwrap();
                     peers.extend(self.python("segment-sums", 0, (&[data.len()], 0), json!(file.path())));
                 }
                 let expected =
-                    digest(each(
-                        |part| if part.len() > 1 << 20 { peers::rayon_fold(part) } else { peers::plain_loop(part) },
-                    ));
+                    digest(each(|part| if part.len() > 1 << 20 { rayon_fold(part) } else { plain_loop(part) }));
                 (timing("ours", || cpu.reduce_segments::<M>(data, &offsets).unwrap(), digest), peers, Some(expected))
             },
         );
@@ -156,8 +154,7 @@ impl Pool<'_, f32> {
         self.cell("covariance", &call, 8 * len, || {
             let (x, y) = (&self.data.values[..len], self.data.values[..len].to_vec());
             let ours = timing("ours", || cpu.reduce::<Covariance<f32>>((x, &y)), Covariance::<f32>::digest);
-            let expected =
-                peers::rayon_fold::<Covariance<f32>>(&x.iter().map(|&x| (x, x)).collect::<Vec<_>>()).covariance(0);
+            let expected = rayon_fold::<Covariance<f32>>(&x.iter().map(|&x| (x, x)).collect::<Vec<_>>()).covariance(0);
             (ours, self.python("covariance", 0, (&[len], 0), Value::Null), Some(expected.into()))
         });
         self.cell("histogram", &call, 4 * len, || {
@@ -192,7 +189,7 @@ impl Pool<'_, f32> {
                     || peer(black_box(&array)),
                     |answer| answer.map_or(f64::NAN, f64::from),
                 )];
-                let expected = M::digest(peers::rayon_fold::<M>(&array.iter().flatten().collect::<Vec<_>>()).finish());
+                let expected = M::digest(rayon_fold::<M>(&array.iter().flatten().collect::<Vec<_>>()).finish());
                 (
                     timing("ours", || reduce_runtime::arrow::reduce::<M>(black_box(&array)).unwrap(), M::digest),
                     peers,

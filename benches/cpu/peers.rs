@@ -7,29 +7,7 @@ use argminmax::ArgMinMax;
 use rayon::prelude::*;
 use reduce_runtime::ndarray::{Array1, ArrayView, ArrayView2, Axis};
 
-use crate::support::jobs::Job;
-
 pub type Peer<'a> = (&'static str, Box<dyn Fn() -> f64 + 'a>);
-
-pub fn plain_loop<M: Job>(data: &[M::Input]) -> M {
-    let mut state = M::identity();
-    (0..).zip(data).for_each(|(index, &x)| state.accumulate(x, index));
-    state
-}
-
-/// The monoid's own scalar methods, on each thread's chunks.
-pub fn rayon_fold<M: Job>(data: &[M::Input]) -> M {
-    const CHUNK: usize = 1 << 14;
-    let fold = |(number, chunk): (usize, &[M::Input])| {
-        let mut state = M::identity();
-        ((number * CHUNK) as u64..).zip(chunk).for_each(|(index, &x)| state.accumulate(x, index));
-        state
-    };
-    data.par_chunks(CHUNK).enumerate().map(fold).reduce(M::identity, |mut earlier, later| {
-        earlier.join(later);
-        earlier
-    })
-}
 
 /// `values` is a `Vec` of some element type.
 pub fn libraries<'a>(job: &str, values: &'a dyn Any, start: usize, len: usize) -> Vec<Peer<'a>> {

@@ -1,8 +1,8 @@
 //! Seeded input, which Python peers read from a file.
 
-use std::cell::OnceCell;
 use std::io::Write;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use bytemuck::Pod;
 use rayon::prelude::*;
@@ -37,7 +37,7 @@ pub enum Pattern {
 pub struct Data<T> {
     pub values: Vec<T>,
     pub name: String,
-    file: OnceCell<NamedTempFile>,
+    file: OnceLock<NamedTempFile>,
 }
 
 impl<T: Element> Data<T> {
@@ -62,7 +62,7 @@ impl<T: Element> Data<T> {
                 *value = reduce_runtime::Scalar::cast(share * T::RANGE);
             }
         });
-        Self { values, name: Self::name(pattern), file: OnceCell::new() }
+        Self { values, name: Self::name(pattern), file: OnceLock::new() }
     }
 
     pub fn path(&self) -> &Path {

@@ -1,5 +1,6 @@
 //! The monoids that are timed. Those defined here stand for users' own.
 
+use rayon::prelude::*;
 use reduce_runtime::ops::*;
 use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
 
@@ -9,6 +10,29 @@ pub trait Job: ReduceOp {
 
     /// The number that is compared with the peers' answers.
     fn digest(output: Self::Output) -> f64;
+}
+
+pub fn plain_loop<M: Job>(data: &[M::Input]) -> M {
+    let mut state = M::identity();
+    (0..).zip(data).for_each(|(index, &x)| state.accumulate(x, index));
+    state
+}
+
+/// The monoid's own scalar methods, on each thread's chunks.
+pub fn rayon_fold<M: Job>(data: &[M::Input]) -> M {
+    const CHUNK: usize = 1 << 14;
+    if data.len() <= CHUNK {
+        return plain_loop(data);
+    }
+    let fold = |(number, chunk): (usize, &[M::Input])| {
+        let mut state = M::identity();
+        ((number * CHUNK) as u64..).zip(chunk).for_each(|(index, &x)| state.accumulate(x, index));
+        state
+    };
+    data.par_chunks(CHUNK).enumerate().map(fold).reduce(M::identity, |mut earlier, later| {
+        earlier.join(later);
+        earlier
+    })
 }
 
 macro_rules! jobs {

@@ -7,6 +7,7 @@ extern crate self as reduce_runtime;
 pub mod __private;
 #[cfg(feature = "arrow")]
 pub mod arrow;
+mod call;
 mod cpu;
 pub mod cuda;
 mod error;

@@ -1,7 +1,8 @@
 //! The trait that describes a reduction.
 
+use crate::call::{Call, Mode};
 use crate::language::monoids::{Accumulate, Identity, Whole};
-use crate::translation::{Call, Slot};
+use crate::translation::Slot;
 use crate::{Reducer, Value, monoid};
 
 /// The number of elements in a leaf of the ordered tree, and in [`ReduceOp::fold_tile`].
@@ -67,28 +68,28 @@ pub trait ReduceOp: Value + Marked {
     const __OWN_TILE: bool = false;
 
     #[doc(hidden)]
-    fn __identity(_: Call<'_, ()>) -> Option<Self> {
-        None
+    fn __identity<C: Mode>(call: Call<C, ()>) -> Call<C, Self> {
+        call.described(|_| {})
     }
 
     #[doc(hidden)]
-    fn __accumulate(_: Call<'_, (&mut Self, Self::Input, u64)>) -> Option<()> {
-        None
+    fn __accumulate<C: Mode>(call: Call<C, (&mut Self, Self::Input, u64)>) -> Call<C, ()> {
+        call.described(|_| {})
     }
 
     #[doc(hidden)]
-    fn __join(_: Call<'_, (&mut Self, Self)>) -> Option<()> {
-        None
+    fn __join<C: Mode>(call: Call<C, (&mut Self, Self)>) -> Call<C, ()> {
+        call.described(|_| {})
     }
 
     #[doc(hidden)]
-    fn __finish(_: Call<'_, (Self,)>) -> Option<Self::Output> {
-        None
+    fn __finish<C: Mode>(call: Call<C, (Self,)>) -> Call<C, Self::Output> {
+        call.described(|_| {})
     }
 
     #[doc(hidden)]
-    fn __fold_tile(call: Call<'_, ([Self::Input; TILE], TileIndices)>) -> Option<Self> {
-        if let Call::Describe(out) = call {
+    fn __fold_tile<C: Mode>(call: Call<C, ([Self::Input; TILE], TileIndices)>) -> Call<C, Self> {
+        call.described(|out| {
             let at = Slot::NEW;
             let _ = || TileIndices::run(0).at_marked_with_monoid(0, at);
             let fills = [
@@ -103,19 +104,17 @@ pub trait ReduceOp: Value + Marked {
                 RT_UNROLL\n  for (u64 k = 0; k < tile.size(); ++k) $4(state, tile.items[k], $5(indices, k, fault), fault);\n  \
                 return state;\n}\n";
             out.define("fold_tile", template, &fills);
-        }
-        None
+        })
     }
 
     #[doc(hidden)]
-    fn __join_parallel<R: Reducer>(call: Call<'_, (&mut Self, &mut R)>) -> Option<()> {
-        if let Call::Describe(out) = call {
+    fn __join_parallel<R: Reducer, C: Mode>(call: Call<C, (&mut Self, &mut R)>) -> Call<C, ()> {
+        call.described(|out| {
             let fills = [out.type_of::<Self>(), out.callee(Slot::<Whole<Self>>::NEW, "")];
             let template = "template <class Reducer>\nRT_FN rt::Tuple<> $name($0& self, Reducer& reducer, rt::Fault& fault) {\n  \
                 self = $1(reducer, self, fault);\n  return {};\n}\n";
             out.define("join_parallel", template, &fills);
-        }
-        None
+        })
     }
 }
 

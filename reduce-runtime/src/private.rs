@@ -2,11 +2,12 @@
 
 pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 
+pub use crate::call::{Call, Mode, Run};
 pub use crate::language::containers::mem;
 pub use crate::language::operators::{self, Equality, Order};
 pub use crate::language::{field, loops};
 pub use crate::monoid::{Marked, check_state_size};
-pub use crate::translation::{Call, Callable, Slot, Translation, check_same_function, returned};
+pub use crate::translation::{Callable, Slot, Translation, check_same_function};
 pub use crate::value::{Layout, Load, Outline, Store};
 pub use crate::{ReduceOp, Reducer, TILE, TileIndices, Value};
 

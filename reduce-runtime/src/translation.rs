@@ -8,24 +8,6 @@ use std::marker::PhantomData;
 use crate::error::{Error, Result};
 use crate::value::{Value, encode};
 
-/// What a hidden function is asked to do with its body.
-#[derive(Debug)]
-pub enum Call<'a, Arguments> {
-    /// Run it on these arguments.
-    Run(Arguments),
-    /// Define it in C.
-    Describe(&'a mut Translation),
-}
-
-/// The result of [`Call::Run`].
-#[inline(always)]
-pub fn returned<T>(result: Option<T>) -> T {
-    match result {
-        Some(value) => value,
-        None => unreachable!("a body that runs returns a value"),
-    }
-}
-
 /// Carries the type of one expression from the Rust body to the translation.
 #[derive(Debug)]
 pub struct Slot<T>(PhantomData<fn(T) -> T>);

@@ -13,7 +13,7 @@ const FLOATS: [&str; 2] = ["f32", "f64"];
 const ANY: &[&str] = &[
     "(if {bool} { {_} } else { {_} })",
     "(match {u8} { 0 | 3 => {_}, n @ 1..=99 if n % 2 == 1 => {_}, 200.. => {_}, _ => {_} })",
-    "(match ({bool}, {i16}) { (true, -5..0) => {_}, (_, i16::MIN | 1) => {_}, _ => {_} })",
+    "(match ({bool}, {i16}) { (true, -5..0) => {_}, (_, i16::MIN | 2) => {_}, _ => {_} })",
     "({ {statement} {_} })",
     "[{_}, {_}][{usize} % 2]",
     "({_}, {number}).0",
@@ -88,7 +88,7 @@ const STATEMENTS: &[&str] = &[
     "PLACE <+=,-=,*=> {_};",
     "PLACE <+=,-=,*=> {_};",
     "table[{usize} % 3] <=,^=,+=> {i32};",
-    "table.swap({usize} % 3, 1);",
+    "{ let NEW = {usize}; table.swap(NEW % 3, 1); }",
     "if {bool} { {statement} } else { {statement} }",
     "for NEW in <0..,1..=>({u8} % 5) { PLACE += NEW as TYPE; if {bool} { <break,continue>; } {statement} }",
     "for NEW in ({i8} / 16..{i8} / 16)<.rev(),.step_by(3),.rev().step_by(2).skip(1),.take(2)> { PLACE -= NEW as TYPE; {statement} }",

@@ -26,11 +26,18 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
             Role::JoinParallel => {
                 let name = function.signature.generics.type_params().next();
                 let name = name.map_or_else(|| format_ident!("__Reducer"), |parameter| parameter.ident.clone());
-                (Some(quote!(<#name: #runtime::Reducer>)), quote!(&mut Self, &mut #name), quote!(()))
+                (Some(quote!(#name: #runtime::Reducer,)), quote!(&mut Self, &mut #name), quote!(()))
             }
         };
         let visible = visible(function, &quote!(<Self as #runtime::ReduceOp>::#hidden), runtime);
-        let definition = definition(function, &quote!(fn #hidden #generics), &arguments, &output, None, runtime);
+        let definition = definition(
+            function,
+            &quote!(fn #hidden<#generics __Mode: #runtime::Mode>),
+            &arguments,
+            &output,
+            None,
+            runtime,
+        );
         let tiled = (*role == Role::FoldTile).then(|| {
             quote!(
                 const __OWN_TILE: bool = true;
@@ -54,7 +61,7 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
     let syn::ItemImpl { attrs, generics, self_ty, items, .. } = header;
     let (parameters, _, clause) = generics.split_for_impl();
     let visible = methods.iter().map(|function| {
-        let (hidden, turbofish) = (hidden_name(function), turbofish(&function.signature.generics));
+        let (hidden, turbofish) = (hidden_name(function), turbofish_with_mode(&function.signature.generics));
         visible(function, &quote!(Self::#hidden #turbofish), runtime)
     });
     let hidden = methods.iter().map(|function| hidden_items(function, Some(header), &quote!(#self_ty), runtime));
@@ -70,7 +77,7 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
 /// A free function's twin belongs to an enum of the same name, which follows every `use` of it.
 pub fn emit_helper(function: &Function, runtime: &Runtime) -> TokenStream {
     let (visibility, name) = (&function.visibility, &function.signature.ident);
-    let (hidden, turbofish) = (hidden_name(function), turbofish(&function.signature.generics));
+    let (hidden, turbofish) = (hidden_name(function), turbofish_with_mode(&function.signature.generics));
     let visible = visible(function, &quote!(#name::#hidden #turbofish), runtime);
     let hidden = hidden_items(function, None, &quote!(#name), runtime);
     quote! {
@@ -101,6 +108,12 @@ fn generic_names(generics: &syn::Generics) -> impl Iterator<Item = &Ident> {
 fn turbofish(generics: &syn::Generics) -> TokenStream {
     let names = generic_names(generics);
     quote!(::<#(#names),*>)
+}
+
+/// A hidden function has one more parameter, which its argument decides.
+fn turbofish_with_mode(generics: &syn::Generics) -> TokenStream {
+    let names = generic_names(generics);
+    quote!(::<#(#names,)* _>)
 }
 
 fn parameter_types(signature: &syn::Signature) -> impl Iterator<Item = &syn::Type> {
@@ -146,7 +159,7 @@ fn visible(function: &Function, hidden: &TokenStream, runtime: &Runtime) -> Toke
     let (signature, names) = forwarding(&function.signature);
     let inline = inline();
     let block = match function.body {
-        Some(_) => quote!(#runtime::returned(#hidden(#runtime::Call::Run((#(#names,)*))))),
+        Some(_) => quote!(#hidden(#runtime::Call::<#runtime::Run, _>::of((#(#names,)*))).value()),
         None => quote!(loop {}),
     };
     quote! {
@@ -178,7 +191,7 @@ fn definition(
         )]
         #(#lints)*
         #inline
-        #head(#call: #runtime::Call<'_, (#arguments)>) -> ::core::option::Option<#output> #clause { #block }
+        #head(#call: #runtime::Call<__Mode, (#arguments)>) -> #runtime::Call<__Mode, #output> #clause { #block }
     }
 }
 
@@ -193,7 +206,9 @@ fn hidden_items(
     let name = &signature.ident;
     let outer = header.map(|header| header.generics.clone()).unwrap_or_default();
     let (outer_parameters, _, outer_clause) = outer.split_for_impl();
-    let (own_parameters, _, own_clause) = signature.generics.split_for_impl();
+    let mut with_mode = signature.generics.clone();
+    with_mode.params.push(syn::parse_quote!(__Mode: #runtime::Mode));
+    let (own_parameters, _, own_clause) = with_mode.split_for_impl();
     let (hidden, own_arguments) = (hidden_name(function), turbofish(&signature.generics));
     let types: Vec<_> = parameter_types(signature).collect();
     let output = output_type(signature);
@@ -229,10 +244,10 @@ fn hidden_items(
         (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), Some(type_name))
     };
     let (forward, describe) = match function.body {
-        Some(_) => (
-            quote!(#check #real(#(#names),*)),
-            quote!(<#owner>::#hidden #own_arguments(#runtime::Call::Describe(out));),
-        ),
+        Some(_) => {
+            let turbofish = turbofish_with_mode(&signature.generics);
+            (quote!(#check #real(#(#names),*)), quote!(<#owner>::#hidden #turbofish(#runtime::Call::describing(out));))
+        }
         None => (quote!(loop {}), quote!()),
     };
     let inline = inline();

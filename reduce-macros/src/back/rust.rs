@@ -22,20 +22,19 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     let patterns = body.parameters.iter().map(|parameter| &parameter.pattern.tokens);
     let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(function, body));
     let (items, block) = (&body.items, writer.block(&body.block));
-    let (arguments, fills_name) = (own("arguments", Span::call_site()), own("fills", Span::call_site()));
+    let fills_name = own("fills", Span::call_site());
     quote! {
         use #runtime::methods::*;
         #(#items)*
         #(let #slots = #runtime::Slot::NEW;)*
-        let (#(#patterns,)*) = match #call {
-            #runtime::Call::Run(#arguments) => #arguments,
-            #runtime::Call::Describe(#out) => {
+        if __Mode::DESCRIBES {
+            return #call.described(|#out| {
                 let #fills_name = [#(#fills),*];
                 #out.define(#name, #template, &#fills_name);
-                return ::core::option::Option::None;
-            }
-        };
-        ::core::option::Option::Some(#block)
+            });
+        }
+        let (#(#patterns,)*) = #call.value();
+        #runtime::Call::of(#block)
     }
 }
 
@@ -306,7 +305,8 @@ impl Writer<'_> {
             }
             ExprKind::Return(value) => {
                 let value = optional(value).unwrap_or_else(|| quote_spanned!(span=> ()));
-                quote_spanned!(span=> return ::core::option::Option::Some(#value))
+                let private = self.runtime.private(span);
+                quote_spanned!(span=> return #private::Call::of(#value))
             }
             ExprKind::Panic(call) => rename_self(call.to_token_stream()),
             _ => unreachable!("`expr` emits everything that is not control flow"),

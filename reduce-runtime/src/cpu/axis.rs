@@ -17,6 +17,8 @@ use crate::{ReduceOp, TILE};
 enum Schedule {
     /// Elements of one output.
     Along,
+    /// The same for evenly spaced rows, which one loop takes one after the other.
+    EachRow,
     /// One short row each, transposed a tile at a time.
     Rows,
     /// One column each.
@@ -24,14 +26,21 @@ enum Schedule {
 }
 
 impl Schedule {
-    fn choose(geometry: &Geometry, has_lanes: bool, is_commutative: bool) -> Self {
-        let longest_row = if is_commutative { 511 } else { 4095 };
-        if !has_lanes || geometry.len == 0 || geometry.reduced.len() > 1 || geometry.inner_kept().len < LANES {
+    /// `is_cheap` says that transposing an element costs more than absorbing it.
+    fn choose(geometry: &Geometry, has_lanes: bool, is_commutative: bool, is_cheap: bool) -> Self {
+        let transposed = match (is_commutative, is_cheap) {
+            (true, true) => 9..32,
+            (true, false) => 1..512,
+            (false, _) => 1..4096,
+        };
+        if geometry.len == 0 || geometry.reduced.len() > 1 || geometry.inner_kept().len < LANES {
             Self::Along
         } else if geometry.has_columns() {
-            Self::Columns
-        } else if geometry.len <= longest_row {
+            if has_lanes { Self::Columns } else { Self::Along }
+        } else if has_lanes && transposed.contains(&geometry.len) {
             Self::Rows
+        } else if geometry.len <= BLOCK {
+            Self::EachRow
         } else {
             Self::Along
         }
@@ -41,7 +50,7 @@ impl Schedule {
     fn panel(self) -> (usize, usize) {
         match self {
             Self::Along => (LANES, BLOCK),
-            Self::Rows => (512, BLOCK),
+            Self::EachRow | Self::Rows => (512, BLOCK),
             Self::Columns => (2048, 1024),
         }
     }
@@ -65,7 +74,7 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     geometry: &Geometry,
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
-    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE);
+    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, size_of::<M>() <= 8 && !M::__OWN_TILE);
     Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs);
 }
 
@@ -76,12 +85,36 @@ impl<R: Reader> Job<'_, R> {
         let unit = if self.schedule != Schedule::Along && count > run { run } else { panel };
         if count < 2 * unit {
             let span = Span { dims: &self.geometry.reduced, start: 0, len: self.geometry.len, first: 0 };
+            if self.schedule == Schedule::EachRow {
+                return self.each_row::<M>(first, span, outputs);
+            }
             return kernels::finish_each(self.cpu, &self.fold::<M>(first, count, span), outputs);
         }
         let half = count / unit / 2 * unit;
         let (left, right) = outputs.split_at_mut(half);
         let work = count.saturating_mul(self.geometry.len.max(1));
         both(work, || self.share::<M>(first, left), || self.share::<M>(first + half, right));
+    }
+
+    fn each_row<M: ReduceOp<Input = R::Item>>(
+        &self,
+        first: usize,
+        span: Span<'_>,
+        outputs: &mut [MaybeUninit<M::Output>],
+    ) {
+        let (corner, mut room) = (self.reader.shifted(&locate(&self.geometry.kept, first), 1), R::Block::default());
+        let step = self.geometry.inner_kept().strides;
+        // SAFETY: `share` gives outputs along the inner kept dimension, and the span is all of a row.
+        unsafe {
+            let fold = |row| row::fold(self.cpu, corner.shifted(&step, row), span, &mut room);
+            kernels::one_by_one::<M, R>(
+                self.cpu,
+                |row| (corner.shifted(&step, row), span.len),
+                &span.dims[0].strides,
+                fold,
+                outputs,
+            );
+        }
     }
 
     fn fold<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> SmallVec<[M; 1]> {
@@ -133,13 +166,13 @@ mod tests {
 
     fn schedule(rows: usize, columns: usize, axis: usize, is_commutative: bool) -> Schedule {
         let extents = [Extent::array(&[rows, columns], &[columns as isize, 1])];
-        Schedule::choose(&Geometry::along(&extents, &[Axis(axis)]).unwrap(), true, is_commutative)
+        Schedule::choose(&Geometry::along(&extents, &[Axis(axis)]).unwrap(), true, is_commutative, false)
     }
 
     #[test]
     fn lanes_follow_the_shape() {
         assert_eq!(schedule(1000, 8, 1, true), Schedule::Rows);
-        assert_eq!(schedule(1000, 1000, 1, true), Schedule::Along);
+        assert_eq!(schedule(1000, 1000, 1, true), Schedule::EachRow);
         assert_eq!(schedule(1000, 1000, 1, false), Schedule::Rows);
         assert_eq!(schedule(15, 8, 1, true), Schedule::Along);
         assert_eq!(schedule(1000, 16, 0, true), Schedule::Columns);

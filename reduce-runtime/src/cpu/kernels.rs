@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::Cpu;
 use super::lanes::{LANES, Lanes};
 use super::reader::{Reader, TileShape};
+use crate::language::loops::unrolled;
 use crate::reducer::joined;
 use crate::shape::{MAX_INPUTS, Strides};
 use crate::tree::Tree;
@@ -71,7 +72,7 @@ pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: 
     }))
 }
 
-/// Lane `l` takes the elements at `l` modulo 16. For at most `MAX_RUN - TILE` squares.
+/// Lane `l` takes the elements at `l` modulo 16. For 16 elements to `MAX_RUN - TILE` squares.
 #[inline]
 pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
     // SAFETY: every position is below `len`.
@@ -86,25 +87,69 @@ pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, rea
                 state.join(M::fold_tile(tile(inlined!(|k| read(start + k * LANES))), indices));
             }));
         }
-        for row in len / SQUARE * TILE..len / LANES {
-            lanes.update(inlined!(|state: &mut M, lane: usize| {
+        let mut done = len / SQUARE * TILE;
+        // For a small state, a row costs less than the trip through the lanes' memory.
+        while size_of::<M>() <= 8 && done + 4 <= len / LANES {
+            lanes.update_briefly(inlined!(|state: &mut M, lane: usize| {
+                let absorb = inlined!(
+                    |k: usize| state.accumulate(read((done + k) * LANES + lane), index((done + k) * LANES + lane))
+                );
+                unrolled(0..4, absorb);
+            }));
+            done += 4;
+        }
+        for row in done..len / LANES {
+            lanes.update_briefly(inlined!(|state: &mut M, lane: usize| {
                 state.accumulate(read(row * LANES + lane), index(row * LANES + lane));
             }));
         }
-        for lane in 0..LANES / 2 {
-            lanes.set(lane, joined(lanes.get(lane), lanes.get(lane + LANES / 2)));
+        // The last 16 elements can all be read, and those not yet absorbed are picked out.
+        if !len.is_multiple_of(LANES) {
+            lanes.update_briefly(inlined!(|state: &mut M, lane: usize| {
+                let (x, is_new) = (read(len - LANES + lane), lane + len % LANES >= LANES);
+                if is_new {
+                    state.accumulate(x, index(len - LANES + lane));
+                }
+            }));
         }
-        for position in len / LANES * LANES..len {
-            let mut state = lanes.get(position % (LANES / 2));
-            state.accumulate(read(position), index(position));
-            lanes.set(position % (LANES / 2), state);
-        }
-        // Lane 7 and those below it are a heap, whose root is lane 0.
-        for lane in (1..LANES / 2).rev() {
-            lanes.set(lane / 2, joined(lanes.get(lane / 2), lanes.get(lane)));
-        }
+        halve::<M, 8>(&mut lanes);
+        halve::<M, 4>(&mut lanes);
+        halve::<M, 2>(&mut lanes);
+        halve::<M, 1>(&mut lanes);
         lanes.get(0)
     }))
+}
+
+#[inline(always)]
+fn halve<M: ReduceOp, const HALF: usize>(lanes: &mut Lanes<M>) {
+    for lane in 0..HALF {
+        lanes.set(lane, joined(lanes.get(lane), lanes.get(lane + HALF)));
+    }
+}
+
+/// Finishes each output. `elements` gives its start and length, and `fold` its state if it has a tile or more.
+#[inline]
+pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    elements: impl Fn(usize) -> (R, usize),
+    step: &Strides,
+    mut fold: impl FnMut(usize) -> M,
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    cpu.run(inlined!(move || {
+        for (number, output) in outputs.iter_mut().enumerate() {
+            let ((reader, len), mut state) = (elements(number), M::identity());
+            if len < TILE {
+                for k in 0..len {
+                    // SAFETY: every position is below `len`.
+                    state.accumulate(unsafe { reader.shifted(step, k).read() }, k as u64);
+                }
+            } else {
+                state = fold(number);
+            }
+            output.write(state.finish());
+        }
+    }));
 }
 
 /// Runs of equal length, one for each lane.
@@ -136,6 +181,7 @@ pub unsafe fn side_by_side<M: ReduceOp, R: Reader<Item = M::Input>>(
     let subtrees = room.as_mut_ptr();
     cpu.run(inlined!(move || {
         let mut square = MaybeUninit::<R::Square>::uninit();
+        let mut lanes = Lanes::from_fn(inlined!(|_| M::identity()));
         for band in 0..bands {
             let (count, is_last) = (TILE.min(len - band * TILE), band + 1 == bands);
             let shape = TileShape { cpu, lane_step: run_step, element_step, count };
@@ -154,13 +200,13 @@ pub unsafe fn side_by_side<M: ReduceOp, R: Reader<Item = M::Input>>(
                 let index = inlined!(
                     |lane: usize| first.wrapping_add((first_run + lane) as u64 * index_step + (band * TILE) as u64)
                 );
-                let mut lanes = leaves::<M>(count, read, index);
+                leaves(&mut lanes, count, read, index);
                 let mut depth = band.count_ones() as usize;
                 for _ in 0..if is_last { band.count_ones() } else { band.trailing_ones() } {
                     depth -= 1;
                     // SAFETY: an earlier band stored this subtree.
                     let earlier = unsafe { &*subtrees.add(depth * strips + strip) };
-                    lanes.update(inlined!(|state: &mut M, lane| *state = joined(earlier.get(lane), *state)));
+                    lanes.update_briefly(inlined!(|state: &mut M, lane| *state = joined(earlier.get(lane), *state)));
                 }
                 if is_last {
                     for (lane, state) in states[first_run..first_run + LANES].iter_mut().enumerate() {
@@ -180,23 +226,21 @@ const AHEAD: usize = 1;
 
 #[inline(always)]
 fn leaves<M: ReduceOp>(
+    lanes: &mut Lanes<M>,
     count: usize,
     read: impl Fn(usize, usize) -> M::Input,
     index: impl Fn(usize) -> u64,
-) -> Lanes<M> {
+) {
     if count == TILE {
-        return Lanes::from_fn(inlined!(|lane| M::fold_tile(
-            tile(inlined!(|k| read(k, lane))),
-            TileIndices::run(index(lane))
-        )));
+        return lanes
+            .fill(inlined!(|lane| M::fold_tile(tile(inlined!(|k| read(k, lane))), TileIndices::run(index(lane)))));
     }
-    let mut lanes = Lanes::from_fn(inlined!(|_| M::identity()));
+    lanes.fill(inlined!(|_| M::identity()));
     for k in 0..count {
         lanes.update(inlined!(
             |state: &mut M, lane| state.accumulate(read(k, lane), index(lane).wrapping_add(k as u64))
         ));
     }
-    lanes
 }
 
 /// The fixed tree over a power of two of states, which it overwrites.

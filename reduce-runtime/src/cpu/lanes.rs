@@ -13,23 +13,40 @@ pub struct Lanes<T>(MaybeUninit<[[T; LANES]; 2]>);
 
 /// Whether lanes suit a type. A large array is faster as it is, where its own loops vectorise.
 pub const fn fits_lanes<T: Value>() -> bool {
-    T::LAYOUT.size <= 2 * size_of::<T>() && T::LAYOUT.size <= 256 && T::LAYOUT.array_bytes <= 32
+    T::LAYOUT.size <= 2 * size_of::<T>()
+        && (T::LAYOUT.size <= 64 || (T::LAYOUT.size <= 256 && T::LAYOUT.array_bytes <= 32))
 }
 
 impl<T: Value> Lanes<T> {
     #[inline(always)]
-    pub fn from_fn(mut value: impl FnMut(usize) -> T) -> Self {
+    pub fn from_fn(value: impl FnMut(usize) -> T) -> Self {
         assert!(fits_lanes::<T>());
         let mut lanes = Self(MaybeUninit::uninit());
-        for lane in 0..LANES {
-            lanes.set(lane, value(lane));
-        }
+        lanes.fill(value);
         lanes
     }
 
     #[inline(always)]
-    pub fn update(&mut self, mut change: impl FnMut(&mut T, usize)) {
+    pub fn fill(&mut self, mut value: impl FnMut(usize) -> T) {
         for lane in 0..LANES {
+            self.set(lane, value(lane));
+        }
+    }
+
+    #[inline(always)]
+    pub fn update(&mut self, change: impl FnMut(&mut T, usize)) {
+        self.update_first(LANES, change);
+    }
+
+    /// For a short `change`. LLVM would unroll a loop that it can count, and then not vectorise it.
+    #[inline(always)]
+    pub fn update_briefly(&mut self, change: impl FnMut(&mut T, usize)) {
+        self.update_first(std::hint::black_box(LANES).min(LANES), change);
+    }
+
+    #[inline(always)]
+    fn update_first(&mut self, count: usize, mut change: impl FnMut(&mut T, usize)) {
+        for lane in 0..count {
             let mut value = self.get(lane);
             change(&mut value, lane);
             self.set(lane, value);

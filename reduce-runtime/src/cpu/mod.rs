@@ -65,9 +65,15 @@ impl Cpu {
         matches!(self.0, Arch::V3(_) | Arch::V4(_))
     }
 
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn run<T>(self, kernel: impl FnOnce() -> T) -> T {
-        self.0.dispatch(kernel)
+    fn has_avx512(self) -> bool {
+        matches!(self.0, Arch::V4(_))
+    }
+
+    #[inline(always)]
+    fn run<T>(self, kernel: impl FnMut() -> T) -> T {
+        self.0.dispatch(Kernel(kernel))
     }
 
     /// See [`reduce`].
@@ -156,6 +162,18 @@ impl Cpu {
         // SAFETY: the offsets are checked, and only whole values are written.
         unsafe { segments::reduce::<M, _, _>(self, reader, &geometry, (0, offsets), as_room(outputs)) };
         Ok(())
+    }
+}
+
+/// `pulp` would call a closure as an `FnOnce`, through a shim that is not inlined and so loses the level.
+struct Kernel<F>(F);
+
+impl<T, F: FnMut() -> T> pulp::WithSimd for Kernel<F> {
+    type Output = T;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(mut self, _: S) -> T {
+        (self.0)()
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::mem::MaybeUninit;
 
-use super::Cpu;
 use super::reader::Reader;
 use super::row::{self, BLOCK, Span, both};
+use super::{Cpu, kernels};
 use crate::shape::Geometry;
 use crate::{Integer, ReduceOp};
 
@@ -35,10 +35,19 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
         return;
     }
     let (mut room, step, dims) = (R::Block::default(), &geometry.kept[0].strides, &geometry.reduced[..]);
-    for (segment, output) in outputs.iter_mut().enumerate() {
-        let span = Span { dims, start: offset(segment), len: offset(segment + 1) - offset(segment), first: 0 };
-        // SAFETY: the offsets are checked.
-        output
-            .write(unsafe { row::fold::<M, R>(cpu, reader.shifted(step, first + segment), span, &mut room) }.finish());
+    let (len, reader_of) =
+        (|segment| offset(segment + 1) - offset(segment), |segment| reader.shifted(step, first + segment));
+    let elements = |segment| (reader_of(segment).shifted(&dims[0].strides, offset(segment)), len(segment));
+    // SAFETY: the offsets are checked.
+    unsafe {
+        let fold = |segment| {
+            row::fold(
+                cpu,
+                reader_of(segment),
+                Span { dims, start: offset(segment), len: len(segment), first: 0 },
+                &mut room,
+            )
+        };
+        kernels::one_by_one::<M, R>(cpu, elements, &dims[0].strides, fold, outputs);
     }
 }

@@ -27,11 +27,12 @@ pub unsafe fn transpose<T: Value>(
 ) {
     let to = to.cast::<T>();
     // SAFETY: each branch reads only the elements that the caller vouches for. Plain values have no
-    // padding for a vector to hold, and `has_avx2` stands for the instructions.
+    // padding for a vector to hold, and `cpu` stands for the instructions.
     unsafe {
         if T::LAYOUT.is_plain && element_step == 1 {
             #[cfg(target_arch = "x86_64")]
             match size_of::<T>() {
+                4 if count == TILE && cpu.has_avx512() => return avx512::fours(from.cast(), lane_step, to.cast()),
                 4 if count >= 4 && cpu.has_avx2() => return avx2::fours(from.cast(), lane_step, count, to.cast()),
                 8 if count >= 2 && cpu.has_avx2() => return avx2::eights(from.cast(), lane_step, count, to.cast()),
                 _ => {}
@@ -80,6 +81,36 @@ unsafe fn by_zipping<T: Copy>(from: *const T, lane_step: isize, to: *mut T) {
             shuffle::<T>(&*to.cast(), &mut *spare.cast());
             shuffle::<T>(&*spare.cast(), &mut *to.cast());
         }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx512 {
+    use std::arch::x86_64::*;
+
+    use super::LANES;
+
+    /// Four perfect shuffles of a whole square.
+    #[inline]
+    #[target_feature(enable = "avx512f")]
+    pub unsafe fn fours(from: *const f32, lane_step: isize, to: *mut f32) {
+        let mut rows = [_mm512_setzero_ps(); LANES];
+        for (lane, row) in rows.iter_mut().enumerate() {
+            // SAFETY: see `transpose`.
+            *row = unsafe { _mm512_loadu_ps(from.offset(lane as isize * lane_step)) };
+        }
+        let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+        let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
+        let shuffled = |rows: [__m512; LANES]| {
+            let mut zipped = rows;
+            for pair in 0..LANES / 2 {
+                zipped[2 * pair] = _mm512_permutex2var_ps(rows[pair], low, rows[pair + LANES / 2]);
+                zipped[2 * pair + 1] = _mm512_permutex2var_ps(rows[pair], high, rows[pair + LANES / 2]);
+            }
+            zipped
+        };
+        // SAFETY: `to` is a whole square.
+        unsafe { to.cast::<[__m512; LANES]>().write(shuffled(shuffled(shuffled(shuffled(rows))))) };
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::cache::Cache;
 use super::nvrtc::Nvrtc;
 use super::source;
-use super::variant::{Inputs, RANKS, Schedule, Variant};
+use super::variant::{Inputs, Profile, RANKS, SHORT_LENS, Schedule, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The last option leaves out what the library's own kernels never use, which saves time.
@@ -80,7 +80,9 @@ impl Compiler {
         let no_cache =
             || Error::Cache("there is no cache to compile into; set REDUCE_CACHE_DIR to a folder".to_owned());
         let (cache, form) = (self.cache.as_ref().ok_or_else(no_cache)?, inputs.form());
-        let sources = variants().map(|variant| source::kernel::<M>(&form, variant)).collect::<Result<Vec<_>>>()?;
+        let sources = variants(Profile::of::<M>())
+            .map(|variant| source::kernel::<M>(&form, variant))
+            .collect::<Result<Vec<_>>>()?;
         let failed =
             |cause: String| Error::Cache(format!("cannot store kernels in {}: {cause}", cache.folder().display()));
         let is_missing = |source: &&String| self.cached(source, Author::Library).is_none();
@@ -114,13 +116,16 @@ impl Compiler {
     }
 }
 
-fn variants() -> impl Iterator<Item = Variant> {
-    use Schedule::{Blocks, Columns, Groups, Queued, Segments};
+fn variants(profile: Profile) -> impl Iterator<Item = Variant> {
+    use Schedule::{Blocks, Columns, Groups, Queued, Segments, Short};
     let axes = [(Groups, true), (Groups, false), (Blocks, true), (Blocks, false), (Columns, false)];
     let views = RANKS[..2]
         .iter()
         .flat_map(move |&rank| axes.map(|(schedule, is_aligned)| Variant { schedule, is_aligned, rank }));
-    views.chain([Segments, Queued].map(|schedule| Variant { schedule, is_aligned: false, rank: RANKS[0] }))
+    let short = SHORT_LENS.into_iter().flat_map(|len| [(len, false), (len, true)]);
+    let short = short.filter(move |&(len, is_aligned)| profile.has_short(len, is_aligned));
+    let flat = short.map(|(len, is_aligned)| (Short(len), is_aligned)).chain([(Segments, false), (Queued, false)]);
+    views.chain(flat.map(|(schedule, is_aligned)| Variant { schedule, is_aligned, rank: RANKS[0] }))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 //! `cust`'s own wrappers lose codes that it does not know, replace the thread's context, and free
 //! memory without making its context current.
 
-#![allow(non_snake_case, clippy::too_many_arguments, reason = "these are the driver's signatures")]
+#![allow(non_snake_case, reason = "these are the driver's names")]
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
@@ -53,10 +53,55 @@ calls! {
     cuStreamCreate(stream: *mut CUstream, flags: u32);
     cuStreamDestroy_v2(stream: CUstream);
     cuStreamSynchronize(stream: CUstream);
-    cuLaunchKernel(
-        function: CUfunction, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
-        shared_bytes: u32, stream: CUstream, parameters: *mut *mut c_void, extra: *mut *mut c_void
-    );
+}
+
+/// `CUlaunchAttribute`, for an integer.
+#[repr(C)]
+struct LaunchAttribute {
+    id: u32,
+    value: [u64; 8],
+}
+
+/// `CUlaunchConfig`.
+#[repr(C)]
+struct LaunchConfig {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: u32,
+    stream: CUstream,
+    attributes: *const LaunchAttribute,
+    attribute_count: u32,
+}
+
+// It is newer than `cust`'s bindings, and in the library that they link.
+unsafe extern "C" {
+    fn cuLaunchKernelEx(
+        config: *const LaunchConfig,
+        function: CUfunction,
+        parameters: *const *const u64,
+        extra: *mut c_void,
+    ) -> u32;
+}
+
+/// With `overlaps`, the launch may start before the stream's earlier kernel has ended.
+///
+/// # Safety
+///
+/// The parameters are the kernel's, and one that overlaps waits for the earlier kernel itself.
+pub unsafe fn launch(
+    function: CUfunction,
+    (blocks, threads): (usize, usize),
+    parameters: &[*const u64],
+    stream: CUstream,
+    overlaps: bool,
+) -> Result<()> {
+    const PROGRAMMATIC_STREAM_SERIALIZATION: LaunchAttribute =
+        LaunchAttribute { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
+    let (grid, block, attributes) = ([blocks as u32, 1, 1], [threads as u32, 1, 1], &PROGRAMMATIC_STREAM_SERIALIZATION);
+    let config = LaunchConfig { grid, block, shared_bytes: 0, stream, attributes, attribute_count: overlaps.into() };
+    // SAFETY: the structs have the driver's layout, and the caller vouches for the rest.
+    let code = unsafe { cuLaunchKernelEx(&raw const config, function, parameters.as_ptr(), null_mut()) };
+    if code == 0 { Ok(()) } else { Err(error("cuLaunchKernelEx", code)) }
 }
 
 #[cold]

@@ -10,6 +10,7 @@ use ndarray::ArrayD;
 
 use super::array::{host_room, shaped};
 use super::driver::{self, Context};
+use super::host::Stage;
 use super::launch::{Call, PINNED_RESULT_BYTES, Workspace};
 use super::loader::Loader;
 use super::memory::{self, DEFAULT_STREAM, DeviceMemory, bytes_of};
@@ -26,7 +27,10 @@ use crate::{Axes, Error, Integer, ReduceOp, Result, Value, shape};
 pub struct Gpu {
     pub(super) context: Arc<Context>,
     pub(super) multiprocessors: usize,
+    pub(super) overlaps_launches: bool,
     pub(super) loader: Loader,
+    /// What the latest reduction of host data used, since pinning memory is slow.
+    pub(super) stages: Mutex<Vec<Stage>>,
     idle: Mutex<Vec<Workspace>>,
 }
 
@@ -78,6 +82,11 @@ impl Gpu {
         compiler.driver_major = Some(driver::version()?.0);
         Ok(Self {
             multiprocessors: context.attribute(MULTIPROCESSORS)?,
+            // Older drivers cannot capture such launches in a graph.
+            overlaps_launches: architecture >= 90
+                && driver::version()? >= (12, 3)
+                && super::variant::knob("PDL", 1) == 1,
+            stages: Mutex::default(),
             loader: Loader::new(Arc::clone(&context), compiler),
             idle: Mutex::new(vec![Workspace::new(&context)?]),
             context,
@@ -125,9 +134,7 @@ impl Gpu {
 
     /// See [`fold`](crate::fold).
     pub fn fold<M: ReduceOp>(&self, input: impl DeviceSource<M::Input>, first_index: u64) -> Result<M> {
-        let mut call = Call::whole(self, &input)?;
-        call.fold_from = Some(first_index);
-        self.run_for_one::<M, M>(&call)
+        self.run_for_one::<M, M>(&Call::whole(self, &input)?.folding_from(first_index))
     }
 
     /// See [`reduce_axis`](crate::reduce_axis).

@@ -2,19 +2,22 @@
 
 use std::fmt;
 use std::ptr::null_mut;
+use std::sync::{Arc, PoisonError};
 
 use cust::sys::CUstream;
 use rayon::prelude::*;
 
+use super::driver::{self, Context};
+use super::launch::{Call, PINNED_RESULT_BYTES, Workspace};
 use super::memory::{DeviceMemory, PinnedMemory, encode_all};
-use super::{DeviceView, DeviceViewMut, Gpu, Queue, driver};
+use super::{DeviceView, Gpu};
 use crate::reducer::joined;
 use crate::tree::Tree;
 use crate::value::decode;
 use crate::{Error, ReduceOp, Result, TILE, Value};
 
 /// The chunks that are on their way at once.
-const STAGES: usize = 2;
+const STAGES: usize = 4;
 
 /// The settings of a reduction of host data. [`Gpu::host_reduction`] makes them.
 #[must_use]
@@ -40,14 +43,15 @@ impl Gpu {
         self.host_reduction().reduce::<M>(data)
     }
 
-    /// Settings with a budget of 32 MiB and no progress reports.
+    /// Settings with a budget of 64 MiB and no progress reports.
     pub fn host_reduction(&self) -> HostReduction<'_> {
-        HostReduction { gpu: self, budget: 32 << 20, progress: Box::new(|_| {}) }
+        HostReduction { gpu: self, budget: super::variant::knob("BUDGET", 64) << 20, progress: Box::new(|_| {}) }
     }
 }
 
 impl<'a> HostReduction<'a> {
-    /// The most bytes of device memory that hold elements. As many are pinned on the host.
+    /// The most bytes of device memory that hold elements. As many are pinned on the host, and
+    /// the `Gpu` keeps both for its next such call.
     pub fn budget(self, budget: usize) -> Self {
         Self { budget, ..self }
     }
@@ -61,7 +65,7 @@ impl<'a> HostReduction<'a> {
     ///
     /// # Errors
     ///
-    /// As [`Gpu::reduce`], and when the budget cannot hold 32 elements.
+    /// As [`Gpu::reduce`], and when the budget cannot hold 64 elements.
     ///
     /// # Panics
     ///
@@ -84,8 +88,12 @@ impl<'a> HostReduction<'a> {
         // A power of two makes each chunk a subtree of the fixed tree.
         let chunk_len = 1 << (budget / STAGES / size).ilog2();
         let (_entered, count) = (self.gpu.context.enter()?, data.len().div_ceil(chunk_len));
-        let stage = |_| Stage::new(self.gpu, chunk_len.min(data.len()) * size, M::LAYOUT.size);
-        let mut stages = (0..STAGES.min(count)).map(stage).collect::<Result<Vec<_>>>()?;
+        let idle = || self.gpu.stages.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut stages, bytes) = (std::mem::take(&mut *idle()), chunk_len.min(data.len().next_power_of_two()) * size);
+        stages.retain(|stage| (bytes..=budget / STAGES).contains(&stage.elements.bytes));
+        while stages.len() < STAGES.min(count) {
+            stages.push(Stage::new(&self.gpu.context, bytes)?);
+        }
         let (mut tree, mut chunks) = (Tree::new(), data.chunks(chunk_len));
         for number in 0..count + STAGES {
             if let Some(done) = number.checked_sub(STAGES) {
@@ -93,65 +101,69 @@ impl<'a> HostReduction<'a> {
                 (self.progress)(data.len().min((done + 1) * chunk_len));
             }
             if let Some(chunk) = chunks.next() {
-                stages[number % STAGES].start::<M>(chunk, first_index.wrapping_add((number * chunk_len) as u64))?;
+                stages[number % STAGES].start::<M>(
+                    self.gpu,
+                    chunk,
+                    first_index.wrapping_add((number * chunk_len) as u64),
+                )?;
             }
         }
+        *idle() = stages;
         Ok(tree.root(joined).unwrap_or_else(M::identity))
     }
 }
 
-/// One chunk's way to the GPU. The queue drops first, and waits for the work that uses the rest.
-struct Stage<'a> {
-    queue: Queue<'a>,
-    stream: OwnStream<'a>,
+/// One chunk's way to the GPU, on a stream of its own. Its methods need the context to be current.
+#[derive(Debug)]
+pub(super) struct Stage {
+    stream: CUstream,
     staged: PinnedMemory,
     elements: DeviceMemory,
-    state: PinnedMemory,
+    workspace: Workspace,
 }
 
-struct OwnStream<'a>(&'a Gpu, CUstream);
+// SAFETY: the driver lets any thread use a stream.
+unsafe impl Send for Stage {}
 
-impl Drop for OwnStream<'_> {
-    fn drop(&mut self) {
-        // SAFETY: `Stage::new` made the stream, and its queue is gone.
-        self.0.context.release(|| unsafe { driver::cuStreamDestroy_v2(self.1) });
-    }
-}
-
-impl<'a> Stage<'a> {
-    /// The context must be current, here and in `start`.
-    fn new(gpu: &'a Gpu, bytes: usize, state_bytes: usize) -> Result<Self> {
+impl Stage {
+    fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
         const NON_BLOCKING: u32 = 1;
-        let mut raw = null_mut();
+        let (staged, elements) = (PinnedMemory::new(context, bytes)?, DeviceMemory::new(context, bytes)?);
+        let (workspace, mut stream) = (Workspace::new(context)?, null_mut());
         // SAFETY: the pointer is to a live local.
-        unsafe { driver::cuStreamCreate(&raw mut raw, NON_BLOCKING)? };
-        let (stream, context) = (OwnStream(gpu, raw), &gpu.context);
-        let (staged, state) = (PinnedMemory::new(context, bytes)?, PinnedMemory::new(context, state_bytes)?);
-        let elements = DeviceMemory::new(context, bytes)?;
-        // SAFETY: the stage owns the stream and all that its work uses.
-        Ok(Self { queue: unsafe { gpu.queue(raw.cast())? }, stream, staged, elements, state })
+        unsafe { driver::cuStreamCreate(&raw mut stream, NON_BLOCKING)? };
+        Ok(Self { stream, staged, elements, workspace })
     }
 
     /// The stage must be new or taken.
-    fn start<M: ReduceOp>(&mut self, chunk: &[M::Input], first_index: u64) -> Result<()> {
-        let (size, context) = (M::Input::LAYOUT.size, &self.stream.0.context);
+    fn start<M: ReduceOp>(&mut self, gpu: &Gpu, chunk: &[M::Input], first_index: u64) -> Result<()> {
+        let size = M::Input::LAYOUT.size;
         let (bytes, share) = (chunk.len() * size, (256usize << 10).div_ceil(size));
-        assert!(bytes <= self.elements.bytes);
+        assert!(bytes <= self.elements.bytes && M::LAYOUT.size <= PINNED_RESULT_BYTES);
         // SAFETY: the pinned memory has the size of the device's, and no copy is reading it.
         let staged = unsafe { std::slice::from_raw_parts_mut(self.staged.pointer.cast(), bytes) };
         chunk.par_chunks(share).zip(staged.par_chunks_mut(share * size)).for_each(|(from, to)| encode_all(from, to));
-        // SAFETY: both sides have this size, and outlive the queue.
+        let elements = DeviceView::<M::Input>::row_major(&gpu.context, self.elements.address, &[chunk.len()]);
+        let call = Call::whole(gpu, &elements)?.folding_from(first_index);
+        // SAFETY: the stage owns all that the copy and the kernel use, and waits for them before it drops.
         unsafe {
-            driver::cuMemcpyHtoDAsync_v2(self.elements.address, self.staged.pointer.cast(), bytes, self.stream.1)?
-        };
-        let elements = DeviceView::row_major(context, self.elements.address, &[chunk.len()]);
-        self.queue.fold_into::<M>(elements, first_index, DeviceViewMut::new(context, self.state.pointer as u64, 1))
+            driver::cuMemcpyHtoDAsync_v2(self.elements.address, self.staged.pointer.cast(), bytes, self.stream)?;
+            self.workspace.launch::<M>(gpu, &call, (self.workspace.pinned_results(), false), self.stream)
+        }
     }
 
     /// Waits for the state of the chunk that `start` sent with the same `M`.
     fn take<M: ReduceOp>(&mut self) -> Result<M> {
-        self.queue.synchronize()?;
-        // SAFETY: the memory has the state's size, and the kernel that wrote it is done.
-        Ok(decode(unsafe { std::slice::from_raw_parts(self.state.pointer, M::LAYOUT.size) }))
+        // SAFETY: the launch is on this stream, and has written the state once the wait ends.
+        unsafe { self.workspace.wait(self.stream, false).map(|()| decode(self.workspace.pinned_bytes())) }
+    }
+}
+
+impl Drop for Stage {
+    fn drop(&mut self) {
+        // SAFETY: `new` made the stream.
+        self.elements.context.release(|| unsafe {
+            driver::cuStreamSynchronize(self.stream).and(driver::cuStreamDestroy_v2(self.stream))
+        });
     }
 }

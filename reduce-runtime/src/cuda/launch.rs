@@ -1,7 +1,5 @@
 //! Turns a checked call into launches on a stream, with the scratch memory that they share.
 
-use std::ffi::c_void;
-use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
@@ -26,7 +24,7 @@ pub struct Call {
     pub geometry: Geometry,
     offsets: Option<RawOffsets>,
     /// For a fold, the first index. The one result is then the state.
-    pub fold_from: Option<u64>,
+    fold_from: Option<u64>,
 }
 
 impl Call {
@@ -55,6 +53,10 @@ impl Call {
         let offsets = RawOffsets::of(gpu, offsets)?;
         let call = Self::new(gpu, input, |operands| Geometry::segments(&operands.extents, offsets.len))?;
         Ok(Self { offsets: Some(offsets), ..call })
+    }
+
+    pub fn folding_from(self, first_index: u64) -> Self {
+        Self { fold_from: Some(first_index), ..self }
     }
 
     /// Whether the kernel can tell the host that its one result is there.
@@ -161,25 +163,17 @@ impl Workspace {
         for (function, plan) in &launches {
             let words = self.arguments(call, plan, results, signals);
             let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
-            let mut parameters: SmallVec<[*mut c_void; 4]> =
-                std::iter::once(words.as_ptr()).chain(inputs).map(|pointer| pointer.cast_mut().cast()).collect();
-            let (blocks, threads) = (plan.blocks.max(1) as u32, plan.threads as u32);
-            // SAFETY: the parameters are those that source.rs declares for this form and variant.
+            let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
+            // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
             unsafe {
-                driver::cuLaunchKernel(
+                driver::launch(
                     *function,
-                    blocks,
-                    1,
-                    1,
-                    threads,
-                    1,
-                    1,
-                    0,
+                    (plan.blocks.max(1), plan.threads),
+                    &parameters,
                     stream,
-                    parameters.as_mut_ptr(),
-                    null_mut(),
-                )?;
-            }
+                    gpu.overlaps_launches,
+                )?
+            };
         }
         Ok(())
     }

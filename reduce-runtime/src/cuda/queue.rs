@@ -56,9 +56,7 @@ impl Queue<'_> {
         first_index: u64,
         state: DeviceViewMut<'_, M>,
     ) -> Result<()> {
-        let mut call = Call::whole(self.gpu, &input)?;
-        call.fold_from = Some(first_index);
-        self.enqueue::<M, M>(&call, &state)
+        self.enqueue::<M, M>(&Call::whole(self.gpu, &input)?.folding_from(first_index), &state)
     }
 
     /// Enqueues [`Gpu::reduce_axis_into`].

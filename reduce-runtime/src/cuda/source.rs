@@ -99,7 +99,10 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
     let (run, tiles, own_depth) = (profile.run(variant), profile.tiles(variant), profile.own_depth());
     let (is_buffered, is_tiled) = (profile.is_buffered(), profile.is_tiled());
     let has_short_rows = profile.is_light() && !matches!(schedule, Schedule::Blocks | Schedule::Queued);
-    let (layout, body, segments) = match schedule {
+    let has_batches = profile.is_light() && schedule != Schedule::Columns;
+    let short = if let Schedule::Short(len) = schedule { len } else { 0 };
+    let (layout, body, extra) = match schedule {
+        Schedule::Short(_) => ("GROUPS", "reduce_short", include_str!("kernels/short.cuh")),
         Schedule::Groups => ("GROUPS", "reduce_outputs", ""),
         Schedule::Blocks => ("BLOCKS", "reduce_outputs", ""),
         Schedule::Columns => ("COLUMNS", "reduce_outputs", ""),
@@ -107,16 +110,17 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
         Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("kernels/segments.cuh")),
     };
     format!(
-        "{FOLDS}{segments}
+        "{FOLDS}{extra}
 struct Kernel {{
   using M = Reduction;
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
-  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth};
-  static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, HAS_SHORT_ROWS = {has_short_rows};
+  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short};
+  static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches};
 }};
 
 extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})
 {ENTRY}(const __grid_constant__ rt::Plan<Kernel> plan{parameters}) {{
+  rt::await_earlier_kernels();
   rt::{body}(plan, {reader});
 }}
 "

@@ -1,6 +1,6 @@
 //! The schedule of a call, as a pure function of its shape, its monoid and the GPU's size.
 
-use super::variant::{Profile, RANKS, Schedule, Variant, knob};
+use super::variant::{Profile, RANKS, SHORT_LENS, Schedule, Variant, knob};
 use crate::shape::Geometry;
 use crate::{Error, Result, TILE};
 
@@ -27,7 +27,7 @@ pub struct Plan {
     pub groups: usize,
     /// The blocks that share an output.
     pub pieces: usize,
-    /// The adjacent elements that a group takes, where order is kept. It is a power of two.
+    /// The elements that a group takes. Where order is kept, they are adjacent and a power of two.
     pub span: usize,
     /// The subtrees that each thread keeps in the workspace.
     pub depth: usize,
@@ -49,9 +49,14 @@ impl Tuner {
     pub fn outputs(&self, geometry: &Geometry, is_aligned: bool) -> Result<Plan> {
         let (outputs, len, rank) = (geometry.outputs, geometry.len, rank(geometry)?);
         check_size(outputs.saturating_mul(len.max(1)))?;
+        if let Some(plan) = self.short(geometry, is_aligned).filter(|_| rank == RANKS[0] && outputs > 1) {
+            return Ok(plan);
+        }
         let is_crowded = |threads: usize| threads >= self.multiprocessors * 512;
         let (schedule, columns, lanes) = if geometry.has_columns() {
-            let widest = (knob("WIDE", 256) / self.profile.input.size).next_power_of_two().clamp(WARP, 128);
+            let widest = (knob("WIDE", 256) / self.profile.input.size)
+                .next_power_of_two()
+                .clamp(WARP, self.profile.occupancy(Schedule::Columns).0);
             let columns = outputs.next_power_of_two().min(widest);
             (Schedule::Columns, columns, (WARP / columns).max(1))
         } else if outputs == 1 || len >= knob("LONG", 1 << 15) || (len > 2048 && !is_crowded(outputs * WARP)) {
@@ -79,8 +84,15 @@ impl Tuner {
         if plan.pieces > 1 {
             (plan.partials, plan.tickets) = (plan.items * panel, panels);
         }
-        let share = if self.profile.is_commutative { len.div_ceil(plan.groups * plan.pieces) } else { plan.span };
-        Ok(self.finish(plan, share.div_ceil(lanes), plan.pieces.div_ceil(lanes * plan.groups)))
+        Ok(self.finish(plan, plan.span.div_ceil(lanes), plan.pieces.div_ceil(lanes * plan.groups)))
+    }
+
+    fn short(&self, geometry: &Geometry, is_aligned: bool) -> Option<Plan> {
+        let most = SHORT_LENS.into_iter().find(|&most| (1..TILE).contains(&geometry.len) && geometry.len <= most)?;
+        let is_aligned = is_aligned && geometry.len.is_multiple_of(self.profile.vector());
+        let mut plan = self.start(Variant { schedule: Schedule::Short(most), is_aligned, rank: RANKS[0] });
+        plan.items = geometry.outputs.div_ceil(plan.threads * (TILE / most));
+        self.profile.has_short(most, is_aligned).then(|| self.finish(plan, 0, 0))
     }
 
     /// Cuts each of `panels` into at most `room` pieces, enough to keep every multiprocessor busy.
@@ -91,15 +103,17 @@ impl Tuner {
         let (one_wave, many_waves) = ((resident / panels).max(1), (knob("WAVES", 8) * resident).div_ceil(panels));
         // A ticket costs more than a second round.
         let most = if rounds <= knob("SOLO", 2) { 1 } else { room.min(rounds.div_ceil(knob("MINROUNDS", 1))) };
-        let span = |pieces: usize| len.div_ceil(pieces.min(most) * plan.groups).next_power_of_two().max(round);
-        if self.profile.is_commutative {
-            let pieces =
-                if one_wave >= knob("ONEWAVE", 4) { one_wave } else { many_waves.min(rounds / 16).max(one_wave) };
-            plan.pieces = pieces.min(most);
-        } else {
-            plan.span = span(one_wave).min(span(2 * many_waves).max(knob("ROUNDS", 16) * round));
-            plan.pieces = len.div_ceil(plan.span * plan.groups).max(1);
-        }
+        let span = |pieces: usize| {
+            let rounds = rounds.div_ceil(pieces.min(most)).max(1);
+            round
+                * if self.profile.is_commutative {
+                    rounds.next_multiple_of(self.profile.tiles(plan.variant))
+                } else {
+                    rounds.next_power_of_two()
+                }
+        };
+        plan.span = span(one_wave).min(span(many_waves).max(knob("ROUNDS", 16) * round));
+        plan.pieces = len.div_ceil(plan.span * plan.groups).max(1);
     }
 
     /// The plans for segments: one for all of them, and one for those that it queues, if any can be.
@@ -204,12 +218,13 @@ mod tests {
             let plan = plan::<Sum<f32>>(rows, columns, axis).unwrap();
             (plan.variant.schedule, plan.lanes, plan.groups > 1, plan.pieces > 1)
         };
-        assert_eq!(shares(1 << 25, 8, 1), (Schedule::Groups, 1, false, false));
+        assert_eq!(shares(1 << 25, 8, 1), (Schedule::Short(8), 1, false, false));
+        assert_eq!(shares(1 << 21, 128, 1), (Schedule::Groups, 4, false, false));
         assert_eq!(shares(1 << 16, 4096, 1), (Schedule::Groups, 32, false, false));
         assert_eq!(shares(1 << 14, 1 << 16, 1), (Schedule::Blocks, 32, true, false));
         assert_eq!(shares(16, 1 << 24, 1), (Schedule::Blocks, 32, true, true));
         assert_eq!(shares(1 << 25, 8, 0), (Schedule::Columns, 4, true, true));
-        assert_eq!(shares(8, 1 << 25, 0), (Schedule::Columns, 1, false, false));
+        assert_eq!(shares(32, 1 << 23, 0), (Schedule::Columns, 1, false, false));
     }
 
     #[test]

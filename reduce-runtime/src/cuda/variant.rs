@@ -9,6 +9,8 @@ use crate::value::{Layout, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(not(feature = "nvrtc"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
 pub enum Schedule {
+    /// A thread for several outputs, each of at most this many elements: one of [`SHORT_LENS`].
+    Short(usize),
     /// From one lane to a warp for each row.
     Groups,
     /// One block or several for each row.
@@ -20,6 +22,9 @@ pub enum Schedule {
     /// Blocks for the segments that `Segments` queued.
     Queued,
 }
+
+#[cfg_attr(not(feature = "nvrtc"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
+pub const SHORT_LENS: [usize; 3] = [4, 8, 16];
 
 /// The sizes of the array of dimensions that a kernel takes.
 pub const RANKS: [usize; 3] = [2, 6, 48];
@@ -118,6 +123,12 @@ impl Profile {
     /// The adjacent elements that make a vector of 16 bytes.
     pub fn vector(&self) -> usize {
         if self.is_buffered() { 16 / self.input.align } else { 1 }
+    }
+
+    /// Whether a thread can take several outputs of at most `len` elements, with loads of this kind.
+    #[cfg(any(feature = "nvrtc", test))]
+    pub fn has_short(&self, len: usize, is_aligned: bool) -> bool {
+        self.is_light() && (!is_aligned || self.vector() <= len)
     }
 
     /// The adjacent elements that a lane takes at a time.

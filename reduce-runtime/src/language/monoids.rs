@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
+use crate::call::Call;
 use crate::reducer::Serial;
-use crate::translation::{Call, Callable, Slot, Translation};
+use crate::translation::{Callable, Slot, Translation};
 use crate::{Number, ReduceOp, Reducer, TILE, TileIndices};
 
 macro_rules! methods {
@@ -16,7 +17,7 @@ macro_rules! methods {
 
             fn c_name(out: &mut Translation, _: &str) -> String {
                 out.function::<Self>(|out| {
-                    $hidden(Call::Describe(out));
+                    $hidden(Call::describing(out));
                 })
             }
         }
@@ -29,7 +30,7 @@ methods! {
     Join true M::__join;
     Finish false M::__finish;
     FoldTile false M::__fold_tile;
-    JoinParallel true M::__join_parallel::<Serial>;
+    JoinParallel true M::__join_parallel::<Serial, _>;
 }
 
 pub trait MonoidMethods: ReduceOp {

@@ -25,6 +25,29 @@ pub trait Extremes: Copy + PartialOrd {
         if other > self { other } else { self }
     }
 
+    /// Like `lesser`, but a number wins over NaN.
+    #[inline(always)]
+    fn lesser_number(self, other: Self) -> Self {
+        if self.is_unordered() {
+            other
+        } else if other.is_unordered() {
+            self
+        } else {
+            self.lesser(other)
+        }
+    }
+
+    #[inline(always)]
+    fn greater_number(self, other: Self) -> Self {
+        if self.is_unordered() {
+            other
+        } else if other.is_unordered() {
+            self
+        } else {
+            self.greater(other)
+        }
+    }
+
     #[inline(always)]
     fn is_unordered(self) -> bool {
         false
@@ -47,9 +70,24 @@ macro_rules! extremes {
                 Self::from_bits(first.to_bits() | second.to_bits())
             }
 
+            /// Here the sign is the intersection of the two.
             #[inline(always)]
             fn greater(self, other: Self) -> Self {
-                -(-self).lesser(-other)
+                let (first, second) = (if self > other { self } else { other }, if other > self { other } else { self });
+                let (first, second, sign) = (first.to_bits(), second.to_bits(), (-0.0 as Self).to_bits());
+                Self::from_bits((first | second) ^ ((first ^ second) & sign))
+            }
+
+            #[inline(always)]
+            fn lesser_number(self, other: Self) -> Self {
+                let picked = if other.is_nan() || self < other { self } else { other };
+                if self == other { Self::from_bits(self.to_bits() | other.to_bits()) } else { picked }
+            }
+
+            #[inline(always)]
+            fn greater_number(self, other: Self) -> Self {
+                let picked = if other.is_nan() || self > other { self } else { other };
+                if self == other { Self::from_bits(self.to_bits() & other.to_bits()) } else { picked }
             }
 
             extremes!(@shared);
@@ -84,14 +122,9 @@ macro_rules! extremes {
 
 extremes!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize; f32, f64; f16, bf16);
 
-#[inline(always)]
-fn ignoring_nan<T: Extremes>(a: T, b: T, pick: impl Fn(T, T) -> T) -> T {
-    pick(if a.is_unordered() { b } else { a }, if b.is_unordered() { a } else { b })
-}
-
 twins!(NumberMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64 => {
-    fn min(self, other: Self) -> Self { ignoring_nan(self, other, Self::lesser) }
-    fn max(self, other: Self) -> Self { ignoring_nan(self, other, Self::greater) }
+    fn min(self, other: Self) -> Self { self.lesser_number(other) }
+    fn max(self, other: Self) -> Self { self.greater_number(other) }
     fn min_or_nan(self, other: Self) -> Self { self.lesser(other) }
     fn max_or_nan(self, other: Self) -> Self { self.greater(other) }
     fn is_nan(self) -> bool { self.is_unordered() }

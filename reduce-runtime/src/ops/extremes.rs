@@ -99,14 +99,16 @@ impl<T: Number, const GREATEST: bool> ReduceOp for ArgExtreme<T, GREATEST> {
         *self = Self { value, index: if is_later { later.index } else { self.index } };
     }
     fn fold_tile(tile: [T; TILE], indices: TileIndices) -> Self {
-        let mut value = tile[0];
-        for k in 1..TILE {
-            value = Self::better(value, tile[k]);
+        // Four short chains, since the search below waits for them.
+        let mut best = [tile[0], tile[1], tile[2], tile[3]];
+        for k in 4..TILE {
+            best[k % 4] = Self::better(best[k % 4], tile[k]);
         }
-        let mut position = TILE as u32 - 1;
-        for k in 1..TILE {
-            position = if Self::attains(tile[TILE - 1 - k], value) { (TILE - 1 - k) as u32 } else { position };
+        let value = Self::better(Self::better(best[0], best[1]), Self::better(best[2], best[3]));
+        let mut found = 0u32;
+        for k in 0..TILE {
+            found |= if Self::attains(tile[k], value) { 1 << 31 >> k } else { 0 };
         }
-        Self { value, index: indices.at(position as usize) }
+        Self { value, index: indices.at(found.leading_zeros() as usize) }
     }
 }

@@ -21,6 +21,14 @@ template <class K> struct Plan {
   Dim<K::INPUTS> dims[K::DIMS];
 };
 
+// From sm_90 on, a launch overlaps the end of the kernel before it. Nothing touches memory before this.
+RT_FN void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 template <class K> RT_FN void report(const Plan<K>& plan, Fault fault) {
   if (!fault) return;
   plan.status[0] = fault;
@@ -75,20 +83,27 @@ template <class K, class Reader> struct Row {
   // A tile is runs of RUN adjacent elements, `jump` apart.
   static RT_FN u32 offset_of(u32 k, u32 jump) { return k / RUN * jump + k % RUN; }
 
-  RT_FN void load_run(Tile& tile, u32 k, u64 position) const {
-    if constexpr (K::IS_ALIGNED) {
-      auto run = at(position).template read_run<RUN>(inner());
-      RT_UNROLL
-      for (u32 j = 0; j < RUN; ++j) tile.items[k + j] = run.items[j];
-    } else {
-      RT_UNROLL
-      for (u32 j = 0; j < RUN; ++j) tile.items[k + j] = at(position + j).read();
+  // Loads the whole runs among a tile's first `left` places. No branch holds one load back for another.
+  RT_FN void load(Tile& tile, u64 start, u32 jump, u32 left = ~0u) const {
+    Reader next = at(start);
+    RT_UNROLL
+    for (u32 k = 0; k < TILE; k += RUN) {
+      if (left == ~0u || offset_of(k, jump) + RUN <= left) {
+        if constexpr (K::IS_ALIGNED) {
+          auto run = next.template read_run<RUN>(inner());
+          RT_UNROLL
+          for (u32 j = 0; j < RUN; ++j) tile.items[k + j] = run.items[j];
+        } else tile.items[k] = next.read();
+      }
+      if constexpr (K::DIMS > 2) next = at(start + offset_of(k + RUN, jump));
+      else if constexpr (K::IS_ALIGNED) next.skip(jump);
+      else next.move(inner(), jump);
     }
   }
 
-  RT_FN void load(Tile& tile, u64 start, u32 jump) const {
-    RT_UNROLL
-    for (u32 k = 0; k < TILE; k += RUN) load_run(tile, k, start + offset_of(k, jump));
+  RT_FN void load_leaf(Tile& tile, u64 start) const {
+    if constexpr (K::IS_ALIGNED || K::DIMS > 2 || K::LAYOUT == K::COLUMNS) load(tile, start, RUN);
+    else tile = at(start).template read_unaligned<TILE>(inner());
   }
 
   RT_FN State fold_tile(const Tile& tile, u64 start, u32 jump) const {
@@ -103,26 +118,21 @@ template <class K, class Reader> struct Row {
   // The state of a tile's elements before `end`. Short rows spend their time here, so all loads come
   // first, and straight-line code lets the compiler fold what depends on the count alone.
   RT_FN State fold_short_tile(u64 start, u32 jump, u64 end) const {
-    u32 left = start < end ? u32(end - start) : 0;
-    Tile tile;
-    RT_UNROLL
-    for (u32 k = 0; k < TILE; k += RUN) {
-      if (offset_of(k, jump) + RUN <= left) {
-        load_run(tile, k, start + offset_of(k, jump));
-        continue;
-      }
-      RT_UNROLL
-      for (u32 j = k; j < k + RUN - 1; ++j) {
-        if (offset_of(j, jump) < left) tile.items[j] = at(start + offset_of(j, jump)).read();
-      }
-      break;
-    }
+    const u32 left = start < end ? u32(end - start) : 0;
     State state = M::identity(fault);
+    if (left == 0) return state;
+    Tile tile;
+    load(tile, start, jump, left);
+    u32 offset = left;
     RT_UNROLL
     for (u32 k = 0; k < TILE; ++k) {
-      if (offset_of(k, jump) >= left) break;
+      if (k % RUN == 0 && offset_of(k, jump) + RUN > left) {
+        offset = offset_of(k, jump);
+        break;
+      }
       M::accumulate(state, tile.items[k], plan.first + start + offset_of(k, jump), fault);
     }
+    if constexpr (RUN > 1) accumulate_each(state, start + offset, 1, end);
     return state;
   }
 
@@ -173,18 +183,62 @@ template <class K, class Reader> struct Row {
     }
   }
 
+  // The lower lane of each pair gets the join of the pair's `earlier` states, and the upper that of the `later`.
+  RT_FN State exchange(const State& earlier, const State& later, u32 step) const {
+    const bool is_upper = rank & step;
+    State other = shuffle<XOR>(EVERY_LANE, is_upper ? State(earlier) : State(later), step);
+    State left = is_upper ? other : State(earlier);
+    M::join(left, is_upper ? State(later) : other, fault);
+    return left;
+  }
+
+  // A warp's whole batches of four rounds. Lanes that a round's tree leaves idle join another round's
+  // leaves, which takes eight joins in place of twenty. Returns the rounds that it took.
+  RT_FN u32 fold_batches(State& state, u64& begin, u64 end) const {
+    constexpr u32 ROUND = WARP * TILE;
+    const u32 rounds = begin < end ? (end - begin) / (4 * ROUND) * 4 : 0;
+    State one, two;
+    Tile tile;
+    if (rounds) load_leaf(tile, begin + rank * TILE);
+#pragma unroll 1
+    for (u32 round = 0; round < rounds; ++round) {
+      State leaf = fold_tile(tile, begin + rank * TILE, RUN);
+      begin += ROUND;
+      if (round + 1 < rounds) load_leaf(tile, begin + rank * TILE);
+      if (round % 2 == 0) {
+        one = leaf;
+        continue;
+      }
+      leaf = exchange(one, leaf, 1);
+      if (round % 4 == 1) {
+        two = leaf;
+        continue;
+      }
+      leaf = exchange(two, leaf, 2);
+      LaneGroup{8, 4, rank, EVERY_LANE}.reduce_down<M>(leaf, 8, fault);
+      LaneGroup{4, 1, rank, EVERY_LANE}.reduce_down<M>(leaf, rank < 4 ? 4 : 0, fault);
+      if (rank == 0) subtrees.push(plan, round / 4, leaf, begin == end, fault);
+      state = leaf;
+    }
+    return rounds;
+  }
+
   // The fixed tree over `begin..end`, a round of one leaf for each lane at a time. The group's first
   // lane receives the state. The whole warp calls it.
   RT_FN State fold_ordered(u64 begin, u64 end) const {
     const u32 round = lanes.width * TILE;
     State state = M::identity(fault);
+    u32 rounds = 0;
+    if constexpr (K::HAS_BATCHES) {
+      if (lanes.width == WARP) rounds = fold_batches(state, begin, end);
+    }
 #pragma unroll 1
-    for (u32 rounds = 0; __any_sync(EVERY_LANE, begin < end); ++rounds, begin += round) {
+    for (; __any_sync(EVERY_LANE, begin < end); ++rounds, begin += round) {
       const u64 start = begin + rank * TILE;
       State leaf;
       if (K::IS_TILED && start + TILE <= end) {
         Tile tile;
-        load(tile, start, RUN);
+        load_leaf(tile, start);
         leaf = fold_tile(tile, start, RUN);
       } else if constexpr (K::HAS_SHORT_ROWS) {
         leaf = fold_short_tile(start, RUN, end);

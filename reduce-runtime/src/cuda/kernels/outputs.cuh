@@ -82,16 +82,22 @@ template <class K, class Reader> RT_FN void reduce_outputs(const Plan<K>& plan, 
   Fault fault = 0;
 #pragma unroll 1
   for (u64 item = blockIdx.x; item < plan.items; item += gridDim.x) {
-    // Outputs are split into pieces only where the items are few.
-    const u64 panel = pieces == 1 ? item : u32(item) / pieces, output = panel * place.outputs() + place.output();
-    const u32 number = item - panel * pieces, first_group = number << place.groups_log;
+    // Outputs are split only where the items are few. Blocks that run together read memory that lies together.
+    u64 panel = item;
+    u32 number = 0;
+    if (pieces > 1) {
+      const u32 inner = K::LAYOUT == K::COLUMNS ? u32(plan.items) / pieces : pieces, outer = u32(item) / inner;
+      panel = K::LAYOUT == K::COLUMNS ? u32(item) - outer * inner : outer;
+      number = K::LAYOUT == K::COLUMNS ? outer : u32(item) - outer * inner;
+    }
+    const u64 output = panel * place.outputs() + place.output(), piece_len = plan.span << place.groups_log, begin = number * piece_len;
     const bool exists = K::LAYOUT == K::BLOCKS || output < plan.outputs;
     Row<K, Reader> row{plan, subtrees, inputs, place.lanes(), place.rank(), fault};
     locate(row.reader, plan.dims, K::DIMS == 2 ? 1 : plan.kept, exists ? output : 0);
-    auto state = row.fold(0, exists ? plan.len : 0, first_group + place.group(), pieces << place.groups_log, plan.span);
+    auto state = row.fold(begin, exists ? fewer(plan.len, begin + piece_len) : begin, place.group(), 1 << place.groups_log, plan.span);
     if constexpr (IS_SPLIT) {
       Piece<K> piece{number, pieces, plan.partials + output * pieces, plan.tickets + panel};
-      u32 filled = filled_groups(place, plan.len - first_group * plan.span, plan.span);
+      u32 filled = filled_groups(place, plan.len - begin, plan.span);
       if (!join_pieces(plan, place, piece, subtrees, state, filled, fault)) continue;
     }
     if (exists && place.is_first()) {

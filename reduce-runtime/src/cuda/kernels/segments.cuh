@@ -1,7 +1,7 @@
 // Segments. One kernel folds short ones by a lane group and longer ones by a warp, and queues the
 // longest as pieces for the blocks of a second kernel.
 //
-// The queue is its length, a count of the second kernel's finished blocks, and two words a piece:
+// The queue is its length, the second kernel's counts of finished blocks and taken pieces, and two words a piece:
 // its segment, and the place in the queue of that segment's first piece.
 
 namespace rt {
@@ -79,8 +79,13 @@ template <class K, class Reader> RT_FN void reduce_queued(const Plan<K>& plan, c
   const u64 queued = plan.queue[0] <= plan.capacity ? plan.queue[0] : 0;
   Subtrees<K> subtrees;
   Fault fault = 0;
+  u32* counts = reinterpret_cast<u32*>(plan.queue + 1);
+  __shared__ u32 next;
+  // Blocks take pieces as they come free, because multiprocessors read memory at different rates.
 #pragma unroll 1
-  for (u64 item = blockIdx.x; item < queued; item += gridDim.x) {
+  for (u64 item = blockIdx.x; item < queued; item = next) {
+    __syncthreads();
+    if (threadIdx.x == 0) next = gridDim.x + atomicAdd(counts + 1, 1);
     const u64 segment = plan.queue[2 + 2 * item], first = plan.queue[3 + 2 * item];
     const u64 begin = offset_at(plan, segment), len = offset_at(plan, segment + 1) - begin;
     const Piece<K> piece{u32(item - first), pieces_of(plan, len), plan.partials + first, plan.tickets + first};
@@ -93,7 +98,7 @@ template <class K, class Reader> RT_FN void reduce_queued(const Plan<K>& plan, c
   report(plan, fault);
   __syncthreads();
   // The last block empties the queue for the next call.
-  if (threadIdx.x == 0 && atomicInc(reinterpret_cast<u32*>(plan.queue + 1), gridDim.x - 1) == gridDim.x - 1) plan.queue[0] = 0;
+  if (threadIdx.x == 0 && atomicInc(counts, gridDim.x - 1) == gridDim.x - 1) plan.queue[0] = counts[1] = 0;
 }
 
 }  // namespace rt
