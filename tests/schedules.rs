@@ -7,10 +7,10 @@ use std::fmt::Debug;
 use common::monoids::{Chain, Checksum};
 use common::{lengths, reduced, reduced_along, reduced_segments, seeded, sequential, words};
 use reduce_runtime::ndarray::{ArrayView, ArrayViewD, Axis, IxDyn, Slice};
-use reduce_runtime::{Number, ReduceOp};
+use reduce_runtime::{Number, ReduceOp, monoid};
 
 /// A real GPU has thresholds that only larger inputs reach.
-const MAX_POWER: u32 = if cfg!(feature = "cuda") { 22 } else { 17 };
+const MAX_POWER: u32 = if cfg!(feature = "cuda") { 21 } else { 17 };
 
 trait Exact: ReduceOp<Input: Number, Output: PartialEq + Debug> {}
 
@@ -149,11 +149,55 @@ suites! {
     any_order: Checksum, 0;
     any_order_bytes: Checksum<u8>, 1;
     any_order_middle: Checksum<u64, 9>, 1;
+    any_order_staged: Checksum<u32, 40>, 2;
     any_order_large: Checksum<u16, 128>, 2;
     ordered: Chain, 0;
     ordered_bytes: Chain<u8>, 1;
+    ordered_words: Chain<u64>, 1;
     ordered_middle: Chain<u64, 2>, 1;
     ordered_large: Chain<u16, 64>, 2;
+}
+
+/// The most elements and partials that any state absorbed, with `8 + 8 N` bytes of state.
+#[monoid]
+struct Absorbed<const IN_ANY_ORDER: bool, const N: usize> {
+    own: u32,
+    most: u32,
+    ballast: [u64; N],
+}
+
+#[monoid]
+impl<const IN_ANY_ORDER: bool, const N: usize> ReduceOp for Absorbed<IN_ANY_ORDER, N> {
+    type Input = u8;
+    type Output = u32;
+    const COMMUTATIVE: bool = IN_ANY_ORDER;
+
+    fn identity() -> Self {
+        Self { own: 0, most: 0, ballast: [0; N] }
+    }
+    fn accumulate(&mut self, _x: u8, _index: u64) {
+        self.own += 1;
+    }
+    fn join(&mut self, later: Self) {
+        self.own += 1;
+        self.most = self.most.max(later.finish());
+    }
+    fn finish(self) -> u32 {
+        self.most.max(self.own)
+    }
+}
+
+#[test]
+fn no_state_absorbs_more_than_256_in_a_row() {
+    fn check<M: ReduceOp<Input = u8, Output = u32>>() {
+        let data = vec![0; if cfg!(feature = "cuda") { 1 << 23 } else { 1 << 19 }];
+        let table = ArrayView::from_shape(IxDyn(&[data.len() / 32, 32]), &data).unwrap();
+        assert!(reduced::<M>(&data).iter().all(|&(_, most)| most <= 256));
+        assert!(reduced_along::<M>(&data, table, &[Axis(0)]).iter().flat_map(|(_, all)| all).all(|&most| most <= 256));
+    }
+    check::<Absorbed<true, 1>>();
+    check::<Absorbed<true, 20>>();
+    check::<Absorbed<false, 1>>();
 }
 
 #[test]

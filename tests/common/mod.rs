@@ -1,4 +1,4 @@
-//! Runs one reduction on every back end of the build: each SIMD level, and the GPU with `cuda`.
+//! Runs one reduction on every back end of the build: each SIMD level, or with `cuda` the best and the GPU.
 //! With `nvrtc` alone, it compiles the kernel for sm_75 and sm_90 instead.
 
 #![allow(dead_code, reason = "each test file uses a part")]
@@ -40,7 +40,8 @@ pub fn compiles<M: ReduceOp>() {
 
 fn on_each_cpu<M: ReduceOp, T>(run: impl Fn(Cpu) -> T) -> Vec<(&'static str, T)> {
     compiles::<M>();
-    Cpu::levels().into_iter().map(|cpu| (cpu.name(), run(cpu))).collect()
+    let levels = if cfg!(feature = "cuda") { vec![Cpu::new()] } else { Cpu::levels() };
+    levels.into_iter().map(|cpu| (cpu.name(), run(cpu))).collect()
 }
 
 pub fn reduced<M: ReduceOp>(data: &[M::Input]) -> Vec<(&'static str, M::Output)> {

@@ -18,8 +18,8 @@ use crate::{ReduceOp, TILE, TileIndices};
 /// The elements of one tile for each lane.
 pub const SQUARE: usize = TILE * LANES;
 
-/// The most elements or partials that a state absorbs in a row.
-const MAX_RUN: usize = 256;
+/// The elements that a state absorbs in a loop. The tree above it keeps the total within 256.
+const MAX_RUN: usize = 192;
 
 /// Wraps a closure so that it is compiled into its caller, with that caller's SIMD level.
 macro_rules! inlined {
@@ -72,7 +72,7 @@ pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: 
     }))
 }
 
-/// Lane `l` takes the elements at `l` modulo 16. For 16 elements to `MAX_RUN - TILE` squares.
+/// Lane `l` takes the elements at `l` modulo 16. For 16 elements to `MAX_RUN` squares.
 #[inline]
 pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
     // SAFETY: every position is below `len`.

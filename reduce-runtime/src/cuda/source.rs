@@ -97,9 +97,10 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
     let (inputs, parameters) = (parameters.len(), parameters.concat());
     let (threads, blocks) = profile.occupancy(schedule);
     let (run, tiles, own_depth) = (profile.run(variant), profile.tiles(variant), profile.own_depth());
-    let (is_buffered, is_tiled) = (profile.is_buffered(), profile.is_tiled());
+    let (is_buffered, is_tiled, is_staged) = (profile.is_buffered(), profile.is_tiled(), profile.is_staged());
     let has_short_rows = profile.is_light() && !matches!(schedule, Schedule::Blocks | Schedule::Queued);
     let has_batches = profile.is_light() && schedule != Schedule::Columns;
+    let is_transposed = (4..=8).contains(&profile.input.size);
     let short = if let Schedule::Short(len) = schedule { len } else { 0 };
     let (layout, body, extra) = match schedule {
         Schedule::Short(_) => ("GROUPS", "reduce_short", include_str!("kernels/short.cuh")),
@@ -115,7 +116,8 @@ struct Kernel {{
   using M = Reduction;
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
   static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short};
-  static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches};
+  static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, IS_STAGED = {is_staged};
+  static constexpr bool HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches}, IS_TRANSPOSED = {is_transposed};
 }};
 
 extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})
@@ -142,5 +144,6 @@ fn reader(form: &mut impl Iterator<Item = Token>, item: &str, parameters: &mut V
     };
     let number = parameters.len();
     parameters.push(format!(", {parameter} input{number}"));
-    Some(format!("rt::{name}<{number}, {item}>{{input{number}}}"))
+    let address = if name == "Splat" { "&" } else { "" };
+    Some(format!("rt::{name}<{number}, {item}>{{{address}input{number}}}"))
 }

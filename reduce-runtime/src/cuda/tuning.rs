@@ -54,7 +54,7 @@ impl Tuner {
         }
         let is_crowded = |threads: usize| threads >= self.multiprocessors * 512;
         let (schedule, columns, lanes) = if geometry.has_columns() {
-            let widest = (knob("WIDE", 256) / self.profile.input.size)
+            let widest = (knob("WIDE", 512) / self.profile.input.size)
                 .next_power_of_two()
                 .clamp(WARP, self.profile.occupancy(Schedule::Columns).0);
             let columns = outputs.next_power_of_two().min(widest);
@@ -99,8 +99,18 @@ impl Tuner {
     fn split(&self, plan: &mut Plan, len: usize, panels: usize, room: usize) {
         let (resident, round) = (self.resident(plan), plan.lanes * TILE);
         let rounds = len.div_ceil(round * plan.groups);
-        // One wave of blocks where that fills the GPU, and otherwise so many that the last matters little.
-        let (one_wave, many_waves) = ((resident / panels).max(1), (knob("WAVES", 8) * resident).div_ceil(panels));
+        // Multiprocessors read memory at different rates, which several waves of blocks even out.
+        let waves = match plan.variant.schedule {
+            // Sizes that are powers of two leave the last wave part empty.
+            _ if !self.profile.is_commutative => knob("OWAVES", 8),
+            // A piece of columns ends in a slow tree.
+            Schedule::Columns if 2 * panels <= resident => 1,
+            // These are whole waves whether two or three blocks fit.
+            _ => 3,
+        };
+        let (one_wave, many_waves) = ((resident / panels).max(1), (waves * resident / panels).max(1));
+        // The last block's threads join the pieces, while the rest of the GPU idles.
+        let many_waves = many_waves.min((16 * plan.lanes * plan.groups).max(one_wave));
         // A ticket costs more than a second round.
         let most = if rounds <= knob("SOLO", 2) { 1 } else { room.min(rounds.div_ceil(knob("MINROUNDS", 1))) };
         let span = |pieces: usize| {
@@ -166,7 +176,7 @@ impl Tuner {
 
     /// Sizes the grid and the subtrees, for threads that each fold up to so many elements and partials.
     fn finish(&self, mut plan: Plan, elements: usize, partials: usize) -> Plan {
-        let tiles_in_leaf = if self.profile.is_commutative { 15 } else { 1 };
+        let tiles_in_leaf = if self.profile.is_commutative { 192 } else { 1 };
         let leaves = (elements.div_ceil(TILE * tiles_in_leaf) + 1).max(partials.next_power_of_two());
         plan.depth = if self.profile.own_depth() == 0 { leaves.ilog2() as usize } else { 0 };
         let affordable = SCRATCH_BYTES / (plan.threads * plan.depth * self.profile.state.size).max(1);

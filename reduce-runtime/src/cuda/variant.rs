@@ -1,7 +1,5 @@
 //! What a kernel is compiled for. Everything else about a call is an argument.
 
-use smallvec::SmallVec;
-
 use crate::ReduceOp;
 use crate::value::{Layout, Value};
 
@@ -51,7 +49,8 @@ pub enum Token {
     Close,
 }
 
-pub type Form = SmallVec<[Token; 16]>;
+#[cfg(feature = "nvrtc")]
+pub type Form = smallvec::SmallVec<[Token; 16]>;
 
 /// The kinds of a call's inputs, for [`Compiler::precompile`](super::Compiler::precompile).
 #[cfg(feature = "nvrtc")]
@@ -120,6 +119,11 @@ impl Profile {
         self.is_light() || (!self.is_commutative && (self.has_own_tile || self.is_buffered()))
     }
 
+    /// Whether each thread of a block has room in shared memory for a state that registers cannot hold.
+    pub fn is_staged(&self) -> bool {
+        self.is_commutative && (257..=640).contains(&self.state.size)
+    }
+
     /// The adjacent elements that make a vector of 16 bytes.
     pub fn vector(&self) -> usize {
         if self.is_buffered() { 16 / self.input.align } else { 1 }
@@ -148,9 +152,12 @@ impl Profile {
     /// The threads in a block, and the blocks that a multiprocessor should hold.
     pub fn occupancy(&self, schedule: Schedule) -> (usize, usize) {
         match (self.state.size, self.input.size, schedule) {
-            (..=32, ..=8, Schedule::Blocks | Schedule::Queued) => (knob("THREADS", 512), knob("BLOCKS", 2)),
-            (..=32, ..=8, _) => (knob("GTHREADS", 256), knob("GBLOCKS", 4)),
+            (..=32, ..=8, Schedule::Short(_) | Schedule::Columns) => (256, 4),
+            (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),
+            // These keep more in registers, and in shared memory.
+            (..=32, ..=8, _) => (256, knob("SBLOCKS", 3)),
             (..=256, ..) => (256, 2),
+            _ if self.is_staged() => (64, 5),
             _ => (128, 2),
         }
     }

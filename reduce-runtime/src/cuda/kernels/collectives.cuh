@@ -104,7 +104,7 @@ template <class M, Receivers TO = ALL> RT_FN typename M::State warp_reduce(typen
   }
 }
 
-template <class T> constexpr u32 SHARED_SLOTS = sizeof(T) <= 64 ? 2048 / sizeof(T) : sizeof(T) <= 512 ? 32 : 1 + 8192 / sizeof(T);
+template <class T> constexpr u32 SHARED_SLOTS = sizeof(T) <= 64 ? 2048 / sizeof(T) : sizeof(T) <= RT_MAX_SHUFFLED_BYTES ? 32 : 1 + 4096 / sizeof(T);
 
 // A block's threads share these between barriers. Every use begins with one.
 template <class T> RT_FN T* shared_slots() {

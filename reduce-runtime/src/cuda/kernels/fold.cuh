@@ -3,6 +3,8 @@
 namespace rt {
 
 constexpr u32 TILE = 16;
+// What a state absorbs in a loop. The tail and the trees above it keep the total within 256.
+constexpr u32 MAX_RUN = 192;
 
 // The arguments of a launch. `Plan` in tuning.rs and `Arguments` in launch.rs give their meaning.
 template <class K> struct Plan {
@@ -60,8 +62,8 @@ template <class K, class Reader> struct Row {
   using State = typename M::State;
   using Tile = Array<typename M::Input, TILE>;
   static constexpr u32 RUN = K::RUN, RUN_LOG = RUN == 1 ? 0 : RUN == 2 ? 1 : RUN == 4 ? 2 : RUN == 8 ? 3 : 4;
-  // Only a state that registers can hold gains from straight-line code.
-  static constexpr u32 ACCUMULATES = sizeof(State) <= 256 ? TILE : 1;
+  // A state in the thread's own memory gains nothing from straight-line code.
+  static constexpr u32 ACCUMULATES = sizeof(State) <= 256 || K::IS_STAGED ? TILE : 1;
 
   const Plan<K>& plan;
   Subtrees<K>& subtrees;
@@ -90,7 +92,7 @@ template <class K, class Reader> struct Row {
     for (u32 k = 0; k < TILE; k += RUN) {
       if (left == ~0u || offset_of(k, jump) + RUN <= left) {
         if constexpr (K::IS_ALIGNED) {
-          auto run = next.template read_run<RUN>(inner());
+          auto run = next.template read_run<RUN>();
           RT_UNROLL
           for (u32 j = 0; j < RUN; ++j) tile.items[k + j] = run.items[j];
         } else tile.items[k] = next.read();
@@ -99,11 +101,6 @@ template <class K, class Reader> struct Row {
       else if constexpr (K::IS_ALIGNED) next.skip(jump);
       else next.move(inner(), jump);
     }
-  }
-
-  RT_FN void load_leaf(Tile& tile, u64 start) const {
-    if constexpr (K::IS_ALIGNED || K::DIMS > 2 || K::LAYOUT == K::COLUMNS) load(tile, start, RUN);
-    else tile = at(start).template read_unaligned<TILE>(inner());
   }
 
   RT_FN State fold_tile(const Tile& tile, u64 start, u32 jump) const {
@@ -144,7 +141,7 @@ template <class K, class Reader> struct Row {
     u64 start = begin + u64(group) * round + rank * RUN;
     State state;
     for (u32 leaves = 0;; ++leaves) {
-      const u64 limit = fewer(whole, start + step * (K::IS_TILED ? 240 : 15));
+      const u64 limit = fewer(whole, start + step * (K::IS_TILED ? MAX_RUN : MAX_RUN * (MAX_RUN / TILE)));
       const bool is_last = limit == whole;
       if constexpr (K::HAS_SHORT_ROWS) {
         state = fold_short_tile(whole + rank * RUN, jump, is_last && group == 0 ? end : whole);
@@ -152,14 +149,35 @@ template <class K, class Reader> struct Row {
         state = M::identity(fault);
         if (is_last) accumulate_each(state, whole + group * lanes.width + rank, u64(lanes.width) * groups, end);
       }
+      if constexpr (K::IS_TILED) {
 #pragma unroll 1
-      for (; start < limit; start += step * K::TILES) absorb(state, start, step, limit, jump);
+        for (; start < limit; start += step * K::TILES) absorb(state, start, step, limit, jump);
+      } else {
+#pragma unroll 1
+        while (start < limit) absorb_run(state, start, step, fewer(limit, start + step * (MAX_RUN / TILE)), jump);
+      }
       subtrees.push(plan, leaves, state, is_last, fault);
       if (is_last) break;
     }
     Reducer<GroupScope> reducer{{lanes}};
     if (lanes.width > 1) M::join_parallel(state, reducer, fault);
     return state;
+  }
+
+  // A state with a large array accumulates a run of elements apart, and then joins it. Shared memory
+  // serves lanes that index their arrays differently at once, where their own memory would take turns.
+  RT_FN void absorb_run(State& state, u64& start, u64 step, u64 limit, u32 jump) const {
+    State own;
+    State* run = &own;
+    if constexpr (K::IS_STAGED) {
+      // An odd stride spreads the lanes over the banks.
+      __shared__ struct alignas(State) { u8 bytes[(sizeof(State) / alignof(State) | 1) * alignof(State)]; } staged[K::THREADS];
+      run = reinterpret_cast<State*>(staged + threadIdx.x);
+    }
+    *run = M::identity(fault);
+#pragma unroll 1
+    for (; start < limit; start += step) absorb(*run, start, step, limit, jump);
+    M::join(state, *run, fault);
   }
 
   RT_FN void absorb(State& state, u64 start, u64 step, u64 limit, u32 jump) const {
@@ -192,6 +210,24 @@ template <class K, class Reader> struct Row {
     return left;
   }
 
+  // Turns a warp's interleaved runs into a leaf for each lane. The cache takes a turn for each line that
+  // a load touches, so wide leaves load faster this way.
+  RT_FN void transpose(Tile& tile) const {
+    struct alignas(16) Leaf {
+      Tile tile;
+      u8 next_banks[16];
+    };
+    __shared__ Leaf leaves[K::THREADS];
+    Leaf* own = leaves + threadIdx.x / WARP * WARP;
+    const u32 first = threadIdx.x % WARP * RUN;
+    __syncwarp();
+    RT_UNROLL
+    for (u32 k = 0; k < TILE; ++k) own[first / TILE + k / RUN * (WARP * RUN / TILE)].tile.items[first % TILE + k % RUN] = tile.items[k];
+    __syncwarp();
+    RT_UNROLL
+    for (u32 k = 0; k < TILE; ++k) tile.items[k] = leaves[threadIdx.x].tile.items[k];
+  }
+
   // A warp's whole batches of four rounds. Lanes that a round's tree leaves idle join another round's
   // leaves, which takes eight joins in place of twenty. Returns the rounds that it took.
   RT_FN u32 fold_batches(State& state, u64& begin, u64 end) const {
@@ -199,12 +235,13 @@ template <class K, class Reader> struct Row {
     const u32 rounds = begin < end ? (end - begin) / (4 * ROUND) * 4 : 0;
     State one, two;
     Tile tile;
-    if (rounds) load_leaf(tile, begin + rank * TILE);
+    if (rounds) load(tile, begin + rank * (K::IS_TRANSPOSED ? RUN : TILE), K::IS_TRANSPOSED ? WARP * RUN : RUN);
 #pragma unroll 1
     for (u32 round = 0; round < rounds; ++round) {
+      if constexpr (K::IS_TRANSPOSED) transpose(tile);
       State leaf = fold_tile(tile, begin + rank * TILE, RUN);
       begin += ROUND;
-      if (round + 1 < rounds) load_leaf(tile, begin + rank * TILE);
+      if (round + 1 < rounds) load(tile, begin + rank * (K::IS_TRANSPOSED ? RUN : TILE), K::IS_TRANSPOSED ? WARP * RUN : RUN);
       if (round % 2 == 0) {
         one = leaf;
         continue;
@@ -238,7 +275,7 @@ template <class K, class Reader> struct Row {
       State leaf;
       if (K::IS_TILED && start + TILE <= end) {
         Tile tile;
-        load_leaf(tile, start);
+        load(tile, start, RUN);
         leaf = fold_tile(tile, start, RUN);
       } else if constexpr (K::HAS_SHORT_ROWS) {
         leaf = fold_short_tile(start, RUN, end);

@@ -9,14 +9,6 @@ template <u32 INPUTS> struct Dim {
 
 template <u32 BYTES> using Chunk = If<BYTES % 16 == 0, uint4, If<BYTES % 8 == 0, uint2, If<BYTES % 4 == 0, u32, If<BYTES % 2 == 0, u16, u8>>>>;
 
-// Inputs whose elements are fetched one by one.
-template <class Reader, u32 N, class Dim> RT_FN auto read_each(Reader reader, const Dim& dim) {
-  Array<decltype(reader.read()), N> items;
-  RT_UNROLL
-  for (u32 k = 0; k < N; ++k, reader.move(dim, 1)) items.items[k] = reader.read();
-  return items;
-}
-
 template <u32 I, class T> struct Elements {
   const T* data;
 
@@ -26,54 +18,27 @@ template <u32 I, class T> struct Elements {
   RT_FN T read() const { return *data; }
 
   // N adjacent elements, at an address that is a multiple of the chunk's size.
-  template <u32 N, class Dim> RT_FN Array<T, N> read_run(const Dim&) const {
+  template <u32 N> RT_FN Array<T, N> read_run() const {
     using Piece = Chunk<N * sizeof(T)>;
     Array<Piece, N * sizeof(T) / sizeof(Piece)> pieces;
     RT_UNROLL
     for (u32 k = 0; k < pieces.size(); ++k) pieces.items[k] = reinterpret_cast<const Piece*>(data)[k];
     return reinterpret<Array<T, N>>(pieces);
   }
-
-  // N elements at any address. Where they are adjacent, vectors fetch all but the two ends, and the
-  // elements are then rotated into place: the cache takes as long over a scalar as over a vector.
-  template <u32 N, class Dim> RT_FN Array<T, N> read_unaligned(const Dim& dim) const {
-    if constexpr (sizeof(T) == alignof(T) && (sizeof(T) == 4 || sizeof(T) == 8)) {
-      if (dim.strides[I] == 1) {
-        constexpr u32 VECTOR = 16 / sizeof(T);
-        const u32 head = (0 - u32(reinterpret_cast<u64>(data))) % 16 / sizeof(T);
-        auto middle = Elements{data + head}.read_run<N - VECTOR>(dim);
-        Array<T, N> items;
-        RT_UNROLL
-        for (u32 k = 0; k < N - VECTOR; ++k) items.items[k] = middle.items[k];
-        RT_UNROLL
-        for (u32 k = N - VECTOR; k < N; ++k) items.items[k] = data[(head + k) % N];
-        RT_UNROLL
-        for (u32 by = 1; by < VECTOR; by *= 2) {
-          auto before = items;
-          RT_UNROLL
-          for (u32 k = 0; k < N; ++k) items.items[k] = head & by ? T(before.items[(k + N - by) % N]) : T(before.items[k]);
-        }
-        return items;
-      }
-    }
-    return read_each<Elements, N>(*this, dim);
-  }
 };
 
 template <u32 I, class T> struct PerOutput : Elements<I, T> {
   RT_FN void skip(u64) {}
-  template <u32 N, class Dim> RT_FN Array<T, N> read_run(const Dim&) const { return Array<T, N>::repeat(*this->data); }
-  template <u32 N, class Dim> RT_FN Array<T, N> read_unaligned(const Dim& dim) const { return read_run<N>(dim); }
+  template <u32 N> RT_FN Array<T, N> read_run() const { return Array<T, N>::repeat(*this->data); }
 };
 
 template <u32 I, class T> struct Splat {
-  const T& value;
+  const T* value;
 
   template <class Dim> RT_FN void move(const Dim&, u64) {}
   RT_FN void skip(u64) {}
-  RT_FN T read() const { return value; }
-  template <u32 N, class Dim> RT_FN Array<T, N> read_run(const Dim&) const { return Array<T, N>::repeat(value); }
-  template <u32 N, class Dim> RT_FN Array<T, N> read_unaligned(const Dim& dim) const { return read_run<N>(dim); }
+  RT_FN T read() const { return *value; }
+  template <u32 N> RT_FN Array<T, N> read_run() const { return Array<T, N>::repeat(*value); }
 };
 
 // One flag for each bit, least significant first. `bit` is eight times an address, plus the bit's number.
@@ -83,8 +48,13 @@ template <u32 I, class T> struct Bitmap {
   template <class Dim> RT_FN void move(const Dim& dim, u64 steps) { bit += dim.strides[I] * i64(steps); }
   RT_FN void skip(u64 steps) { bit += steps; }
   RT_FN bool read() const { return *reinterpret_cast<const u8*>(bit / 8) >> bit % 8 & 1; }
-  template <u32 N, class Dim> RT_FN Array<bool, N> read_run(const Dim& dim) const { return read_each<Bitmap, N>(*this, dim); }
-  template <u32 N, class Dim> RT_FN Array<T, N> read_unaligned(const Dim& dim) const { return read_run<N>(dim); }
+
+  template <u32 N> RT_FN Array<bool, N> read_run() const {
+    Array<bool, N> flags;
+    RT_UNROLL
+    for (u32 k = 0; k < N; ++k) flags.items[k] = Bitmap{bit + k}.read();
+    return flags;
+  }
 };
 
 template <class Item, class... Readers> struct Zip : Readers... {
@@ -99,12 +69,8 @@ template <class Item, class... Readers> struct Zip : Readers... {
     return items;
   }
 
-  template <u32 N, class Dim> RT_FN Array<Item, N> read_run(const Dim& dim) const {
-    return zipped<N>(Readers::template read_run<N>(dim)...);
-  }
-
-  template <u32 N, class Dim> RT_FN Array<Item, N> read_unaligned(const Dim& dim) const {
-    return zipped<N>(Readers::template read_unaligned<N>(dim)...);
+  template <u32 N> RT_FN Array<Item, N> read_run() const {
+    return zipped<N>(Readers::template read_run<N>()...);
   }
 };
 

@@ -34,6 +34,25 @@ template <class K> struct Piece {
   u32* ticket;
 };
 
+// The fixed tree over some partials. The whole GPU waits for this, so small ones are loaded four at a time.
+template <class K, class State>
+RT_FN void fold_partials(const Plan<K>& plan, const State* partials, u32 first, u32 end, Subtrees<K>& subtrees, State& state, Fault& fault) {
+  constexpr u32 BATCH = sizeof(State) <= 32 ? 4 : 1;
+#pragma unroll 1
+  for (u32 start = first; start < end; start += BATCH) {
+    State batch[BATCH];
+    RT_UNROLL
+    for (u32 k = 0; k < BATCH; ++k) batch[k] = partials[fewer(start + k, end - 1)];
+    if constexpr (BATCH == 4) {
+      if (start + 1 < end) K::M::join(batch[0], batch[1], fault);
+      if (start + 3 < end) K::M::join(batch[2], batch[3], fault);
+      if (start + 2 < end) K::M::join(batch[0], batch[2], fault);
+    }
+    state = batch[0];
+    subtrees.push(plan, (start - first) / BATCH, state, start + BATCH >= end, fault);
+  }
+}
+
 // Joins the block's groups and, in the block that finishes last, the output's pieces in their order.
 // Returns whether the first thread now holds the output's state. The whole block calls it.
 template <class K>
@@ -57,11 +76,7 @@ RT_FN bool join_pieces(const Plan<K>& plan, Place<K> place, Piece<K> piece, Subt
     u32 each_log = 32 - __clz((piece.count - 1) >> (place.lanes_log + place.groups_log));
     u32 holders = ((piece.count - 1) >> each_log) + 1, before = place.group() << place.lanes_log;
     u32 first = (before + place.rank()) << each_log, end = fewer(piece.count, first + (1 << each_log));
-#pragma unroll 1
-    for (u32 number = first; number < end; ++number) {
-      state = piece.partials[number];
-      subtrees.push(plan, number - first, state, number + 1 == end, fault);
-    }
+    fold_partials(plan, piece.partials, first, end, subtrees, state, fault);
     place.lanes().template reduce_down<typename K::M>(state, holders > before ? fewer(holders - before, 1u << place.lanes_log) : 0, fault);
     filled = ((holders - 1) >> place.lanes_log) + 1;
   }

@@ -19,7 +19,7 @@ template <class K, class Reader> RT_FN void reduce_short(const Plan<K>& plan, co
       RT_UNROLL
       for (u32 run = 0; run < K::SHORT / RUN; ++run) {
         if constexpr (K::IS_ALIGNED) {
-          if (run * RUN < len) runs[row][run] = next.template read_run<RUN>(plan.dims[1]);
+          if (run * RUN < len) runs[row][run] = next.template read_run<RUN>();
           next.skip(RUN);
         } else {
           if (run < len) runs[row][run].items[0] = next.read();

@@ -130,7 +130,13 @@ template <class T> RT_FN int order(const T& a, const T& b) { return order_of(a, 
 inline namespace types {
 
 template <class... Members> struct Tuple;
-template <> struct Tuple<> { RT_ORDER() };
+// It has its own copy, so that a struct that holds it is copied member by member, and spends no registers on its byte.
+template <> struct Tuple<> {
+  Tuple() = default;
+  RT_FN Tuple(const Tuple&) {}
+  RT_FN Tuple& operator=(const Tuple&) { return *this; }
+  RT_ORDER()
+};
 
 #define RT_UP_TO_1(each, last) last(0)
 #define RT_UP_TO_2(each, last) RT_UP_TO_1(each, each) last(1)

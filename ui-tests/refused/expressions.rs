@@ -1,0 +1,49 @@
+use reduce_runtime::monoid;
+
+#[monoid]
+fn closure(x: u8) -> u8 {
+    let twice = |x: u8| x * 2;
+    x
+}
+
+#[monoid]
+fn string() {
+    let _ = "text";
+}
+
+#[monoid]
+fn not_safe(x: u32) -> f32 {
+    unsafe { std::mem::transmute(x) }
+}
+
+#[monoid]
+fn range() {
+    let _ = 0..3;
+}
+
+#[monoid]
+fn recursive(n: u32) -> u32 {
+    if n == 0 { 0 } else { recursive(n - 1) }
+}
+
+#[monoid]
+fn iterator(values: [u8; 3]) -> u8 {
+    values.iter().sum()
+}
+
+#[monoid]
+fn result(x: u8) {
+    let _ = Ok(x);
+}
+
+#[monoid]
+fn computed_callee(x: u8) -> u8 {
+    [closure, closure][0](x)
+}
+
+#[monoid]
+fn future() {
+    let _ = async {};
+}
+
+fn main() {}

@@ -1,0 +1,39 @@
+use reduce_runtime::monoid;
+
+#[monoid]
+struct Total(u64);
+
+#[monoid]
+impl Default for Total {
+    fn default() -> Self {
+        Self(0)
+    }
+}
+
+#[monoid]
+impl reduce_runtime::ReduceOp for Total {
+    type Input = u64;
+    type Output = u64;
+
+    fn identity() -> Self {
+        Self(0)
+    }
+    fn accumulate(&mut self, x: u64) {
+        self.0 += x;
+    }
+    fn join(&mut self, later: Self) {
+        self.0 += later.0;
+    }
+    fn double(&mut self) {}
+}
+
+macro_rules! nothing {
+    () => {};
+}
+
+#[monoid]
+impl Total {
+    nothing!();
+}
+
+fn main() {}

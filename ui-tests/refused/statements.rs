@@ -1,0 +1,55 @@
+use reduce_runtime::monoid;
+
+#[monoid]
+fn open_range() {
+    for _ in 0.. {}
+}
+
+#[monoid]
+fn whole_pair(values: [u8; 2]) {
+    for _pair in values.into_iter().enumerate() {}
+}
+
+#[monoid]
+fn deferred_pair() {
+    let (_a, _b);
+}
+
+#[monoid]
+fn alternatives(pair: (u8, u8)) {
+    let ((x, 0) | (_, x)) = pair;
+}
+
+#[monoid]
+fn nested_function() {
+    fn inner() {}
+}
+
+#[monoid]
+fn inner_constant() {
+    {
+        const ONE: u8 = 1;
+    }
+}
+
+#[monoid]
+fn rebound(x: &u8) {
+    let mut _alias = &*x;
+}
+
+#[monoid]
+fn leading_rest(triple: (u8, u8, u8)) {
+    let (.., _last) = triple;
+}
+
+#[monoid]
+fn stray_break() {
+    break;
+}
+
+#[monoid]
+fn stray_continue() {
+    continue;
+}
+
+fn main() {}
