@@ -37,15 +37,6 @@ macro_rules! built_ins {
                 opens::<$monoid>(&stored[stringify!($monoid)], &early, &late);
             )*
         }
-        //WRITE
-        #[test]
-        fn write() {
-            let mut all = BTreeMap::new();
-            $(all.insert(stringify!($monoid), to_value(fold::<$monoid>(&[1.5f32, -2.0, 7.0].map(|$x| $element), 0)).unwrap());)*
-            let lines: Vec<_> = all.iter().map(|(k, v)| format!("  {k:?}: {v}")).collect();
-            std::fs::write("tests/fixtures/states-v1.json", format!("{{\n{}\n}}\n", lines.join(",\n"))).unwrap();
-        }
-        //END
     };
 }
 

@@ -27,10 +27,6 @@ impl reduce_runtime::ReduceOp for Total {
     fn double(&mut self) {}
 }
 
-macro_rules! nothing {
-    () => {};
-}
-
 #[monoid]
 impl Total {
     nothing!();

@@ -26,9 +26,9 @@ fn nested_function() {
 }
 
 #[monoid]
-fn inner_constant() {
+fn inner_import() {
     {
-        const ONE: u8 = 1;
+        use std::mem::swap;
     }
 }
 

@@ -162,8 +162,10 @@ fn visible(function: &Function, hidden: &TokenStream, runtime: &Runtime) -> Toke
         Some(_) => quote!(#hidden(#runtime::Call::<#runtime::Run, _>::of((#(#names,)*))).value()),
         None => quote!(loop {}),
     };
+    let refused = function.body.is_none().then(|| quote!(#[allow(unused_variables)]));
     quote! {
         #(#attributes)*
+        #refused
         #[allow(clippy::used_underscore_binding, clippy::used_underscore_items, clippy::semicolon_if_nothing_returned)]
         #inline
         #visibility #signature { #block }

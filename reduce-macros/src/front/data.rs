@@ -12,6 +12,7 @@ pub fn check_struct(mut item: syn::ItemStruct, report: &mut Report) -> Item {
     let comparisons = take_derives(&mut item.attrs);
     for field in &mut item.fields {
         refuse_cfg(&field.attrs, report);
+        field.attrs.retain(|attribute| !attribute.path().is_ident("cfg"));
         if let Some(error) = types::refusal(&field.ty) {
             // rustc says nothing more about a field whose type is an error.
             field.ty = syn::Type::Verbatim(error.into_compile_error());

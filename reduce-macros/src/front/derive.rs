@@ -74,7 +74,17 @@ fn input_type(arguments: TokenStream) -> syn::Result<syn::Type> {
 
 fn write_impl(item: &syn::ItemStruct, input: &syn::Type, fields: &[Field], runtime: &Runtime) -> syn::ItemImpl {
     let name = &item.ident;
-    let (parameters, arguments, clause) = item.generics.split_for_impl();
+    let mut generics = item.generics.clone();
+    // As a bound, an operator that does not fit its field is one error, and not one in each method.
+    for field in fields.iter().filter(|_| item.generics.params.is_empty()) {
+        if let (Rule::Operator(operator), ty, private) = (&field.rule, &field.ty, runtime.private(field.ty.span())) {
+            generics
+                .make_where_clause()
+                .predicates
+                .push(syn::parse_quote_spanned!(ty.span()=> #ty: #private::field::Field<#operator>));
+        }
+    }
+    let (parameters, arguments, clause) = generics.split_for_impl();
     let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
     let nested = fields.iter().filter(|field| matches!(field.rule, Rule::Nested)).map(|field| {
         let (ty, private) = (&field.ty, runtime.private(field.ty.span()));

@@ -115,6 +115,8 @@ fn check_method(mut source: Source, report: &mut Report) -> Option<(Role, Functi
     let expected_receiver = expected.contains("self").then(|| expected.contains("&mut self"));
     if source.signature.inputs.len() != arity || receiver != expected_receiver {
         report.refuse(&source.signature, format!("the signature must be `{expected}`"));
+        // With the right signature, rustc adds no error of its own.
+        source.signature = syn::parse_str(expected).expect("each is a signature");
         return Some((role, source.refused()));
     }
     Some((role, function::check(source, report)))

@@ -154,6 +154,7 @@ impl Profile {
         match (self.state.size, self.input.size, schedule) {
             (..=32, ..=8, Schedule::Short(_) | Schedule::Columns) => (256, 4),
             (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),
+            (..=8, ..=4, Schedule::Blocks) => (256, knob("OBLOCKS", 4)),
             // These keep more in registers, and in shared memory.
             (..=32, ..=8, _) => (256, knob("SBLOCKS", 3)),
             (..=256, ..) => (256, 2),

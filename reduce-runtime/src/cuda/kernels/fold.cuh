@@ -212,7 +212,7 @@ template <class K, class Reader> struct Row {
 
   // Turns a warp's interleaved runs into a leaf for each lane. The cache takes a turn for each line that
   // a load touches, so wide leaves load faster this way.
-  RT_FN void transpose(Tile& tile) const {
+  template <class Meanwhile> RT_FN Tile transposed(const Tile& tile, Meanwhile meanwhile) const {
     struct alignas(16) Leaf {
       Tile tile;
       u8 next_banks[16];
@@ -223,25 +223,36 @@ template <class K, class Reader> struct Row {
     __syncwarp();
     RT_UNROLL
     for (u32 k = 0; k < TILE; ++k) own[first / TILE + k / RUN * (WARP * RUN / TILE)].tile.items[first % TILE + k % RUN] = tile.items[k];
+    meanwhile();
     __syncwarp();
+    Tile leaf;
     RT_UNROLL
-    for (u32 k = 0; k < TILE; ++k) tile.items[k] = leaves[threadIdx.x].tile.items[k];
+    for (u32 k = 0; k < TILE; ++k) leaf.items[k] = leaves[threadIdx.x].tile.items[k];
+    return leaf;
   }
 
   // A warp's whole batches of four rounds. Lanes that a round's tree leaves idle join another round's
   // leaves, which takes eight joins in place of twenty. Returns the rounds that it took.
-  RT_FN u32 fold_batches(State& state, u64& begin, u64 end) const {
+  RT_FN u32 fold_batches(State& state, u64 begin, u64 end) const {
     constexpr u32 ROUND = WARP * TILE;
     const u32 rounds = begin < end ? (end - begin) / (4 * ROUND) * 4 : 0;
     State one, two;
     Tile tile;
-    if (rounds) load(tile, begin + rank * (K::IS_TRANSPOSED ? RUN : TILE), K::IS_TRANSPOSED ? WARP * RUN : RUN);
+    if (rounds == 0) return 0;
+    // The last round loads twice. Behind a branch, the compiler would wait for each load at once.
+    auto load_round = [&](u32 round) {
+      load(tile, begin + u64(fewer(round, rounds - 1)) * ROUND + rank * (K::IS_TRANSPOSED ? RUN : TILE), K::IS_TRANSPOSED ? WARP * RUN : RUN);
+    };
+    load_round(0);
 #pragma unroll 1
     for (u32 round = 0; round < rounds; ++round) {
-      if constexpr (K::IS_TRANSPOSED) transpose(tile);
-      State leaf = fold_tile(tile, begin + rank * TILE, RUN);
-      begin += ROUND;
-      if (round + 1 < rounds) load(tile, begin + rank * (K::IS_TRANSPOSED ? RUN : TILE), K::IS_TRANSPOSED ? WARP * RUN : RUN);
+      State leaf;
+      const u64 start = begin + u64(round) * ROUND + rank * TILE;
+      if constexpr (K::IS_TRANSPOSED) leaf = fold_tile(transposed(tile, [&] { load_round(round + 1); }), start, RUN);
+      else {
+        leaf = fold_tile(tile, start, RUN);
+        load_round(round + 1);
+      }
       if (round % 2 == 0) {
         one = leaf;
         continue;
@@ -254,7 +265,7 @@ template <class K, class Reader> struct Row {
       leaf = exchange(two, leaf, 2);
       LaneGroup{8, 4, rank, EVERY_LANE}.reduce_down<M>(leaf, 8, fault);
       LaneGroup{4, 1, rank, EVERY_LANE}.reduce_down<M>(leaf, rank < 4 ? 4 : 0, fault);
-      if (rank == 0) subtrees.push(plan, round / 4, leaf, begin == end, fault);
+      if (rank == 0) subtrees.push(plan, round / 4, leaf, begin + u64(round + 1) * ROUND == end, fault);
       state = leaf;
     }
     return rounds;
@@ -268,6 +279,7 @@ template <class K, class Reader> struct Row {
     u32 rounds = 0;
     if constexpr (K::HAS_BATCHES) {
       if (lanes.width == WARP) rounds = fold_batches(state, begin, end);
+      begin += u64(rounds) * round;
     }
 #pragma unroll 1
     for (; __any_sync(EVERY_LANE, begin < end); ++rounds, begin += round) {
