@@ -110,7 +110,7 @@ fn device_views_slice_as_ndarray_does() {
     let on_device = gpu().upload(cube).unwrap();
     let view = on_device.slice(1..=4).unwrap().slice_axis(Axis(2), Slice::new(1, Some(-1), -2)).unwrap();
     let view = view.permuted_axes(&[2, 0, 1]).unwrap().broadcast(&[2, 3, 4, 7]).unwrap();
-    let expected = cube.slice(s![1..=4, .., 1..-1;-2]).permuted_axes([2, 0, 1]);
+    let expected = cube.slice(s![1..=4, .., 1..7;-2]).permuted_axes([2, 0, 1]);
     assert_eq!(
         gpu().reduce::<Chain>(view).unwrap(),
         sequential::<Chain>(expected.broadcast([2, 3, 4, 7]).unwrap().iter().copied())

@@ -56,7 +56,7 @@ impl<'a> Bench<'a> {
         self.stream.as_inner().cast()
     }
 
-    fn timed(&self, call: impl FnMut(usize)) -> f64 {
+    pub fn timed(&self, call: impl FnMut(usize)) -> f64 {
         timed(BATCH_SECONDS, call, || self.stream.synchronize().unwrap())
     }
 

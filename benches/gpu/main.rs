@@ -2,6 +2,7 @@
 //! PyTorch, JAX and CuPy unless `--no-python` is given.
 
 mod cells;
+mod collectives;
 mod cub;
 #[path = "../support/mod.rs"]
 mod support;
@@ -33,6 +34,7 @@ fn main() -> anyhow::Result<ExitCode> {
     bench.measure_bandwidth();
 
     singles(&bench.pool(Pattern::Random));
+    each!(bench.block_reduce(): Filters<2>, Filters<4>, Filters<8>, Filters<16>, Filters<32>, Filters<64>);
     for pattern in [Pattern::Sorted, Pattern::Constant] {
         let pool = bench.pool::<f32>(pattern);
         each!(pool.whole(0, GIB / 4): Position<f32, true>, Variance<f32>, LogSumExp<f32>, TopK<f32, 8>);

@@ -89,7 +89,8 @@ double reduce(std::string_view job, const void* data, int64_t len, cudaStream_t 
     Reduce::ArgMax(scratch, bytes, in, static_cast<T*>(out), index, len, stream);
     return answer([&] { return *index; });
   }
-  if (job == "welford") {
+  // CUB 3.0 reads narrow elements at misaligned addresses for this state, and so crashes.
+  if (job == "welford" && sizeof(T) >= 4) {
     return transformed(Moments<Real>{}, typename Moments<Real>::Of{}, [](auto all) { return all.squares / all.count; });
   }
   if (job == "logsumexp") {

@@ -255,7 +255,7 @@ fn hidden_items(
     let inline = inline();
     quote! {
         #[allow(dead_code, private_bounds, missing_debug_implementations, missing_copy_implementations, unnameable_types)]
-        #[allow(non_snake_case, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(non_snake_case, unused_variables, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = {
             #[doc(hidden)]
             pub struct __Marker<#(#marker_parameters),*>(::core::marker::PhantomData<fn() -> (#(#type_names,)*)>);

@@ -83,9 +83,7 @@ impl Gpu {
         Ok(Self {
             multiprocessors: context.attribute(MULTIPROCESSORS)?,
             // Older drivers cannot capture such launches in a graph.
-            overlaps_launches: architecture >= 90
-                && driver::version()? >= (12, 3)
-                && super::variant::knob("PDL", 1) == 1,
+            overlaps_launches: architecture >= 90 && driver::version()? >= (12, 3),
             stages: Mutex::default(),
             loader: Loader::new(Arc::clone(&context), compiler),
             idle: Mutex::new(vec![Workspace::new(&context)?]),

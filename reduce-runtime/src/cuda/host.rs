@@ -45,7 +45,7 @@ impl Gpu {
 
     /// Settings with a budget of 64 MiB and no progress reports.
     pub fn host_reduction(&self) -> HostReduction<'_> {
-        HostReduction { gpu: self, budget: super::variant::knob("BUDGET", 64) << 20, progress: Box::new(|_| {}) }
+        HostReduction { gpu: self, budget: 64 << 20, progress: Box::new(|_| {}) }
     }
 }
 

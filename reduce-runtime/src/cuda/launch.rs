@@ -65,7 +65,7 @@ impl Call {
     }
 }
 
-/// `Plan` in fold.cuh, without its dimensions.
+/// `Plan` in plan.cuh, without its dimensions.
 #[repr(C)]
 struct Arguments {
     outputs: u64,

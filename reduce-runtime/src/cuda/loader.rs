@@ -22,38 +22,38 @@ const REFUSALS: [u32; 4] = [200, 209, 218, 222];
 pub struct Loader {
     context: Arc<Context>,
     pub compiler: Compiler,
-    functions: RwLock<HashMap<(TypeId, Form, Variant), CUfunction>>,
-    /// Held while a kernel is compiled, so that each is compiled once.
-    modules: Mutex<Vec<CUmodule>>,
+    kernels: RwLock<HashMap<(TypeId, Form, Variant), Arc<Kernel>>>,
 }
 
+/// It is locked while it is compiled, so that it is compiled once.
+#[derive(Debug, Default)]
+struct Kernel(Mutex<Option<(CUmodule, CUfunction)>>);
+
 // SAFETY: the driver lets any thread use a module.
-unsafe impl Send for Loader {}
-// SAFETY: as for `Send`, and the handles are behind locks.
-unsafe impl Sync for Loader {}
+unsafe impl Send for Kernel {}
+// SAFETY: as for `Send`, and the handles are behind a lock.
+unsafe impl Sync for Kernel {}
 
 impl Loader {
     pub fn new(context: Arc<Context>, compiler: Compiler) -> Self {
-        Self { context, compiler, functions: RwLock::default(), modules: Mutex::default() }
+        Self { context, compiler, kernels: RwLock::default() }
     }
 
     /// The context must be current. The function lives as long as `self`.
     pub fn function<M: ReduceOp>(&self, form: &Form, variant: Variant) -> Result<CUfunction> {
         let key = (TypeId::of::<M>(), form.clone(), variant);
-        let known = || self.functions.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
-        if let Some(function) = known() {
-            return Ok(function);
-        }
-        let mut modules = self.modules.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(function) = known() {
+        let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        let add = || Arc::clone(self.kernels.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
+        let kernel = known.unwrap_or_else(add);
+        let mut loaded = kernel.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, function)) = *loaded {
             return Ok(function);
         }
         let module = self.load(&source::kernel::<M>(form, variant)?)?;
-        modules.push(module);
         let (mut function, name) = (null_mut(), CString::new(source::ENTRY).expect("the name has no NUL"));
         // SAFETY: the module is loaded, and both pointers are to live locals.
         unsafe { driver::cuModuleGetFunction(&raw mut function, module, name.as_ptr())? };
-        self.functions.write().unwrap_or_else(PoisonError::into_inner).insert(key, function);
+        *loaded = Some((module, function));
         Ok(function)
     }
 
@@ -87,7 +87,8 @@ impl Loader {
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        for &module in self.modules.get_mut().unwrap_or_else(PoisonError::into_inner).iter() {
+        for kernel in self.kernels.get_mut().unwrap_or_else(PoisonError::into_inner).values() {
+            let Some((module, _)) = *kernel.0.lock().unwrap_or_else(PoisonError::into_inner) else { continue };
             // SAFETY: `load` gave the module, and every call and queue has finished with it.
             self.context.release(|| unsafe { driver::cuModuleUnload(module) });
         }

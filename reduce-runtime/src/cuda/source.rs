@@ -15,8 +15,12 @@ const PRELUDE: &str = concat!(
     "#endif\n#endif\n\n",
 );
 
-const FOLDS: &str =
-    concat!(include_str!("kernels/inputs.cuh"), include_str!("kernels/fold.cuh"), include_str!("kernels/outputs.cuh"));
+const FOLDS: &str = concat!(
+    include_str!("kernels/inputs.cuh"),
+    include_str!("kernels/plan.cuh"),
+    include_str!("kernels/fold.cuh"),
+    include_str!("kernels/outputs.cuh")
+);
 
 /// The name of every kernel's function.
 pub const ENTRY: &str = "reduce";

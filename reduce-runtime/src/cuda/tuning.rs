@@ -1,6 +1,6 @@
 //! The schedule of a call, as a pure function of its shape, its monoid and the GPU's size.
 
-use super::variant::{Profile, RANKS, SHORT_LENS, Schedule, Variant, knob};
+use super::variant::{Profile, RANKS, SHORT_LENS, Schedule, Variant};
 use crate::shape::Geometry;
 use crate::{Error, Result, TILE};
 
@@ -54,12 +54,12 @@ impl Tuner {
         }
         let is_crowded = |threads: usize| threads >= self.multiprocessors * 512;
         let (schedule, columns, lanes) = if geometry.has_columns() {
-            let widest = (knob("WIDE", 512) / self.profile.input.size)
+            let widest = (512 / self.profile.input.size)
                 .next_power_of_two()
                 .clamp(WARP, self.profile.occupancy(Schedule::Columns).0);
             let columns = outputs.next_power_of_two().min(widest);
             (Schedule::Columns, columns, (WARP / columns).max(1))
-        } else if outputs == 1 || len >= knob("LONG", 1 << 15) || (len > 2048 && !is_crowded(outputs * WARP)) {
+        } else if outputs == 1 || len >= 1 << 15 || (len > 2048 && !is_crowded(outputs * WARP)) {
             (Schedule::Blocks, 1, WARP)
         } else {
             (Schedule::Groups, 1, lanes_for(len))
@@ -102,7 +102,7 @@ impl Tuner {
         // Multiprocessors read memory at different rates, which several waves of blocks even out.
         let waves = match plan.variant.schedule {
             // Sizes that are powers of two leave the last wave part empty.
-            _ if !self.profile.is_commutative => knob("OWAVES", 8),
+            _ if !self.profile.is_commutative => 8,
             // A piece of columns ends in a slow tree.
             Schedule::Columns if 2 * panels <= resident => 1,
             // These are whole waves whether two or three blocks fit.
@@ -112,17 +112,13 @@ impl Tuner {
         // The last block's threads join the pieces, while the rest of the GPU idles.
         let many_waves = many_waves.min((16 * plan.lanes * plan.groups).max(one_wave));
         // A ticket costs more than a second round.
-        let most = if rounds <= knob("SOLO", 2) { 1 } else { room.min(rounds.div_ceil(knob("MINROUNDS", 1))) };
-        let span = |pieces: usize| {
-            let rounds = rounds.div_ceil(pieces.min(most)).max(1);
-            round
-                * if self.profile.is_commutative {
-                    rounds.next_multiple_of(self.profile.tiles(plan.variant))
-                } else {
-                    rounds.next_power_of_two()
-                }
+        let most = if rounds <= 2 { 1 } else { room.min(rounds) };
+        let whole = |rounds: usize| match self.profile.is_commutative {
+            true => rounds.next_multiple_of(self.profile.tiles(plan.variant)),
+            false => rounds.next_power_of_two(),
         };
-        plan.span = span(one_wave).min(span(many_waves).max(knob("ROUNDS", 16) * round));
+        let span = |pieces: usize| round * whole(rounds.div_ceil(pieces.min(most)).max(1));
+        plan.span = span(one_wave).min(span(many_waves).max(16 * round));
         plan.pieces = len.div_ceil(plan.span * plan.groups).max(1);
     }
 
@@ -137,8 +133,7 @@ impl Tuner {
         first.long_len = (len / most_queued).max(4096);
         first.lanes = lanes_for(len / segments.max(1));
         first.items = (segments * first.lanes).div_ceil(first.threads);
-        let span =
-            (len.div_ceil(most_queued.min(knob("QUEUED", 16) * self.resident(&second)) * warps)).next_power_of_two();
+        let span = (len.div_ceil(most_queued.min(16 * self.resident(&second)) * warps)).next_power_of_two();
         second.span = span.max(2 * WARP * TILE);
         second.capacity = len / first.long_len + len / (second.span * warps);
         // The first kernel counts pieces as its own warps would take them.
@@ -180,17 +175,14 @@ impl Tuner {
         let leaves = (elements.div_ceil(TILE * tiles_in_leaf) + 1).max(partials.next_power_of_two());
         plan.depth = if self.profile.own_depth() == 0 { leaves.ilog2() as usize } else { 0 };
         let affordable = SCRATCH_BYTES / (plan.threads * plan.depth * self.profile.state.size).max(1);
-        plan.blocks = plan
-            .items
-            .min(knob("GRID", 16) * self.resident(&plan))
-            .min(affordable.max(self.multiprocessors / 4).max(1));
+        plan.blocks = plan.items.min(16 * self.resident(&plan)).min(affordable.max(self.multiprocessors / 4).max(1));
         plan
     }
 }
 
 /// Lanes for a row, such that each has about two tiles.
 fn lanes_for(len: usize) -> usize {
-    1 << (len / knob("SHARE", 2 * TILE)).clamp(1, WARP).ilog2()
+    1 << (len / (2 * TILE)).clamp(1, WARP).ilog2()
 }
 
 fn rank(geometry: &Geometry) -> Result<usize> {

@@ -1,7 +1,7 @@
 //! What a kernel is compiled for. Everything else about a call is an argument.
 
-use crate::ReduceOp;
 use crate::value::{Layout, Value};
+use crate::{ReduceOp, TILE};
 
 /// How threads share the outputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,11 +94,6 @@ pub struct Profile {
     pub has_own_tile: bool,
 }
 
-pub fn knob(name: &str, default: usize) -> usize {
-    thread_local!(static KNOBS: std::collections::HashMap<String, usize> = std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("KNOB_")?.to_owned(), v.parse().ok()?))).collect());
-    KNOBS.with(|knobs| if knobs.is_empty() { default } else { knobs.get(name).copied().unwrap_or(default) })
-}
-
 impl Profile {
     pub const fn of<M: ReduceOp>() -> Self {
         Self { state: M::LAYOUT, input: M::Input::LAYOUT, is_commutative: M::COMMUTATIVE, has_own_tile: M::__OWN_TILE }
@@ -143,7 +138,7 @@ impl Profile {
     /// The tiles that a lane loads before it folds one, so that 64 bytes are on their way.
     pub fn tiles(&self, variant: Variant) -> usize {
         if self.is_commutative && self.is_light() && variant.is_aligned {
-            (knob("BYTES", 4) / self.input.size).max(1)
+            (64 / (TILE * self.input.size)).max(1)
         } else {
             1
         }
@@ -154,9 +149,9 @@ impl Profile {
         match (self.state.size, self.input.size, schedule) {
             (..=32, ..=8, Schedule::Short(_) | Schedule::Columns) => (256, 4),
             (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),
-            (..=8, ..=4, Schedule::Blocks) => (256, knob("OBLOCKS", 4)),
+            (..=8, ..=4, Schedule::Blocks) => (256, 4),
             // These keep more in registers, and in shared memory.
-            (..=32, ..=8, _) => (256, knob("SBLOCKS", 3)),
+            (..=32, ..=8, _) => (256, 3),
             (..=256, ..) => (256, 2),
             _ if self.is_staged() => (64, 5),
             _ => (128, 2),

@@ -1,60 +1,6 @@
-// How a group of lanes folds elements. `K` is the kernel's description, which source.rs writes.
+// How a group of lanes folds elements, in any order or on the fixed tree.
 
 namespace rt {
-
-constexpr u32 TILE = 16;
-// What a state absorbs in a loop. The tail and the trees above it keep the total within 256.
-constexpr u32 MAX_RUN = 192;
-
-// The arguments of a launch. `Plan` in tuning.rs and `Arguments` in launch.rs give their meaning.
-template <class K> struct Plan {
-  u64 outputs, len, first, span, items, long_len;
-  u32 columns_log, lanes_log, groups_log, pieces, depth, kept, reduced, capacity;
-  typename K::M::Output* results;
-  typename K::M::State* partials;
-  typename K::M::State* stacks;
-  u32* tickets;
-  u64* queue;
-  const void* offsets;
-  u64 offset_type;
-  volatile u32* status;
-  u32 signal, keeps_state;
-  // The kept dimensions, then the reduced ones.
-  Dim<K::INPUTS> dims[K::DIMS];
-};
-
-// From sm_90 on, a launch overlaps the end of the kernel before it. Nothing touches memory before this.
-RT_FN void await_earlier_kernels() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-template <class K> RT_FN void report(const Plan<K>& plan, Fault fault) {
-  if (!fault) return;
-  plan.status[0] = fault;
-  __threadfence_system();
-}
-
-// The fixed tree over one thread's leaves: a subtree for each set bit of their number.
-template <class K> struct Subtrees {
-  using State = typename K::M::State;
-  State own[K::OWN_DEPTH ? K::OWN_DEPTH : 1];
-
-  // After the last leaf, `state` is the root.
-  RT_FN void push(const Plan<K>& plan, u32 leaves, State& state, bool is_last, Fault& fault) {
-    State* slots = K::OWN_DEPTH ? own : plan.stacks + (u64(blockIdx.x) * K::THREADS + threadIdx.x) * plan.depth;
-    u32 depth = __popc(leaves), kept = is_last ? 0 : __popc(leaves & (leaves + 1));
-#pragma unroll 1
-    while (depth > kept) {
-      State earlier = slots[--depth];
-      K::M::join(earlier, state, fault);
-      state = earlier;
-    }
-    if (!is_last) slots[depth] = state;
-  }
-};
 
 // The elements of one output, as one lane of one of its groups sees them.
 template <class K, class Reader> struct Row {
@@ -156,7 +102,7 @@ template <class K, class Reader> struct Row {
 #pragma unroll 1
         while (start < limit) absorb_run(state, start, step, fewer(limit, start + step * (MAX_RUN / TILE)), jump);
       }
-      subtrees.push(plan, leaves, state, is_last, fault);
+      subtrees.push(subtrees.of_thread(plan), leaves, state, is_last, fault);
       if (is_last) break;
     }
     Reducer<GroupScope> reducer{{lanes}};
@@ -233,7 +179,7 @@ template <class K, class Reader> struct Row {
 
   // A warp's whole batches of four rounds. Lanes that a round's tree leaves idle join another round's
   // leaves, which takes eight joins in place of twenty. Returns the rounds that it took.
-  RT_FN u32 fold_batches(State& state, u64 begin, u64 end) const {
+  RT_FN u32 fold_batches(State& state, State* slots, u64 begin, u64 end) const {
     constexpr u32 ROUND = WARP * TILE;
     const u32 rounds = begin < end ? (end - begin) / (4 * ROUND) * 4 : 0;
     State one, two;
@@ -265,7 +211,7 @@ template <class K, class Reader> struct Row {
       leaf = exchange(two, leaf, 2);
       LaneGroup{8, 4, rank, EVERY_LANE}.reduce_down<M>(leaf, 8, fault);
       LaneGroup{4, 1, rank, EVERY_LANE}.reduce_down<M>(leaf, rank < 4 ? 4 : 0, fault);
-      if (rank == 0) subtrees.push(plan, round / 4, leaf, begin + u64(round + 1) * ROUND == end, fault);
+      if (rank == 0) subtrees.push(slots, round / 4, leaf, begin + u64(round + 1) * ROUND == end, fault);
       state = leaf;
     }
     return rounds;
@@ -276,9 +222,13 @@ template <class K, class Reader> struct Row {
   RT_FN State fold_ordered(u64 begin, u64 end) const {
     const u32 round = lanes.width * TILE;
     State state = M::identity(fault);
+    State* slots = subtrees.of_thread(plan);
+    if constexpr (K::HAS_BATCHES && K::OWN_DEPTH > 0) {
+      if (lanes.width == WARP) slots = subtrees.of_warp();
+    }
     u32 rounds = 0;
     if constexpr (K::HAS_BATCHES) {
-      if (lanes.width == WARP) rounds = fold_batches(state, begin, end);
+      if (lanes.width == WARP) rounds = fold_batches(state, slots, begin, end);
       begin += u64(rounds) * round;
     }
 #pragma unroll 1
@@ -298,7 +248,7 @@ template <class K, class Reader> struct Row {
       const u32 left = begin < end ? fewer(round, end - begin) : 0;
       lanes.reduce_down<M>(leaf, (left + TILE - 1) / TILE, fault);
       if (left && rank == 0) {
-        subtrees.push(plan, rounds, leaf, begin + round >= end, fault);
+        subtrees.push(slots, rounds, leaf, begin + round >= end, fault);
         state = leaf;
       }
     }

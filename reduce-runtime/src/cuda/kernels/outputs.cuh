@@ -49,7 +49,7 @@ RT_FN void fold_partials(const Plan<K>& plan, const State* partials, u32 first, 
       if (start + 2 < end) K::M::join(batch[0], batch[2], fault);
     }
     state = batch[0];
-    subtrees.push(plan, (start - first) / BATCH, state, start + BATCH >= end, fault);
+    subtrees.push(subtrees.of_thread(plan), (start - first) / BATCH, state, start + BATCH >= end, fault);
   }
 }
 

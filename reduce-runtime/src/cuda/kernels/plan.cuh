@@ -1,0 +1,68 @@
+// What every kernel starts from. `K` is the kernel's description, which source.rs writes.
+
+namespace rt {
+
+constexpr u32 TILE = 16;
+// What a state absorbs in a loop. The tail and the trees above it keep the total within 256.
+constexpr u32 MAX_RUN = 192;
+
+// The arguments of a launch. `Plan` in tuning.rs and `Arguments` in launch.rs give their meaning.
+template <class K> struct Plan {
+  u64 outputs, len, first, span, items, long_len;
+  u32 columns_log, lanes_log, groups_log, pieces, depth, kept, reduced, capacity;
+  typename K::M::Output* results;
+  typename K::M::State* partials;
+  typename K::M::State* stacks;
+  u32* tickets;
+  u64* queue;
+  const void* offsets;
+  u64 offset_type;
+  volatile u32* status;
+  u32 signal, keeps_state;
+  // The kept dimensions, then the reduced ones.
+  Dim<K::INPUTS> dims[K::DIMS];
+};
+
+// From sm_90 on, a launch overlaps the end of the kernel before it. Nothing touches memory before this.
+RT_FN void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+template <class K> RT_FN void report(const Plan<K>& plan, Fault fault) {
+  if (!fault) return;
+  plan.status[0] = fault;
+  __threadfence_system();
+}
+
+// The fixed tree over one thread's leaves: a subtree for each set bit of their number.
+template <class K> struct Subtrees {
+  using State = typename K::M::State;
+  State own[K::OWN_DEPTH ? K::OWN_DEPTH : 1];
+
+  RT_FN State* of_thread(const Plan<K>& plan) {
+    return K::OWN_DEPTH ? own : plan.stacks + (u64(blockIdx.x) * K::THREADS + threadIdx.x) * plan.depth;
+  }
+
+  // The input streams through the caches, and would push a thread's own memory out between two uses.
+  static RT_FN State* of_warp() {
+    __shared__ State slots[K::THREADS / WARP][K::OWN_DEPTH];
+    return slots[threadIdx.x / WARP];
+  }
+
+  // After the last leaf, `state` is the root.
+  static RT_FN void push(State* slots, u32 leaves, State& state, bool is_last, Fault& fault) {
+    u32 depth = __popc(leaves), kept = is_last ? 0 : __popc(leaves & (leaves + 1));
+#pragma unroll 1
+    while (depth > kept) {
+      State earlier = slots[--depth];
+      K::M::join(earlier, state, fault);
+      state = earlier;
+    }
+    if (!is_last) slots[depth] = state;
+  }
+};
+
+}  // namespace rt
