@@ -147,6 +147,11 @@ cases! {
         let mut n = start;
         (pair(bump(&mut n), bump(&mut n)), Point { b: bump(&mut n), a: bump(&mut n) }, [bump(&mut n); 3], n)
     } 0 => ((1, 2), Point { a: 4, b: 3 }, [5; 3], 5);
+    narrow_extremes_compare_rightly: |(a, b): (i8, i8)| -> (bool, bool, u32) {
+        let mut turns = 0;
+        for _ in a / 16..b / 16 { turns += 1; }
+        ((b - a).max(0) == 0, i32::from(b / 16 - a / 16).max(0) == 0, turns)
+    } (0, -88) => (true, true, 0), (-40, 50) => (false, false, 5);
     ranges_are_read_once: |(last, start): (u8, i32)| -> (u32, u32) {
         let (mut wide, mut narrow, mut n) = (0, 0, start);
         for _ in 0..=last { wide += 1; }

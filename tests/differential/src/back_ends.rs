@@ -8,16 +8,23 @@ use crate::{Case, Words};
 
 type Results = Vec<Option<Words>>;
 
-pub fn run<M: ReduceOp<Input = Case, Output = Words>>(
-    cases: &[Case],
-    expected: &[Option<Words>],
-) -> [(&'static str, Results); 2] {
-    let marked = cases.iter().map(|&case| catch_unwind(|| reduce_runtime::reduce::<M>(&[case])).ok()).collect();
-    [("a monoid", marked), ("CUDA C", translated::<M>(cases, expected))]
+#[allow(unused_variables, reason = "only the GPU needs to know which cases fault")]
+pub fn run<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case], expected: &[Option<Words>]) -> Vec<(&'static str, Results)> {
+    #[cfg(all(feature = "nvrtc", not(feature = "cuda")))]
+    for architecture in [75, 90] {
+        reduce_runtime::cuda::Compiler::with_cache(architecture, None).cubin(&reduce_runtime::cuda_source::<M>()).unwrap();
+    }
+    vec![
+        ("a monoid", cases.iter().map(|&case| catch_unwind(|| reduce_runtime::reduce::<M>(&[case])).ok()).collect()),
+        #[cfg(feature = "sanitizer")]
+        ("host C++", on_the_host::<M>(cases)),
+        #[cfg(feature = "cuda")]
+        ("a kernel", on_the_gpu::<M>(cases, expected)),
+    ]
 }
 
-#[cfg(not(feature = "cuda"))]
-fn translated<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case], _: &[Option<Words>]) -> Results {
+#[cfg(feature = "sanitizer")]
+fn on_the_host<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case]) -> Results {
     use std::process::Command;
 
     let folder = tempfile::tempdir().unwrap();
@@ -38,19 +45,13 @@ fn translated<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case], _: &[Op
         .args(["-std=c++17", "-w", "-ffp-contract=off", "-fno-strict-aliasing", "batch.cpp"])
         .args(sanitizer));
     let bytes = run(&mut Command::new(folder.path().join("a.out")));
-    #[cfg(feature = "nvrtc")]
-    for architecture in [75, 90] {
-        reduce_runtime::cuda::Compiler::with_cache(architecture, None)
-            .cubin(&reduce_runtime::cuda_source::<M>())
-            .unwrap();
-    }
     let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word)).collect();
     words.chunks(9).map(|result| (result[8] == 0).then(|| result[..8].try_into().unwrap())).collect()
 }
 
 /// A fault fails a whole call, so each case that should fault has a call of its own.
 #[cfg(feature = "cuda")]
-fn translated<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case], expected: &[Option<Words>]) -> Results {
+fn on_the_gpu<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case], expected: &[Option<Words>]) -> Results {
     use reduce_runtime::ndarray::Axis;
 
     let gpu = reduce_runtime::Gpu::new().expect("the feature `cuda` needs a GPU");

@@ -1,5 +1,5 @@
-//! Compares generated bodies bit for bit: as plain Rust, under `#[monoid]`, as host C++ with the
-//! undefined-behaviour sanitizer, and with the feature `cuda` on a GPU instead.
+//! Compares generated bodies bit for bit: as plain Rust, under `#[monoid]`, with the feature
+//! `sanitizer` as host C++ under the undefined-behaviour sanitizer of g++, and with `cuda` on a GPU.
 //!
 //! `DIFFERENTIAL_BODIES` and `DIFFERENTIAL_FIRST` choose the seeds when the crate is built.
 

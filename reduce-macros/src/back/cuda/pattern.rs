@@ -54,7 +54,7 @@ fn any_of(cases: &[Case]) -> String {
 }
 
 fn cases(shape: &Shape, place: &str) -> Vec<Case> {
-    let compare = |operator: &str, bound: &Bound| format!("{place} {operator} {}", spell(bound, place));
+    let compare = |operator: &str, bound: &Bound| format!("rt::promoted({place}) {operator} {}", spell(bound, place));
     let only = |tests| vec![Case::testing(tests)];
     match shape {
         Shape::Any => only(Vec::new()),

@@ -7,7 +7,7 @@ enum Receivers { FIRST, ALL };
 
 // Larger states go through shared memory rather than through shuffles, where a whole block takes part.
 #ifndef RT_MAX_SHUFFLED_BYTES
-#define RT_MAX_SHUFFLED_BYTES 128
+#define RT_MAX_SHUFFLED_BYTES 256
 #endif
 
 constexpr u32 WARP = 32, EVERY_LANE = 0xffffffff;

@@ -25,7 +25,7 @@ RT_BINARY(bool, same_bits, to_bits(a, fault) == to_bits(b, fault))
 
 template <class T> RT_FN T clamp(T x, T low, T high, Fault& fault) {
   if (!(low <= high)) raise(fault, PANIC);
-  return x < low ? low : x > high ? high : x;
+  return promoted(x) < promoted(low) ? low : promoted(x) > promoted(high) ? high : x;
 }
 
 template <class T> RT_FN Option<T> then_some(bool is_some, const T& value, Fault&) { return {is_some, value}; }
@@ -129,8 +129,8 @@ RT_UNARY(T, wrapping_neg, neg(x))
 RT_UNARY(T, wrapping_abs, abs(x, fault))
 RT_COUNTED(T, wrapping_shl, shl(x, count))
 RT_COUNTED(T, wrapping_shr, shr(x, count))
-RT_BINARY(Flagged<T>, overflowing_add, {add(a, b), (add(a, b) < a) != is_below_zero(b)})
-RT_BINARY(Flagged<T>, overflowing_sub, {sub(a, b), (sub(a, b) > a) != is_below_zero(b)})
+RT_BINARY(Flagged<T>, overflowing_add, {add(a, b), (promoted(add(a, b)) < promoted(a)) != is_below_zero(b)})
+RT_BINARY(Flagged<T>, overflowing_sub, {sub(a, b), (promoted(sub(a, b)) > promoted(a)) != is_below_zero(b)})
 
 template <class T> RT_FN Flagged<T> overflowing_mul(T a, T b, Fault&) {
   using Wide = If<(sizeof(T) <= 4), If<IS_SIGNED<T>, i64, u64>, If<IS_SIGNED<T>, i128, u128>>;
@@ -158,10 +158,10 @@ RT_BINARY(T, saturating_add, saturated(overflowing_add(a, b, fault), is_below_ze
 RT_BINARY(T, saturating_sub, saturated(overflowing_sub(a, b, fault), !is_below_zero(b)))
 RT_BINARY(T, saturating_mul, saturated(overflowing_mul(a, b, fault), is_below_zero(a) != is_below_zero(b)))
 RT_UNARY(T, saturating_neg, saturating_sub(T(0), x, fault))
-RT_UNARY(T, saturating_abs, x < 0 ? saturating_neg(x, fault) : x)
-RT_UNARY(bool, is_negative, x < 0)
-RT_UNARY(bool, is_positive, x > 0)
-RT_BINARY(Unsigned<T>, abs_diff, Unsigned<T>(a < b ? sub(b, a) : sub(a, b)))
+RT_UNARY(T, saturating_abs, is_below_zero(x) ? saturating_neg(x, fault) : x)
+RT_UNARY(bool, is_negative, is_below_zero(x))
+RT_UNARY(bool, is_positive, promoted(x) > 0)
+RT_BINARY(Unsigned<T>, abs_diff, Unsigned<T>(promoted(a) < promoted(b) ? sub(b, a) : sub(a, b)))
 RT_UNARY(Unsigned<T>, unsigned_abs, Unsigned<T>(abs(x, fault)))
 RT_BINARY(T, div_ceil, T(div(a, b, fault) + (rem(a, b, fault) != 0)))
 RT_BINARY(bool, is_multiple_of, b == 0 ? a == 0 : a % b == 0)
@@ -205,7 +205,7 @@ RT_UNARY(u32, leading_ones, leading_zeros(T(~x), fault))
 RT_UNARY(u32, trailing_ones, trailing_zeros(T(~x), fault))
 RT_UNARY(T, reverse_bits, T(wide(mirrored(low_word(x)), mirrored(high_word(x))) >> (128 - WIDTH<T>)))
 RT_UNARY(bool, is_power_of_two, count_ones(x, fault) == 1)
-RT_UNARY(T, next_power_of_two, x <= 1 ? T(1) : T(T(GREATEST<T> >> leading_zeros(T(x - 1), fault)) + 1))
+RT_UNARY(T, next_power_of_two, promoted(x) <= 1 ? T(1) : T(T(GREATEST<T> >> leading_zeros(T(x - 1), fault)) + 1))
 
 template <class T> RT_FN T swap_bytes(T x, Fault&) {
   Wrapping<T> swapped = 0;

@@ -10,7 +10,7 @@ template <class To, class From> RT_FN To as(const From& x) {
     constexpr From LOW = From(LEAST<To>), HALF_RANGE = From(TOP_BIT<To>);
     bool is_above = IS_SIGNED<To> ? x >= HALF_RANGE : x * From(0.5) >= HALF_RANGE;
     return x != x ? To(0) : x <= LOW ? LEAST<To> : is_above ? GREATEST<To> : To(x);
-  } else return To(x);
+  } else return To(promoted(x));
 }
 
 template <class To, class From> RT_FN To cast(const From& x, Fault&) { return as<To>(x); }
@@ -35,7 +35,7 @@ RT_ARITHMETIC(sub, a - b)
 RT_ARITHMETIC(mul, product(a, b))
 
 template <class T> RT_FN bool is_below_zero(T x) {
-  if constexpr (IS_SIGNED<T>) return x < 0;
+  if constexpr (IS_SIGNED<T>) return promoted(x) < 0;
   else return false;
 }
 
@@ -88,7 +88,10 @@ template <bool IS_GREATER, class T> RT_FN T extreme(T a, T b) {
   if constexpr (IS_FLOAT<T>) {
     bool is_negative = reinterpret<Unsigned<T>>(b) >= TOP_BIT<T>;
     return ((IS_GREATER ? b > a : b < a) | (b != b) | ((a == b) & (is_negative != IS_GREATER))) ? b : a;
-  } else return (IS_GREATER ? b > a : b < a) ? b : a;
+  } else {
+    auto x = promoted(a), y = promoted(b);
+    return T((IS_GREATER ? y > x : y < x) ? y : x);
+  }
 }
 
 // The operators of `#[reduce]` fields and of a reducer, in the order of `ReduceKind`.
@@ -115,7 +118,7 @@ template <class Operator, class T, u64 N> RT_FN Array<T, N> combine(Array<T, N> 
 }
 
 template <class T> RT_FN Wrapping<T> turns_until(T start, T end, Fault&) {
-  return start < end ? Unsigned<T>(sub(end, start)) : 0;
+  return promoted(start) < promoted(end) ? Unsigned<T>(sub(end, start)) : 0;
 }
 
 template <class T> RT_FN auto turns_through(T start, T end, Fault& fault) {

@@ -121,10 +121,27 @@ RT_HALF_COMPARISON(<=)
 RT_HALF_COMPARISON(>=)
 }  // namespace types
 
+// An operand of a comparison or a widening. It hides that an integer is narrow, so that no 16-bit
+// `min` or `max` is formed: for sm_90, CUDA 13.0 miscompiles a comparison with the result of one.
+template <class T> RT_FN const T& promoted(const T& x) { return x; }
+
+#ifdef __CUDACC__
+#define RT_PROMOTED(T) \
+  RT_FN i32 promoted(T x) { \
+    i32 wide = x; \
+    asm("" : "+r"(wide)); \
+    return wide; \
+  }
+RT_PROMOTED(u8) RT_PROMOTED(i8) RT_PROMOTED(u16) RT_PROMOTED(i16)
+#endif
+
 constexpr int UNORDERED = 2;
 
 template <class T> RT_FN auto order_of(const T& a, const T& b, int) -> decltype(a.order_with(b)) { return a.order_with(b); }
-template <class T> RT_FN int order_of(const T& a, const T& b, long) { return a < b ? -1 : a > b ? 1 : a == b ? 0 : UNORDERED; }
+template <class T> RT_FN int order_of(const T& left, const T& right, long) {
+  auto a = promoted(left), b = promoted(right);
+  return a < b ? -1 : a > b ? 1 : a == b ? 0 : UNORDERED;
+}
 template <class T> RT_FN int order(const T& a, const T& b) { return order_of(a, b, 0); }
 
 inline namespace types {
