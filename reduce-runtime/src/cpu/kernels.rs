@@ -11,7 +11,7 @@ use super::lanes::{LANES, Lanes};
 use super::reader::{Reader, TileShape};
 use crate::language::loops::unrolled;
 use crate::reducer::joined;
-use crate::shape::{MAX_INPUTS, Strides};
+use crate::shape::{MAX_INPUTS, Strides, UNIT};
 use crate::tree::Tree;
 use crate::{ReduceOp, TILE, TileIndices};
 
@@ -20,6 +20,9 @@ pub const SQUARE: usize = TILE * LANES;
 
 /// The elements that a state absorbs in a loop. The tree above it keeps the total within 256.
 const MAX_RUN: usize = 192;
+
+/// How far ahead to prefetch a row, so that memory works while the lanes do.
+const AHEAD_BYTES: usize = 8192;
 
 /// Wraps a closure so that it is compiled into its caller, with that caller's SIMD level.
 macro_rules! inlined {
@@ -74,13 +77,22 @@ pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: 
 
 /// Lane `l` takes the elements at `l` modulo 16. For 16 elements to `MAX_RUN` squares.
 #[inline]
-pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    len: usize,
+    first: u64,
+    prefetches: bool,
+) -> M {
     // SAFETY: every position is below `len`.
     let read = inlined!(move |position: usize| unsafe { reader.at(position) });
     let index = inlined!(move |position: usize| first.wrapping_add(position as u64));
     cpu.run(inlined!(move || {
         let mut lanes = Lanes::from_fn(inlined!(|_| M::identity()));
         for square in 0..len / SQUARE {
+            if prefetches {
+                reader.shifted(&UNIT, square * SQUARE + AHEAD_BYTES / size_of::<M::Input>().max(1)).prefetch();
+            }
             lanes.update(inlined!(|state: &mut M, lane: usize| {
                 let start = square * SQUARE + lane;
                 let indices = TileIndices::spaced(index(start), LANES as u64);

@@ -93,7 +93,7 @@ impl Cpu {
             && inputs_of(&reader) <= MAX_INPUTS
         {
             // SAFETY: every input is a slice of this length, or a splat.
-            return unsafe { row::fold_block(self, reader, len, first_index) };
+            return unsafe { row::fold_block(self, reader, len, first_index, false) };
         }
         match self.fold_any(input, first_index) {
             Ok(state) => state,

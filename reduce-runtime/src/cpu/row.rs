@@ -20,6 +20,9 @@ pub const BLOCK: usize = 1 << 14;
 /// The ordered schedule's lanes share this many elements, which fit the first-level cache twice.
 const STRETCH: usize = 1 << 12;
 
+/// A longer row is unlikely to be in a core's own caches.
+const CACHE_BYTES: usize = 2 << 20;
+
 /// Below this many elements, starting and joining lanes costs more than it saves.
 const FEW: usize = 2 * LANES;
 
@@ -66,7 +69,8 @@ pub unsafe fn fold<M: ReduceOp, R: Reader<Item = M::Input>>(
         if span.len > BLOCK {
             return fold_halves(cpu, reader, span);
         }
-        fold_block(cpu, reader.adjacent(span.dims, 0, span.start, span.len, room), span.len, span.first)
+        let is_large = span.dims[span.dims.len() - 1].len.saturating_mul(size_of::<M::Input>()) > CACHE_BYTES;
+        fold_block(cpu, reader.adjacent(span.dims, 0, span.start, span.len, room), span.len, span.first, is_large)
     }
 }
 
@@ -79,13 +83,19 @@ unsafe fn fold_halves<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader:
     joined(left, right)
 }
 
-/// Folds at most [`BLOCK`] adjacent elements.
+/// Folds at most [`BLOCK`] adjacent elements. `is_large` says that they are part of more than a cache holds.
 #[inline]
-pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    len: usize,
+    first: u64,
+    is_large: bool,
+) -> M {
     // SAFETY: the caller vouches for the elements.
     unsafe {
         if const { has_lanes::<M>() && M::COMMUTATIVE } && len >= FEW {
-            kernels::interleaved(cpu, reader, len, first)
+            kernels::interleaved(cpu, reader, len, first, is_large)
         } else if const { has_lanes::<M>() && !M::COMMUTATIVE } && len >= SQUARE {
             in_stretches(cpu, reader, len, first)
         } else {

@@ -66,7 +66,11 @@ impl<T: Number, const K: usize> TopK<T, K> {
     }
 
     fn beats(&self, x: T, index: u64, rank: usize) -> bool {
-        let (held, best) = (self.values[rank], x.max_or_nan(self.values[rank]));
+        let held = self.values[rank];
+        if x > held || x < held {
+            return x > held;
+        }
+        let best = x.max_or_nan(held);
         (x.same_bits(best) | x.is_nan()) & (!(held.same_bits(best) | held.is_nan()) | (index < self.indices[rank]))
     }
 }
@@ -79,14 +83,15 @@ impl<T: Number, const K: usize> ReduceOp for TopK<T, K> {
     fn identity() -> Self {
         Self { values: [T::LOWEST; K], indices: [VACANT; K] }
     }
-    fn accumulate(&mut self, mut x: T, mut index: u64) {
-        if K == 0 || x < self.values[K - 1] {
-            return;
-        }
-        for rank in 0..K {
-            if self.beats(x, index, rank) {
-                (x, index, self.values[rank], self.indices[rank]) = (self.values[rank], self.indices[rank], x, index);
+    fn accumulate(&mut self, x: T, index: u64) {
+        for rank in (0..K).rev() {
+            if !self.beats(x, index, rank) {
+                return;
             }
+            if rank + 1 < K {
+                (self.values[rank + 1], self.indices[rank + 1]) = (self.values[rank], self.indices[rank]);
+            }
+            (self.values[rank], self.indices[rank]) = (x, index);
         }
     }
     fn join(&mut self, later: Self) {

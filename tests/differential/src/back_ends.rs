@@ -9,10 +9,15 @@ use crate::{Case, Words};
 type Results = Vec<Option<Words>>;
 
 #[allow(unused_variables, reason = "only the GPU needs to know which cases fault")]
-pub fn run<M: ReduceOp<Input = Case, Output = Words>>(cases: &[Case], expected: &[Option<Words>]) -> Vec<(&'static str, Results)> {
+pub fn run<M: ReduceOp<Input = Case, Output = Words>>(
+    cases: &[Case],
+    expected: &[Option<Words>],
+) -> Vec<(&'static str, Results)> {
     #[cfg(all(feature = "nvrtc", not(feature = "cuda")))]
     for architecture in [75, 90] {
-        reduce_runtime::cuda::Compiler::with_cache(architecture, None).cubin(&reduce_runtime::cuda_source::<M>()).unwrap();
+        reduce_runtime::cuda::Compiler::with_cache(architecture, None)
+            .cubin(&reduce_runtime::cuda_source::<M>())
+            .unwrap();
     }
     vec![
         ("a monoid", cases.iter().map(|&case| catch_unwind(|| reduce_runtime::reduce::<M>(&[case])).ok()).collect()),

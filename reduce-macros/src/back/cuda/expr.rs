@@ -24,7 +24,12 @@ impl Writer<'_> {
             ExprKind::Operator(name, operands) => operator(name, &self.in_order(operands.iter())),
             ExprKind::Compare(comparison, left, right) => {
                 let operands = self.in_order([&**left, right].into_iter());
-                format!("(rt::promoted({}) {} rt::promoted({}))", operands[0], comparison.to_token_stream(), operands[1])
+                format!(
+                    "(rt::promoted({}) {} rt::promoted({}))",
+                    operands[0],
+                    comparison.to_token_stream(),
+                    operands[1]
+                )
             }
             ExprKind::ShortCircuit { all, left, right } => self.short_circuit(*all, left, right),
             ExprKind::Cast(ty, value, _) => format!("rt::as<${ty}>({})", self.value(value)),
