@@ -152,6 +152,9 @@ cases! {
         for _ in a / 16..b / 16 { turns += 1; }
         ((b - a).max(0) == 0, i32::from(b / 16 - a / 16).max(0) == 0, turns)
     } (0, -88) => (true, true, 0), (-40, 50) => (false, false, 5);
+    narrow_negation_wraps: |x: u64| -> (bool, i32, i64) {
+        (matches!(-(x as i16), i16::MIN | 2), i32::from(-(x as i16)), i64::from((x as i16).abs()))
+    } 0x8000 => (true, -32768, -32768);
     ranges_are_read_once: |(last, start): (u8, i32)| -> (u32, u32) {
         let (mut wide, mut narrow, mut n) = (0, 0, start);
         for _ in 0..=last { wide += 1; }

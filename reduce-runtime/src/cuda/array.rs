@@ -56,7 +56,7 @@ impl<T: Value> DeviceArray<T> {
     ///
     /// Every element is written before any is read.
     pub(super) unsafe fn uninit(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
-        let memory = DeviceMemory::new(context, bytes_of::<T>(len_of(shape)?)?)?;
+        let memory = DeviceMemory::for_results::<T>(context, len_of(shape)?)?;
         Ok(Self { memory, shape: IxDyn(shape), element: PhantomData })
     }
 

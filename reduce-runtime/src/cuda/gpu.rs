@@ -267,11 +267,13 @@ impl Gpu {
                 // SAFETY: the kernel has written its results.
                 run_to(pinned).map(|()| memory::decode_all(unsafe { workspace.pinned_bytes() }, values))
             }
-            Destination::Host(values) => DeviceMemory::new(&self.context, bytes).and_then(|results| {
-                run_to(results.address)?;
-                // SAFETY: the kernel has written this many results.
-                unsafe { memory::read(&self.context, results.address, values) }
-            }),
+            Destination::Host(values) => {
+                DeviceMemory::for_results::<T>(&self.context, values.len()).and_then(|results| {
+                    run_to(results.address)?;
+                    // SAFETY: the kernel has written this many results.
+                    unsafe { memory::read(&self.context, results.address, values) }
+                })
+            }
         };
         // After a driver's error, the tickets and the queue may not be zero.
         if !matches!(outcome, Err(Error::Driver { .. })) {

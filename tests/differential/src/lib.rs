@@ -147,8 +147,12 @@ fn compare<M: ReduceOp<Input = Case, Output = Words>>(bodies: &[Body]) {
     assert!(expected.iter().flatten().count() > cases.len() / 2, "most cases finish");
     for (back_end, results) in back_ends::run::<M>(&cases, &expected) {
         assert_eq!(results.len(), cases.len());
+        let mut wrong = std::collections::BTreeMap::new();
         for ((result, expected), (words, body)) in results.iter().zip(&expected).zip(&inputs) {
-            assert_eq!(result, expected, "{} of {words:x?} as {back_end}", bodies[*body].0);
+            if result != expected {
+                wrong.insert(bodies[*body].0, format!("{words:x?} gives {result:x?}, not {expected:x?}"));
+            }
         }
+        assert!(wrong.is_empty(), "as {back_end}: {wrong:#?}");
     }
 }

@@ -39,7 +39,7 @@ RT_UNARY(bool, is_gt, x > 0)
 RT_UNARY(bool, is_le, x <= 0)
 RT_UNARY(bool, is_ge, x >= 0)
 RT_BINARY(T, then, a ? a : b)
-RT_FN i8 reverse(i8 x, Fault&) { return i8(-x); }
+RT_FN i8 reverse(i8 x, Fault&) { return neg(x); }
 
 // ASCII
 
@@ -56,8 +56,8 @@ RT_UNARY(bool, is_ascii_whitespace, x == ' ' || x == '\t' || x == '\n' || x == '
 RT_UNARY(bool, is_ascii_graphic, is_between(x, '!', '~'))
 RT_UNARY(bool, is_ascii_punctuation, is_ascii_graphic(x, fault) && !is_ascii_alphanumeric(x, fault))
 RT_UNARY(bool, is_ascii_control, x < 32 || x == 127)
-RT_UNARY(T, to_ascii_lowercase, is_ascii_uppercase(x, fault) ? T(x + 32) : x)
-RT_UNARY(T, to_ascii_uppercase, is_ascii_lowercase(x, fault) ? T(x - 32) : x)
+RT_UNARY(T, to_ascii_lowercase, is_ascii_uppercase(x, fault) ? add(x, T(32)) : x)
+RT_UNARY(T, to_ascii_uppercase, is_ascii_lowercase(x, fault) ? sub(x, T(32)) : x)
 
 // Floats
 
@@ -96,14 +96,14 @@ template <class T> RT_FN T abs(T x, Fault& fault) {
 
 template <class T> RT_FN T signum(T x, Fault& fault) {
   if constexpr (IS_FLOAT<T>) return x != x ? x : copysign(as<T>(1.0f), x, fault);
-  else return T((x > 0) - (x < 0));
+  else return demoted<T>((promoted(x) > 0) - is_below_zero(x));
 }
 
 template <class T> RT_FN T div_euclid(T a, T b, Fault& fault) {
   T quotient = div(a, b, fault);
   if constexpr (IS_FLOAT<T>) quotient = ::trunc(quotient);
   if constexpr (IS_FLOAT<T> || IS_SIGNED<T>) {
-    if (rem(a, b, fault) < 0) return b > 0 ? sub(quotient, T(1)) : add(quotient, T(1));
+    if (promoted(rem(a, b, fault)) < 0) return promoted(b) > 0 ? sub(quotient, T(1)) : add(quotient, T(1));
   }
   return quotient;
 }
@@ -111,7 +111,7 @@ template <class T> RT_FN T div_euclid(T a, T b, Fault& fault) {
 template <class T> RT_FN T rem_euclid(T a, T b, Fault& fault) {
   T remainder = rem(a, b, fault);
   if constexpr (IS_FLOAT<T> || IS_SIGNED<T>) {
-    if (remainder < 0) return add(remainder, abs(b, fault));
+    if (promoted(remainder) < 0) return add(remainder, abs(b, fault));
   }
   return remainder;
 }
@@ -135,7 +135,7 @@ RT_BINARY(Flagged<T>, overflowing_sub, {sub(a, b), (promoted(sub(a, b)) > promot
 template <class T> RT_FN Flagged<T> overflowing_mul(T a, T b, Fault&) {
   using Wide = If<(sizeof(T) <= 4), If<IS_SIGNED<T>, i64, u64>, If<IS_SIGNED<T>, i128, u128>>;
   T wrapped = mul(a, b);
-  if constexpr (sizeof(T) < 16) return {wrapped, Wide(a) * Wide(b) != Wide(wrapped)};
+  if constexpr (sizeof(T) < 16) return {wrapped, as<Wide>(a) * as<Wide>(b) != as<Wide>(wrapped)};
   else return {wrapped, a != 0 && (!can_divide(wrapped, a) || wrapped / a != b)};
 }
 
@@ -148,8 +148,8 @@ template <class T> RT_FN T saturated(Flagged<T> result, bool is_low) {
 RT_BINARY(Option<T>, checked_add, unless_flagged(overflowing_add(a, b, fault)))
 RT_BINARY(Option<T>, checked_sub, unless_flagged(overflowing_sub(a, b, fault)))
 RT_BINARY(Option<T>, checked_mul, unless_flagged(overflowing_mul(a, b, fault)))
-RT_BINARY(Option<T>, checked_div, {can_divide(a, b), can_divide(a, b) ? T(a / b) : T(0)})
-RT_BINARY(Option<T>, checked_rem, {can_divide(a, b), can_divide(a, b) ? T(a % b) : T(0)})
+RT_BINARY(Option<T>, checked_div, {can_divide(a, b), can_divide(a, b) ? div(a, b, fault) : T(0)})
+RT_BINARY(Option<T>, checked_rem, {can_divide(a, b), can_divide(a, b) ? rem(a, b, fault) : T(0)})
 RT_UNARY(Option<T>, checked_neg, checked_sub(T(0), x, fault))
 RT_UNARY(Option<T>, checked_abs, {x != LEAST<T>, abs(x, fault)})
 RT_COUNTED(Option<T>, checked_shl, {count < WIDTH<T>, shl(x, count)})
@@ -163,14 +163,14 @@ RT_UNARY(bool, is_negative, is_below_zero(x))
 RT_UNARY(bool, is_positive, promoted(x) > 0)
 RT_BINARY(Unsigned<T>, abs_diff, Unsigned<T>(promoted(a) < promoted(b) ? sub(b, a) : sub(a, b)))
 RT_UNARY(Unsigned<T>, unsigned_abs, Unsigned<T>(abs(x, fault)))
-RT_BINARY(T, div_ceil, T(div(a, b, fault) + (rem(a, b, fault) != 0)))
-RT_BINARY(bool, is_multiple_of, b == 0 ? a == 0 : a % b == 0)
+RT_BINARY(T, div_ceil, add(div(a, b, fault), T(rem(a, b, fault) != 0)))
+RT_BINARY(bool, is_multiple_of, b == 0 ? a == 0 : rem(a, b, fault) == 0)
 RT_COUNTED(T, rotate_left, T(shl(x, count) | shr(Unsigned<T>(x), 0 - count)))
 RT_COUNTED(T, rotate_right, rotate_left(x, 0 - count, fault))
 
 template <class T> RT_FN T midpoint(T a, T b, Fault&) {
-  T floored = T((a & b) + ((a ^ b) >> 1));
-  return T(floored + (is_below_zero(floored) & (a ^ b)));
+  T floored = add(T(a & b), shr(T(a ^ b), 1));
+  return add(floored, T(is_below_zero(floored) & (a ^ b)));
 }
 
 template <class T> RT_FN T pow(T base, u32 exponent, Fault&) {
@@ -205,12 +205,12 @@ RT_UNARY(u32, leading_ones, leading_zeros(T(~x), fault))
 RT_UNARY(u32, trailing_ones, trailing_zeros(T(~x), fault))
 RT_UNARY(T, reverse_bits, T(wide(mirrored(low_word(x)), mirrored(high_word(x))) >> (128 - WIDTH<T>)))
 RT_UNARY(bool, is_power_of_two, count_ones(x, fault) == 1)
-RT_UNARY(T, next_power_of_two, promoted(x) <= 1 ? T(1) : T(T(GREATEST<T> >> leading_zeros(T(x - 1), fault)) + 1))
+RT_UNARY(T, next_power_of_two, promoted(x) <= 1 ? T(1) : add(shr(GREATEST<T>, leading_zeros(sub(x, T(1)), fault)), T(1)))
 
 template <class T> RT_FN T swap_bytes(T x, Fault&) {
   Wrapping<T> swapped = 0;
-  for (u32 byte = 0; byte < sizeof(T); ++byte) swapped = swapped << 8 | u8(x >> 8 * byte);
-  return T(swapped);
+  for (u32 byte = 0; byte < sizeof(T); ++byte) swapped = swapped << 8 | u8(promoted(x) >> 8 * byte);
+  return demoted<T>(swapped);
 }
 
 template <class T> RT_FN u32 ilog2(T x, Fault& fault) {

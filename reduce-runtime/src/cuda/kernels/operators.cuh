@@ -9,7 +9,7 @@ template <class To, class From> RT_FN To as(const From& x) {
   else if constexpr (IS_FLOAT<From> && !IS_FLOAT<To>) {
     constexpr From LOW = From(LEAST<To>), HALF_RANGE = From(TOP_BIT<To>);
     bool is_above = IS_SIGNED<To> ? x >= HALF_RANGE : x * From(0.5) >= HALF_RANGE;
-    return x != x ? To(0) : x <= LOW ? LEAST<To> : is_above ? GREATEST<To> : To(x);
+    return x != x ? To(0) : x <= LOW ? LEAST<To> : is_above ? GREATEST<To> : demoted<To>(If<IS_NARROW<To>, i32, To>(x));
   } else return To(promoted(x));
 }
 
@@ -27,7 +27,7 @@ template <class T> RT_FN T product(T a, T b) { return a * b; }
     if constexpr (IS_HALF<T>) return narrow<T>(name(widen(left), widen(right))); \
     else { \
       If<IS_FLOAT<T>, T, Wrapping<T>> a = left, b = right; \
-      return T(result); \
+      return demoted<T>(result); \
     } \
   }
 RT_ARITHMETIC(add, a + b)
@@ -46,7 +46,7 @@ template <class T> RT_FN bool can_divide(T a, T b) { return b != 0 && !(IS_SIGNE
     if constexpr (IS_HALF<T>) return narrow<T>(name(widen(a), widen(b), fault)); \
     else if constexpr (IS_FLOAT<T>) return real; \
     else { \
-      if (can_divide(a, b)) return T(a op b); \
+      if (can_divide(a, b)) return demoted<T>(promoted(a) op b); \
       raise(fault, DIVISION); \
       return 0; \
     } \
@@ -65,8 +65,8 @@ template <class T> RT_FN T bit_or(T a, T b) { return T(a | b); }
 template <class T> RT_FN T bit_xor(T a, T b) { return T(a ^ b); }
 template <class T> RT_FN T bit_not(T x) { return T(~x); }
 RT_FN bool bit_not(bool x) { return !x; }
-template <class T, class Count> RT_FN T shl(T x, Count count) { return T(Wrapping<T>(x) << (u32(count) & (WIDTH<T> - 1))); }
-template <class T, class Count> RT_FN T shr(T x, Count count) { return T(x >> (u32(count) & (WIDTH<T> - 1))); }
+template <class T, class Count> RT_FN T shl(T x, Count count) { return demoted<T>(Wrapping<T>(x) << (u32(count) & (WIDTH<T> - 1))); }
+template <class T, class Count> RT_FN T shr(T x, Count count) { return demoted<T>(promoted(x) >> (u32(count) & (WIDTH<T> - 1))); }
 
 template <class T> RT_FN bool is_unordered(T x) {
   if constexpr (IS_FLOAT<T>) return x != x;
@@ -90,7 +90,7 @@ template <bool IS_GREATER, class T> RT_FN T extreme(T a, T b) {
     return ((IS_GREATER ? b > a : b < a) | (b != b) | ((a == b) & (is_negative != IS_GREATER))) ? b : a;
   } else {
     auto x = promoted(a), y = promoted(b);
-    return T((IS_GREATER ? y > x : y < x) ? y : x);
+    return demoted<T>((IS_GREATER ? y > x : y < x) ? y : x);
   }
 }
 

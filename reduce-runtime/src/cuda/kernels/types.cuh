@@ -121,19 +121,28 @@ RT_HALF_COMPARISON(<=)
 RT_HALF_COMPARISON(>=)
 }  // namespace types
 
-// An operand of a comparison or a widening. It hides that an integer is narrow, so that no 16-bit
-// `min` or `max` is formed: for sm_90, CUDA 13.0 miscompiles a comparison with the result of one.
-template <class T> RT_FN const T& promoted(const T& x) { return x; }
-
+// Hides an integer's origin from the optimiser, at no cost in the finished code. Narrow integers go
+// through it so that they compute in 32 bits: for sm_90, CUDA 13.0 miscompiles 16-bit `neg` and `max`.
+template <class T> RT_FN T opaque(T x) {
 #ifdef __CUDACC__
-#define RT_PROMOTED(T) \
-  RT_FN i32 promoted(T x) { \
-    i32 wide = x; \
-    asm("" : "+r"(wide)); \
-    return wide; \
-  }
-RT_PROMOTED(u8) RT_PROMOTED(i8) RT_PROMOTED(u16) RT_PROMOTED(i16)
+  asm("" : "+r"(x));
 #endif
+  return x;
+}
+
+template <class T> constexpr bool IS_NARROW = IS_SAME<T, u8> || IS_SAME<T, i8> || IS_SAME<T, u16> || IS_SAME<T, i16>;
+
+// An operand, as C would promote it.
+template <class T> RT_FN If<IS_NARROW<T>, i32, const T&> promoted(const T& x) {
+  if constexpr (IS_NARROW<T>) return opaque(i32(x));
+  else return x;
+}
+
+// A result, cut to its type.
+template <class T, class Wide> RT_FN T demoted(Wide x) {
+  if constexpr (IS_NARROW<T>) return T(opaque(u32(x)));
+  else return T(x);
+}
 
 constexpr int UNORDERED = 2;
 
