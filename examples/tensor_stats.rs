@@ -115,7 +115,12 @@ fn main() -> anyhow::Result<()> {
         if options.files.len() > 1 {
             writeln!(out, "{}:", path.display())?;
         }
-        describe(path, &device, &mut out).with_context(|| format!("cannot describe {}", path.display()))?;
+        match describe(path, &device, &mut out) {
+            Err(error) if error.downcast_ref().map(std::io::Error::kind) == Some(std::io::ErrorKind::BrokenPipe) => {
+                break;
+            }
+            outcome => outcome.with_context(|| format!("cannot describe {}", path.display()))?,
+        }
     }
     Ok(())
 }
