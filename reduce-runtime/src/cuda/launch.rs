@@ -164,16 +164,11 @@ impl Workspace {
             let words = self.arguments(call, plan, results, signals);
             let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
             let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
+            // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
+            let would_crowd = (2..function.fitting).contains(&plan.blocks.div_ceil(gpu.multiprocessors));
+            let overlaps = gpu.overlaps_launches && !would_crowd;
             // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
-            unsafe {
-                driver::launch(
-                    *function,
-                    (plan.blocks.max(1), plan.threads),
-                    &parameters,
-                    stream,
-                    gpu.overlaps_launches,
-                )?
-            };
+            unsafe { driver::launch(function.raw, (plan.blocks.max(1), plan.threads), &parameters, stream, overlaps)? };
         }
         Ok(())
     }

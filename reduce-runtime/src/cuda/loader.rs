@@ -12,7 +12,7 @@ use super::compiler::{Author, Compiler};
 use super::driver::{self, Context};
 use super::nvrtc::Nvrtc;
 use super::source;
-use super::variant::{Form, Variant};
+use super::variant::{Form, Profile, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The codes with which a driver refuses a cubin.
@@ -25,9 +25,16 @@ pub struct Loader {
     kernels: RwLock<HashMap<(TypeId, Form, Variant), Arc<Kernel>>>,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Function {
+    pub raw: CUfunction,
+    /// The blocks that one multiprocessor can hold.
+    pub fitting: usize,
+}
+
 /// It is locked while it is compiled, so that it is compiled once.
 #[derive(Debug, Default)]
-struct Kernel(Mutex<Option<(CUmodule, CUfunction)>>);
+struct Kernel(Mutex<Option<(CUmodule, Function)>>);
 
 // SAFETY: the driver lets any thread use a module.
 unsafe impl Send for Kernel {}
@@ -40,7 +47,7 @@ impl Loader {
     }
 
     /// The context must be current. The function lives as long as `self`.
-    pub fn function<M: ReduceOp>(&self, form: &Form, variant: Variant) -> Result<CUfunction> {
+    pub fn function<M: ReduceOp>(&self, form: &Form, variant: Variant) -> Result<Function> {
         let key = (TypeId::of::<M>(), form.clone(), variant);
         let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
         let add = || Arc::clone(self.kernels.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
@@ -50,9 +57,14 @@ impl Loader {
             return Ok(function);
         }
         let module = self.load(&source::kernel::<M>(form, variant)?)?;
-        let (mut function, name) = (null_mut(), CString::new(source::ENTRY).expect("the name has no NUL"));
-        // SAFETY: the module is loaded, and both pointers are to live locals.
-        unsafe { driver::cuModuleGetFunction(&raw mut function, module, name.as_ptr())? };
+        let (mut raw, mut fitting, name) = (null_mut(), 0, CString::new(source::ENTRY).expect("the name has no NUL"));
+        let threads = Profile::of::<M>().occupancy(variant.schedule).0 as i32;
+        // SAFETY: the module is loaded, and the pointers are to live locals.
+        unsafe {
+            driver::cuModuleGetFunction(&raw mut raw, module, name.as_ptr())?;
+            driver::cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut fitting, raw, threads, 0)?;
+        }
+        let function = Function { raw, fitting: fitting as usize };
         *loaded = Some((module, function));
         Ok(function)
     }

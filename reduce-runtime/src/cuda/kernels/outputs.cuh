@@ -111,7 +111,6 @@ template <class K, class Reader> RT_FN void reduce_outputs(const Plan<K>& plan, 
     locate(row.reader, plan.dims, K::DIMS == 2 ? 1 : plan.kept, exists ? output : 0);
     auto state = row.fold(begin, exists ? fewer(plan.len, begin + piece_len) : begin, place.group(), 1 << place.groups_log, plan.span);
     if constexpr (IS_SPLIT) {
-      admit_next_kernel();
       Piece<K> piece{number, pieces, plan.partials + output * pieces, plan.tickets + panel};
       u32 filled = filled_groups(place, plan.len - begin, plan.span);
       if (!join_pieces(plan, place, piece, subtrees, state, filled, fault)) continue;

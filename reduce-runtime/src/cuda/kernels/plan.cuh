@@ -23,20 +23,12 @@ template <class K> struct Plan {
   Dim<K::INPUTS> dims[K::DIMS];
 };
 
-// From sm_90 on, the next launch may start once every block has said so, or has ended.
-RT_FN void admit_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
-// Nothing touches memory before this. A grid that fills the GPU admits the next later, since blocks
-// that arrive early would crowd onto the multiprocessors that come free first.
+// From sm_90 on, a launch overlaps the end of the kernel before it. Nothing touches memory before this.
 RT_FN void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
-  if (gridDim.x <= 128) admit_next_kernel();
 }
 
 template <class K> RT_FN void report(const Plan<K>& plan, Fault fault) {
