@@ -9,7 +9,7 @@ use arrow_array::{Array, Float32Array, ListArray, StringArray, TimestampSecondAr
 use common::monoids::{Chain, Checksum, Ema};
 use common::{assert_each, floats, sequential, words};
 use reduce_runtime::ops::{Masked, Max, Sum};
-use reduce_runtime::{ReduceOp, arrow};
+use reduce_runtime::{ReduceOp, arrow, monoid};
 
 fn expected<M: ReduceOp<Input = u32>>(elements: impl IntoIterator<Item = Option<u32>>) -> M::Output {
     sequential::<Masked<M>>(elements.into_iter().map(|x| (x.unwrap_or(0), x.is_some())))
@@ -60,6 +60,37 @@ fn lists_are_segments() {
         ("gpu", common::gpu().reduce_arrow_lists::<Chain>(&lists).unwrap()),
     ];
     assert_each(results, Vec::from_iter(all[3..all.len() - 1].iter().map(|list| list.clone().map(expected::<Chain>))));
+}
+
+#[test]
+fn null_lists_are_neither_folded_nor_finished() {
+    #[monoid]
+    struct Share(u32);
+
+    #[monoid]
+    impl ReduceOp for Share {
+        type Input = u32;
+        type Output = u32;
+
+        fn identity() -> Self {
+            Self(0)
+        }
+        fn accumulate(&mut self, x: u32, _index: u64) {
+            self.0 += 12 / x;
+        }
+        fn join(&mut self, later: Self) {
+            self.0 += later.0;
+        }
+        fn finish(self) -> u32 {
+            100 / self.0
+        }
+    }
+
+    let all = [vec![0], vec![2, 3], vec![], vec![6], vec![0, 0], vec![3]].map(|list| Some(list.into_iter().map(Some)));
+    let (field, offsets, values, _) = ListArray::from_iter_primitive::<UInt32Type, _, _>(all).into_parts();
+    let lists =
+        ListArray::new(field, offsets, values, Some([false, true, false, true, false, true].into_iter().collect()));
+    assert_eq!(arrow::reduce_lists::<Share>(&lists).unwrap(), [None, Some(10), None, Some(50), None, Some(25)]);
 }
 
 #[test]

@@ -3,8 +3,9 @@
 mod common;
 
 use common::monoids::{Chain, Digits};
+use reduce_runtime::ndarray::{Array2, Axis, arr1};
 use reduce_runtime::ops::LogSumExp;
-use reduce_runtime::{ReduceKind, ReduceOp, Reducer, Serial, Team, cuda_header, fold};
+use reduce_runtime::{ReduceKind, ReduceOp, Reducer, Serial, Team, cuda_header, fold, monoid};
 
 #[test]
 fn a_team_keeps_order_and_gives_everyone_the_result() {
@@ -27,6 +28,54 @@ fn a_team_keeps_order_and_gives_everyone_the_result() {
 fn a_panic_in_one_thread_reaches_the_caller() {
     let run = || Team::run(3, |team| if team.rank() == 1 { panic!("rank one") } else { team.sum(1) });
     assert_eq!(common::panic_of(run), "rank one");
+}
+
+/// The greatest element, by an override that branches and loops on what the reducer returns.
+#[monoid]
+struct Climber(u32);
+
+#[monoid]
+impl ReduceOp for Climber {
+    type Input = u32;
+    type Output = u32;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self(0)
+    }
+    fn accumulate(&mut self, x: u32, _index: u64) {
+        self.0 = self.0.max(x);
+    }
+    fn join(&mut self, later: Self) {
+        self.0 = self.0.max(later.0);
+    }
+    fn finish(self) -> u32 {
+        self.0
+    }
+    fn join_parallel(&mut self, reducer: &mut impl Reducer) {
+        let mut level = 0;
+        while reducer.sum(u32::from(self.0 > level)) > 0 {
+            level += 1;
+        }
+        while self.0 < level {
+            self.0 += 1;
+        }
+    }
+}
+
+#[test]
+fn an_override_may_branch_and_loop() {
+    let table = Array2::from_shape_fn([3, 128], |(row, column)| (row * (column % 4)) as u32).into_dyn();
+    common::assert_each(
+        common::reduced_along::<Climber>(table.as_slice().unwrap(), table.view(), &[Axis(1)]),
+        arr1(&[0, 3, 6]).into_dyn(),
+    );
+    common::assert_reduces::<Climber>(table.as_slice().unwrap(), 6);
+    let header = cuda_header::<Climber>("Climber").unwrap();
+    assert!(
+        header.contains("fault, fault)) break;") && header.contains("if (fault) break;"),
+        "a fault ends both loops"
+    );
 }
 
 #[test]

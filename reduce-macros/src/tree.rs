@@ -61,7 +61,6 @@ pub struct Function {
     pub attributes: Vec<syn::Attribute>,
     pub visibility: syn::Visibility,
     pub signature: syn::Signature,
-    pub role: Option<Role>,
     /// `None` once any part of the function was refused.
     pub body: Option<Body>,
 }

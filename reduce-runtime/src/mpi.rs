@@ -25,14 +25,15 @@ impl<C: Communicator> Reducer for C {
         if !M::COMMUTATIVE || own.is_empty() {
             return self.all_reduce(state, joined);
         }
-        // One element for the whole state, so that MPI never cuts it.
+        // One element for the whole state, so that MPI never cuts it. MPI is not told that the join
+        // commutes, since ranks that swapped its operands could end with different bits.
         let (whole, mut total) =
             (UserDatatype::contiguous(own.len() as c_int, &u8::equivalent_datatype()), own.clone());
         // SAFETY: each buffer is one element of the datatype, and `join_packed` joins such elements.
         unsafe {
             let (send, join) = (
                 View::with_count_and_datatype(&own[..], 1, &whole),
-                UnsafeUserOperation::commutative(join_packed::<M>),
+                UnsafeUserOperation::associative(join_packed::<M>),
             );
             self.all_reduce_into(&send, &mut MutView::with_count_and_datatype(&mut total[..], 1, &whole), &join);
         }

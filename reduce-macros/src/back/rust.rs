@@ -20,7 +20,7 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     });
     let fills = (0..body.holes.len()).map(|id| writer.fill(id, &out));
     let patterns = body.parameters.iter().map(|parameter| &parameter.pattern.tokens);
-    let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(function, body));
+    let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(body));
     let (items, block) = (&body.items, writer.block(&body.block));
     let fills_name = own("fills", Span::call_site());
     quote! {

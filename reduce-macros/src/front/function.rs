@@ -23,8 +23,8 @@ pub struct Source {
 
 impl Source {
     pub fn refused(self) -> Function {
-        let Source { attributes, visibility, signature, role, .. } = self;
-        Function { attributes, visibility, signature, role, body: None }
+        let Source { attributes, visibility, signature, .. } = self;
+        Function { attributes, visibility, signature, body: None }
     }
 }
 

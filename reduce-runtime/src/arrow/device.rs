@@ -54,14 +54,12 @@ impl Gpu {
         &self,
         lists: &GenericListArray<impl OffsetSizeTrait + Integer>,
     ) -> Result<Vec<Option<M::Output>>> {
-        let (column, offsets) =
-            (self.upload_arrow::<M::Input>(std::slice::from_ref(lists.values()))?, lists.value_offsets());
-        let outputs = match &column.validity {
+        let column = self.upload_arrow::<M::Input>(std::slice::from_ref(lists.values()))?;
+        unless_null(lists, |offsets| match &column.validity {
             Some(bytes) => {
                 self.reduce_segments::<Masked<M>>((&column.values, Flags(bytes, column.values.len())), offsets)
             }
             None => self.reduce_segments::<M>(&column.values, offsets),
-        };
-        Ok(unless_null(lists, outputs?))
+        })
     }
 }

@@ -90,14 +90,28 @@ pub fn reduce_chunks<M: ReduceOp>(chunks: &[impl Array]) -> Result<M::Output> {
 pub fn reduce_lists<M: ReduceOp>(
     lists: &GenericListArray<impl OffsetSizeTrait + Integer>,
 ) -> Result<Vec<Option<M::Output>>> {
-    let (values, offsets) = (values::<M::Input>(lists.values())?, lists.value_offsets());
-    let outputs = match validity(lists.values()) {
+    let values = values::<M::Input>(lists.values())?;
+    unless_null(lists, |offsets| match validity(lists.values()) {
         Some(flags) => crate::reduce_segments::<Masked<M>>((values, flags), offsets),
         None => crate::reduce_segments::<M>(values, offsets),
-    };
-    Ok(unless_null(lists, outputs?))
+    })
 }
 
-fn unless_null<T>(lists: &dyn Array, outputs: Vec<T>) -> Vec<Option<T>> {
-    outputs.into_iter().enumerate().map(|(list, output)| lists.is_valid(list).then_some(output)).collect()
+/// Reduces only the lists that are not null. A null list that hides values ends a call of `reduce`.
+fn unless_null<O: OffsetSizeTrait, T>(
+    lists: &GenericListArray<O>,
+    reduce: impl Fn(&[O]) -> Result<Vec<T>>,
+) -> Result<Vec<Option<T>>> {
+    let (mut outputs, mut offsets) = (Vec::new(), vec![lists.value_offsets()[0]]);
+    for (list, ends) in lists.value_offsets().windows(2).enumerate() {
+        if lists.is_null(list) {
+            continue;
+        }
+        if offsets.last() != Some(&ends[0]) {
+            outputs.extend(reduce(&std::mem::replace(&mut offsets, vec![ends[0]]))?);
+        }
+        offsets.push(ends[1]);
+    }
+    let mut outputs = outputs.into_iter().chain(reduce(&offsets)?);
+    Ok((0..lists.len()).map(|list| if lists.is_valid(list) { outputs.next() } else { None }).collect())
 }

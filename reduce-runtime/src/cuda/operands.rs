@@ -111,7 +111,8 @@ unsafe impl<T: Value> DeviceSource<T> for &DeviceArray<T> {
 unsafe impl<T: Value> DeviceSource<T> for Splat<T> {
     fn open(&self, operands: &mut Operands) -> Result<()> {
         let start = operands.words.len();
-        if 8 * start + T::LAYOUT.size > MAX_SPLAT_BYTES {
+        let addresses = operands.extents.iter().filter(|extent| extent.role != Role::Splat).count();
+        if 8 * (start - addresses) + T::LAYOUT.size > MAX_SPLAT_BYTES {
             let advice = "upload a larger value and broadcast it";
             return Err(Error::Input(format!(
                 "the splats of a GPU call hold at most {MAX_SPLAT_BYTES} bytes; {advice}"

@@ -69,7 +69,7 @@ impl Queue<'_> {
         self.enqueue::<M, _>(&Call::along(self.gpu, &input, axes.axes())?, &outputs)
     }
 
-    /// Enqueues [`Gpu::reduce_segments_into`]. Wrong offsets are an error from [`Self::synchronize`].
+    /// Enqueues [`Gpu::reduce_segments_into`]. A segment's wrong offsets are an error from [`Self::synchronize`].
     pub fn reduce_segments_into<M: ReduceOp>(
         &mut self,
         input: impl DeviceSource<M::Input>,

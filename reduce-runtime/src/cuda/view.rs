@@ -88,7 +88,8 @@ impl<'a, T: Value> DeviceView<'a, T> {
         let (mut view, stride) = (self.clone(), self.strides()[axis]);
         let count = ((end - start).max(0) as usize).div_ceil(slice.step.unsigned_abs());
         let first = if slice.step > 0 { start } else { end - 1 };
-        view.address = self.address.wrapping_add_signed((first * stride * T::LAYOUT.size as isize) as i64);
+        view.address =
+            self.address.wrapping_add_signed(first.wrapping_mul(stride).wrapping_mul(T::LAYOUT.size as isize) as i64);
         (view.extent.shape[axis], view.extent.strides[axis]) = (count, if count > 1 { stride * slice.step } else { 0 });
         Ok(view)
     }

@@ -78,7 +78,7 @@ impl Writer<'_> {
             }
             ExprKind::Panic(_) => {
                 self.line("rt::raise(fault, rt::PANIC);");
-                if !self.is_collective {
+                if self.reducer.is_none() {
                     self.line("return {};");
                 }
             }
@@ -158,8 +158,7 @@ impl Writer<'_> {
     fn while_loop(&mut self, label: &Label, conditions: &[Condition], block: &Block, sink: &Sink) {
         self.targeted(label, true, sink, |writer| {
             writer.braced("for (;;)", |writer| {
-                writer.stop_after_fault();
-                writer.turn(label, |writer| {
+                writer.turn(label, false, |writer| {
                     writer.when(conditions, &|writer| {
                         writer.block(block, &Sink::Discard);
                         writer.line("continue;");
@@ -172,16 +171,26 @@ impl Writer<'_> {
         });
     }
 
-    /// A fault leaves arbitrary values behind, on which a loop might never end.
-    pub(super) fn stop_after_fault(&mut self) {
-        if !self.is_collective {
-            self.line("if (fault) return {};");
-        }
+    /// A fault leaves arbitrary values behind, on which a loop might never end. Threads that meet in
+    /// the loop must leave it together.
+    fn stop_after_fault(&mut self, turn: &[String]) {
+        let mut words =
+            turn.iter().flat_map(|line| line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'));
+        self.line(match &self.reducer {
+            None => "if (fault) return {};".to_owned(),
+            Some(name) if words.any(|word| word == name) => {
+                format!("if (rt::all_reduce<rt::Or>({name}, fault, fault)) break;")
+            }
+            Some(_) => "if (fault) break;".to_owned(),
+        });
     }
 
     /// Writes one turn of a loop, and the label that an inner loop's `continue` jumps to.
-    pub(super) fn turn(&mut self, label: &Label, write: impl FnOnce(&mut Self)) {
+    pub(super) fn turn(&mut self, label: &Label, is_bounded: bool, write: impl FnOnce(&mut Self)) {
         let (lines, ()) = self.aside(write);
+        if !is_bounded {
+            self.stop_after_fault(&lines);
+        }
         match self.target(label.id).next.take() {
             None => self.lines.extend(lines),
             Some(next) => {

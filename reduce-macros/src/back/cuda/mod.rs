@@ -10,16 +10,10 @@ mod sequence;
 
 use syn::ext::IdentExt;
 
-use crate::tree::{Body, Function, LabelId, LocalId, Passing, Role, Shape};
+use crate::tree::{Body, LabelId, LocalId, Passing, Shape};
 
-pub fn emit(function: &Function, body: &Body) -> String {
-    let mut writer = Writer {
-        body,
-        lines: Vec::new(),
-        names: 0,
-        targets: Vec::new(),
-        is_collective: function.role == Some(Role::JoinParallel),
-    };
+pub fn emit(body: &Body) -> String {
+    let mut writer = Writer { body, lines: Vec::new(), names: 0, targets: Vec::new(), reducer: None };
     let mut parameters = Vec::new();
     for parameter in &body.parameters {
         let name = match &parameter.pattern.shape {
@@ -34,14 +28,14 @@ pub fn emit(function: &Function, body: &Body) -> String {
             Passing::Value(ty) => format!("${ty} {name}, "),
             Passing::Shared(ty) => format!("const ${ty}& {name}, "),
             Passing::Mutable(ty) => format!("${ty}& {name}, "),
-            Passing::Reducer => format!("Reducer& {name}, "),
+            Passing::Reducer => format!("Reducer& {}, ", writer.reducer.insert(name)),
         });
     }
     writer.block(&body.block, &Sink::Return);
     if !writer.lines.last().is_some_and(|line| line.starts_with("return ")) {
         writer.line("return {};");
     }
-    let template = if writer.is_collective { "template <class Reducer>\n" } else { "" };
+    let template = if writer.reducer.is_some() { "template <class Reducer>\n" } else { "" };
     let lines: String = writer.lines.iter().map(|line| format!("  {line}\n")).collect();
     format!("{template}RT_FN ${} $name({}rt::Fault& fault) {{\n{lines}}}\n", body.output, parameters.concat())
 }
@@ -81,8 +75,8 @@ struct Writer<'a> {
     lines: Vec<String>,
     names: usize,
     targets: Vec<Target>,
-    /// Whether other threads wait for this one, so that a fault must not end it early.
-    is_collective: bool,
+    /// In `join_parallel`, where other threads wait for this one, so that a fault must not end it early.
+    reducer: Option<String>,
 }
 
 impl Writer<'_> {

@@ -31,10 +31,7 @@ impl Writer<'_> {
                     writer.line("RT_UNROLL");
                 }
                 writer.braced(&format!("for (decltype({count}) {turn} = 0; {turn} < {count}; ++{turn})"), |writer| {
-                    if !is_bounded {
-                        writer.stop_after_fault();
-                    }
-                    writer.turn(&repeat.label, |writer| {
+                    writer.turn(&repeat.label, is_bounded, |writer| {
                         items.iter().for_each(|(shape, item)| writer.bind(shape, &item.replace(TURN, &turn)));
                         writer.block(&repeat.block, &Sink::Discard);
                     });

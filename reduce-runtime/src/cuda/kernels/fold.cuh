@@ -106,7 +106,9 @@ template <class K, class Reader> struct Row {
       if (is_last) break;
     }
     Reducer<GroupScope> reducer{{lanes}};
-    if (lanes.width > 1) M::join_parallel(state, reducer, fault);
+    // An override may branch on its group's values, which would part the groups that share a warp.
+    if (lanes.width == WARP) M::join_parallel(state, reducer, fault);
+    else state = reducer.generic<M>(state, fault);
     return state;
   }
 
