@@ -51,7 +51,7 @@ struct bf16 { u16 bits; };
 
 // Zero, or what would have panicked on the CPU. Values that are computed after a fault mean nothing.
 using Fault = u32;
-constexpr Fault DIVISION = 1, INDEX = 2, PANIC = 3, OFFSETS = 4;
+[[maybe_unused]] constexpr Fault DIVISION = 1, INDEX = 2, PANIC = 3, OFFSETS = 4;
 
 RT_FN void raise(Fault& fault, Fault cause) { fault = fault ? fault : cause; }
 
@@ -144,7 +144,7 @@ template <class T, class Wide> RT_FN T demoted(Wide x) {
   else return T(x);
 }
 
-constexpr int UNORDERED = 2;
+[[maybe_unused]] constexpr int UNORDERED = 2;
 
 template <class T> RT_FN auto order_of(const T& a, const T& b, int) -> decltype(a.order_with(b)) { return a.order_with(b); }
 template <class T> RT_FN int order_of(const T& left, const T& right, long) {
