@@ -45,12 +45,11 @@ impl DeviceMemory {
     /// Room for results. Kernels leave padding alone, so it is zeroed before anything can copy it.
     pub fn for_results<T: Value>(context: &Arc<Context>, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?;
-        // SAFETY: every context has the default stream.
         if T::LAYOUT.is_plain {
-            Self::new(context, bytes)
-        } else {
-            unsafe { Self::zeroed(context, bytes, DEFAULT_STREAM) }
+            return Self::new(context, bytes);
         }
+        // SAFETY: every context has the default stream.
+        unsafe { Self::zeroed(context, bytes, DEFAULT_STREAM) }
     }
 
     /// Copies `values` to the place of value number `start`.

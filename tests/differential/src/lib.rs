@@ -94,7 +94,14 @@ macro_rules! batch {
     };
 }
 
-#[allow(unused, unconditional_panic, arithmetic_overflow, clippy::all, reason = "the bodies are random")]
+#[allow(
+    unused,
+    unused_comparisons,
+    unconditional_panic,
+    arithmetic_overflow,
+    clippy::all,
+    reason = "the bodies are random"
+)]
 mod generated {
     use super::*;
 
