@@ -4,6 +4,8 @@ use rayon::prelude::*;
 use reduce_runtime::ops::*;
 use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
 
+pub use super::monoids::Ema;
+
 pub trait Job: ReduceOp {
     /// Peers know a job by this name.
     const NAME: &str;
@@ -165,33 +167,6 @@ impl ReduceOp for Buckets {
         for k in 0..128 {
             self.0[k] += later.0[k];
         }
-    }
-}
-
-#[monoid]
-pub struct Ema {
-    decay: f32,
-    value: f32,
-}
-
-#[monoid]
-impl ReduceOp for Ema {
-    type Input = f32;
-    type Output = f32;
-
-    fn identity() -> Self {
-        Self { decay: 1.0, value: 0.0 }
-    }
-    fn accumulate(&mut self, x: f32, _index: u64) {
-        self.decay *= 0.99;
-        self.value = self.value * 0.99 + 0.01 * x;
-    }
-    fn join(&mut self, later: Self) {
-        self.decay *= later.decay;
-        self.value = self.value * later.decay + later.value;
-    }
-    fn finish(self) -> f32 {
-        self.value
     }
 }
 

@@ -4,6 +4,8 @@
 
 pub mod data;
 pub mod jobs;
+#[path = "../../tests/common/monoids.rs"]
+mod monoids;
 pub mod python;
 pub mod report;
 
