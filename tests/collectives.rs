@@ -78,6 +78,40 @@ fn an_override_may_branch_and_loop() {
     );
 }
 
+/// Its loop would never end, but for the fault.
+#[monoid]
+struct Stuck(u32);
+
+#[monoid]
+impl ReduceOp for Stuck {
+    type Input = u32;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self(0)
+    }
+    fn accumulate(&mut self, x: u32, _index: u64) {
+        self.0 += x;
+    }
+    fn join(&mut self, later: Self) {
+        self.0 += later.0;
+    }
+    fn join_parallel(&mut self, reducer: &mut impl Reducer) {
+        while reducer.max(1 / self.0) < 2 {}
+    }
+}
+
+#[test]
+fn a_fault_ends_the_loop_of_an_override() {
+    assert!(common::panic_of(|| Team::run(3, |team| Stuck(0).join_parallel(team))).contains("divide by zero"));
+    // Only the first lane has a sum that it can divide by.
+    #[cfg(feature = "cuda")]
+    assert!(matches!(
+        common::gpu().reduce::<Stuck>(&common::gpu().upload(&[1]).unwrap()),
+        Err(reduce_runtime::Error::Fault(_))
+    ));
+}
+
 #[test]
 fn kinds_are_chosen_at_run_time() {
     for (name, expected) in [("add", 15), ("min", 3), ("max", 7), ("and", 1), ("or", 7), ("xor", 1)] {

@@ -199,6 +199,11 @@ fn the_gpu_names_them_too() {
         assert_refused(gpu.reduce_segments::<Sum<i32>>(&values, &gpu.upload(offsets).unwrap()), cause);
         assert_refused(gpu.reduce_segments::<Sum<i32>>(&values, &gpu.upload(&narrow).unwrap()), cause);
     }
+    let (outside, mut no_results) = (gpu.upload(&[9]).unwrap(), gpu.zeros(&[0]).unwrap());
+    // SAFETY: the arrays outlive the queue, and the default stream orders every use of them.
+    let mut queue = unsafe { gpu.queue(std::ptr::null_mut()).unwrap() };
+    queue.reduce_segments_into::<Sum<i32>>(&values, outside.view(), no_results.view_mut()).unwrap();
+    assert_refused(queue.synchronize(), "offsets on the GPU");
     // Long segments that overlap would overfill the queue.
     let (ones, overlapping) = (gpu.upload(&vec![1; 100_000]).unwrap(), gpu.upload(&[0, 100_000].repeat(500)).unwrap());
     assert_refused(gpu.reduce_segments::<Sum<i32>>(&ones, &overlapping), "offset 2 is 0 after 100000");

@@ -205,6 +205,10 @@ cases! {
         if a > b { mem::swap(&mut a, &mut b); }
         (a, Point { a: 1, b: 2 } < Point { a: 1, b: 3 }, Some(a) == Some(b))
     } ((2, 1.0), (2, 0.5)) => ((2, 0.5), true, false), ((2, f32::NAN), (2, f32::NAN)) => ((2, f32::NAN), true, false);
+    singles_saturate_to_words: |x: f32| -> (u32, i32) { (x as u32, x as i32) }
+        f32::NAN => (0, 0), -1.9 => (0, -1), 3e9 => (3_000_000_000, i32::MAX), -1e30 => (0, i32::MIN), f32::INFINITY => (u32::MAX, i32::MAX);
+    wide_words_round_once: |x: u64| -> u32 { (x as f32).to_bits() }
+        u64::MAX => 0x5f80_0000, (1 << 63) + (1 << 39) => 0x5f00_0000, (1 << 63) + (1 << 39) + 1 => 0x5f00_0001, (1 << 62) + (1 << 38) + 1 => 0x5e80_0001;
     wide_integers: |(a, b): (u128, i128)| -> (u128, i128, f32, Option<u128>) { (a * a % (a - 58), b >> 100, b as f32, a.checked_mul(1 << 70)) }
         (1 << 61, i128::MIN) => (3364, -(1 << 27), -1.7014118e38, None);
     other_monoids: |values: [f32; 3]| -> f32 {

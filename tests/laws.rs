@@ -15,7 +15,7 @@ macro_rules! check_each {
 fn numeric<T: Number>() {
     check_each!(Sum<T>, Product<T>, MinMax<T>, Count<T>, Mean<T>, First<T>, Last<T>, ArgMin<T>, ArgMax<T>, Welford<T>);
     check_each!(LogSumExp<T>, CompensatedSum<T>, Norm2<T>, Covariance<T>, TopK<T, 3>, Histogram<T, 5>);
-    check_each!(SkipNan<Mean<T>>, Masked<ArgMax<T>>, Reproducible<Welford<T>>);
+    check_each!(SkipNan<Mean<T>>, SkipNan<Min<T>>, Masked<ArgMax<T>>, Reproducible<Welford<T>>);
 }
 
 fn bitwise<T: Bits>() {
@@ -81,7 +81,10 @@ impl<const FLAW: u8> ReduceOp for Flawed<FLAW> {
         state
     }
     fn join_parallel(&mut self, reducer: &mut impl Reducer) {
-        self.0 = reducer.max(self.0);
+        self.0 = if FLAW == 6 { reducer.max(self.0) } else { reducer.sum(self.0) };
+    }
+    fn ignores(&self, x: i8, _index: u64) -> bool {
+        x <= 0
     }
 }
 
@@ -101,6 +104,7 @@ fn each_kind_of_flaw_is_caught_and_shrunk() {
             caught::<4>(Law::Commutativity),
             caught::<5>(Law::FoldTile),
             caught::<6>(Law::JoinParallel),
+            caught::<7>(Law::Ignores),
         ]
         .join("\n")
     );

@@ -7,7 +7,7 @@ use std::fmt::Debug;
 use common::monoids::{Chain, Checksum};
 use common::{lengths, reduced, reduced_along, reduced_segments, seeded, sequential, words};
 use reduce_runtime::ndarray::{ArrayView, ArrayViewD, Axis, IxDyn, Slice};
-use reduce_runtime::{Number, ReduceOp, monoid};
+use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
 
 /// A real GPU has thresholds that only larger inputs reach.
 const MAX_POWER: u32 = if cfg!(feature = "cuda") { 21 } else { 17 };
@@ -17,7 +17,7 @@ trait Exact: ReduceOp<Input: Number, Output: PartialEq + Debug> {}
 impl<M: ReduceOp<Input: Number, Output: PartialEq + Debug>> Exact for M {}
 
 fn elements<M: Exact>(len: usize) -> Vec<M::Input> {
-    words(len).into_iter().map(reduce_runtime::Scalar::cast).collect()
+    words(len).into_iter().map(Scalar::cast).collect()
 }
 
 fn whole_arrays<M: Exact>(max_power: u32) {
@@ -151,11 +151,42 @@ suites! {
     any_order_middle: Checksum<u64, 9>, 1;
     any_order_staged: Checksum<u32, 40>, 2;
     any_order_large: Checksum<u16, 128>, 2;
+    any_order_sifted: Sparse<Checksum>, 1;
+    any_order_sifted_large: Sparse<Checksum<u32, 16>>, 2;
     ordered: Chain, 0;
     ordered_bytes: Chain<u8>, 1;
     ordered_words: Chain<u64>, 1;
     ordered_middle: Chain<u64, 2>, 1;
     ordered_large: Chain<u16, 64>, 2;
+}
+
+/// `M` over the multiples of 64, which says that it ignores the others.
+#[monoid]
+struct Sparse<M: ReduceOp>(M);
+
+#[monoid]
+impl<M: ReduceOp<Input: Number>> ReduceOp for Sparse<M> {
+    type Input = M::Input;
+    type Output = M::Output;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self(M::identity())
+    }
+    fn accumulate(&mut self, x: M::Input, index: u64) {
+        if !self.ignores(x, index) {
+            self.0.accumulate(x, index);
+        }
+    }
+    fn join(&mut self, later: Self) {
+        self.0.join(later.0);
+    }
+    fn finish(self) -> M::Output {
+        self.0.finish()
+    }
+    fn ignores(&self, x: M::Input, _index: u64) -> bool {
+        x.cast::<u64>() % 64 != 0
+    }
 }
 
 /// The most elements and partials that any state absorbed, with `8 + 8 N` bytes of state.
@@ -197,6 +228,8 @@ fn no_state_absorbs_more_than_256_in_a_row() {
     }
     check::<Absorbed<true, 1>>();
     check::<Absorbed<true, 20>>();
+    check::<Sparse<Absorbed<true, 1>>>();
+    check::<Sparse<Absorbed<true, 20>>>();
     check::<Absorbed<false, 1>>();
 }
 

@@ -85,7 +85,7 @@ jobs! {
 
 /// Wraps a built-in, and finishes to what the peers write.
 macro_rules! finishing {
-    ($name:ident[$($generics:tt)*][$($arguments:tt)*]($inner:ty) -> $output:ty, |$state:ident| $finish:expr) => {
+    ($name:ident[$($generics:tt)*][$($arguments:tt)*]($inner:ty) -> $output:ty, |$state:ident| $finish:expr $(; $($extra:tt)*)?) => {
         #[monoid]
         pub struct $name<$($generics)*>($inner);
 
@@ -107,6 +107,7 @@ macro_rules! finishing {
             fn fold_tile(tile: [T; 16], indices: reduce_runtime::TileIndices) -> Self {
                 Self(<$inner>::fold_tile(tile, indices))
             }
+            $($($extra)*)?
             fn finish(self) -> $output {
                 let $state = self.0;
                 $finish
@@ -115,7 +116,11 @@ macro_rules! finishing {
     };
 }
 
-finishing!(Position[T: Number, const GREATEST: bool][T, GREATEST](ArgExtreme<T, GREATEST>) -> u64, |best| best.index().unwrap_or(0));
+finishing!(Position[T: Number, const GREATEST: bool][T, GREATEST](ArgExtreme<T, GREATEST>) -> u64, |best| best.index().unwrap_or(0);
+    fn ignores(&self, x: T, index: u64) -> bool {
+        self.0.ignores(x, index)
+    }
+);
 finishing!(Variance[T: Number][T](Welford<T>) -> (T::Real, T::Real), |stats| (stats.mean(), stats.variance(0)));
 
 #[monoid(input = f32)]

@@ -54,6 +54,7 @@ pub enum Role {
     Join,
     Finish,
     FoldTile,
+    Ignores,
     JoinParallel,
 }
 

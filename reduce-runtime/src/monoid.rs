@@ -55,6 +55,15 @@ pub trait ReduceOp: Value + Marked {
         state
     }
 
+    /// Whether `x`, at `index` or any later one, can change no result that this state is a part of.
+    ///
+    /// Override it where a cheap test rules out nearly every element, as in a search for the best
+    /// few. Schedules that keep no order may then skip those elements. `false` is always right.
+    #[inline(always)]
+    fn ignores(&self, _x: Self::Input, _index: u64) -> bool {
+        false
+    }
+
     /// Replaces the state with the join of every participant's.
     ///
     /// Override it where a few scalar collectives are faster than a tree of joins. Every
@@ -66,6 +75,9 @@ pub trait ReduceOp: Value + Marked {
 
     #[doc(hidden)]
     const __OWN_TILE: bool = false;
+
+    #[doc(hidden)]
+    const __IGNORES_ANY: bool = false;
 
     #[doc(hidden)]
     fn __identity<C: Mode>(call: Call<C, ()>) -> Call<C, Self> {
@@ -104,6 +116,18 @@ pub trait ReduceOp: Value + Marked {
                 RT_UNROLL\n  for (u64 k = 0; k < tile.size(); ++k) $4(state, tile.items[k], $5(indices, k, fault), fault);\n  \
                 return state;\n}\n";
             out.define("fold_tile", template, &fills);
+        })
+    }
+
+    #[doc(hidden)]
+    fn __ignores<C: Mode>(call: Call<C, (&Self, Self::Input, u64)>) -> Call<C, bool> {
+        call.described(|out| {
+            let fills = [out.type_of::<Self>(), out.type_of::<Self::Input>()];
+            out.define(
+                "ignores",
+                "RT_FN bool $name(const $0&, const $1&, u64, rt::Fault&) { return false; }\n",
+                &fills,
+            );
         })
     }
 

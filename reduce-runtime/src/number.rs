@@ -39,6 +39,9 @@ pub trait Number: Scalar + Arithmetic + NumberMethods {
     /// The greatest value: `MAX` or infinity.
     const HIGHEST: Self;
 
+    #[doc(hidden)]
+    const __IS_FLOAT: bool;
+
     /// The type of sums and products: at least 64 bits for integers, and 32 for floats.
     type Wide: Number;
     /// The type of means and variances: `f64` for integers, and at least `f32` for floats.
@@ -100,6 +103,7 @@ macro_rules! numbers {
             const ONE: Self = $one;
             const LOWEST: Self = <$ty>::$lowest;
             const HIGHEST: Self = <$ty>::$highest;
+            const __IS_FLOAT: bool = matches!(stringify!($highest).as_bytes(), b"INFINITY");
             type Wide = $wide;
             type Real = $real;
         }

@@ -193,6 +193,12 @@ impl Geometry {
         self.outputs > 1 && self.spacing(self.inner_kept()) < self.spacing(self.inner_reduced())
     }
 
+    /// Whether the elements of an output follow each other in every input that has memory.
+    pub fn has_adjacent_elements(&self) -> bool {
+        let is_adjacent = |(role, stride): (&Role, isize)| *role == Role::Splat || stride == 1;
+        self.reduced.len() == 1 && self.roles.iter().zip(self.reduced[0].strides).all(is_adjacent)
+    }
+
     pub fn check_room(&self, room: usize) -> Result<()> {
         let outputs = self.outputs;
         let misfit = || Error::Input(format!("the output buffer holds {room} values, and the call gives {outputs}"));

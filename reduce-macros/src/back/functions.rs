@@ -23,6 +23,7 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
             Role::Join => (None, quote!(&mut Self, Self), quote!(())),
             Role::Finish => (None, quote!(Self,), quote!(Self::Output)),
             Role::FoldTile => (None, quote!([Self::Input; #runtime::TILE], #runtime::TileIndices), quote!(Self)),
+            Role::Ignores => (None, quote!(&Self, Self::Input, u64), quote!(bool)),
             Role::JoinParallel => {
                 let name = function.signature.generics.type_params().next();
                 let name = name.map_or_else(|| format_ident!("__Reducer"), |parameter| parameter.ident.clone());
@@ -38,12 +39,17 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
             None,
             runtime,
         );
-        let tiled = (*role == Role::FoldTile).then(|| {
-            quote!(
-                const __OWN_TILE: bool = true;
-            )
-        });
-        quote!(#visible #definition #tiled)
+        let flag = match role {
+            Role::FoldTile => Some(format_ident!("__OWN_TILE")),
+            Role::Ignores => Some(format_ident!("__IGNORES_ANY")),
+            _ => None,
+        };
+        // A wrapper in `ops` sets the flag to that of what it wraps.
+        let is_set = |flag: &syn::Ident| {
+            items.iter().any(|item| matches!(item, syn::ImplItem::Const(constant) if constant.ident == *flag))
+        };
+        let flag = flag.filter(|flag| !is_set(flag)).map(|flag| quote!(const #flag: bool = true;));
+        quote!(#visible #definition #flag)
     });
     let private = runtime.private(self_ty.span());
     let size_check = generics.params.is_empty().then(|| {

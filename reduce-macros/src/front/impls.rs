@@ -8,14 +8,15 @@ use super::{last_name, refuse_cfg, types};
 use crate::report::Report;
 use crate::tree::{Function, Item, Role};
 
-/// Each method with its number of parameters, and its signature for messages.
-const METHODS: [(&str, Role, usize, &str); 6] = [
-    ("identity", Role::Identity, 0, "fn identity() -> Self"),
-    ("accumulate", Role::Accumulate, 3, "fn accumulate(&mut self, x: Self::Input, index: u64)"),
-    ("join", Role::Join, 2, "fn join(&mut self, later: Self)"),
-    ("finish", Role::Finish, 1, "fn finish(self) -> Self::Output"),
-    ("fold_tile", Role::FoldTile, 2, "fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self"),
-    ("join_parallel", Role::JoinParallel, 2, "fn join_parallel(&mut self, reducer: &mut impl Reducer)"),
+/// Each method with its signature.
+const METHODS: [(&str, Role, &str); 7] = [
+    ("identity", Role::Identity, "fn identity() -> Self"),
+    ("accumulate", Role::Accumulate, "fn accumulate(&mut self, x: Self::Input, index: u64)"),
+    ("join", Role::Join, "fn join(&mut self, later: Self)"),
+    ("finish", Role::Finish, "fn finish(self) -> Self::Output"),
+    ("fold_tile", Role::FoldTile, "fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self"),
+    ("ignores", Role::Ignores, "fn ignores(&self, x: Self::Input, index: u64) -> bool"),
+    ("join_parallel", Role::JoinParallel, "fn join_parallel(&mut self, reducer: &mut impl Reducer)"),
 ];
 
 pub fn check(mut item: syn::ItemImpl, report: &mut Report) -> Item {
@@ -104,19 +105,19 @@ fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> 
 
 fn check_method(mut source: Source, report: &mut Report) -> Option<(Role, Function)> {
     let name = &source.signature.ident;
-    let Some(&(_, role, arity, expected)) = METHODS.iter().find(|(known, ..)| name == known) else {
+    let Some(&(_, role, expected)) = METHODS.iter().find(|(known, ..)| name == known) else {
         report
             .refuse(name, format!("`{name}` is not a method of `ReduceOp`; move it to a `#[monoid] impl` of the type"));
         return None;
     };
     source.role = Some(role);
-    let receiver =
-        source.signature.receiver().map(|receiver| receiver.reference.is_some() && receiver.mutability.is_some());
-    let expected_receiver = expected.contains("self").then(|| expected.contains("&mut self"));
-    if source.signature.inputs.len() != arity || receiver != expected_receiver {
+    let right: syn::Signature = syn::parse_str(expected).expect("each is a signature");
+    let borrow = |receiver: &syn::Receiver| receiver.reference.as_ref().map(|_| receiver.mutability.is_some());
+    let form = |signature: &syn::Signature| (signature.inputs.len(), signature.receiver().map(borrow));
+    if form(&source.signature) != form(&right) {
         report.refuse(&source.signature, format!("the signature must be `{expected}`"));
         // With the right signature, rustc adds no error of its own.
-        source.signature = syn::parse_str(expected).expect("each is a signature");
+        source.signature = right;
         return Some((role, source.refused()));
     }
     Some((role, function::check(source, report)))

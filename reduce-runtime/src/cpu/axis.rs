@@ -5,12 +5,12 @@ use std::mem::MaybeUninit;
 use smallvec::SmallVec;
 
 use super::Cpu;
-use super::kernels::{self, Runs};
-use super::lanes::LANES;
+use super::kernels::{self, Panel, Runs};
+use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
-use super::row::{self, BLOCK, Span, both, has_lanes};
+use super::row::{self, BLOCK, Span, both};
+use crate::ReduceOp;
 use crate::shape::{Geometry, locate};
-use crate::{ReduceOp, TILE};
 
 /// What the lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl Schedule {
     /// `is_cheap` says that transposing an element costs more than absorbing it.
     fn choose(geometry: &Geometry, has_lanes: bool, is_commutative: bool, is_cheap: bool) -> Self {
         let transposed = match (is_commutative, is_cheap) {
-            (true, true) => 9..32,
+            (true, true) => 4..128,
             (true, false) => 1..512,
             (false, _) => 1..4096,
         };
@@ -85,10 +85,13 @@ impl<R: Reader> Job<'_, R> {
         let unit = if self.schedule != Schedule::Along && count > run { run } else { panel };
         if count < 2 * unit {
             let span = Span { dims: &self.geometry.reduced, start: 0, len: self.geometry.len, first: 0 };
-            if self.schedule == Schedule::EachRow {
-                return self.each_row::<M>(first, span, outputs);
-            }
-            return kernels::finish_each(self.cpu, &self.fold::<M>(first, count, span), outputs);
+            return match self.schedule {
+                Schedule::EachRow => self.each_row::<M>(first, span, outputs),
+                Schedule::Rows | Schedule::Columns if const { has_lanes::<M>() } => {
+                    self.across::<M>(first, count, span).finish(self.cpu, outputs);
+                }
+                _ => kernels::finish_each(self.cpu, &self.along::<M>(first, count, span), outputs),
+            };
         }
         let half = count / unit / 2 * unit;
         let (left, right) = outputs.split_at_mut(half);
@@ -102,10 +105,16 @@ impl<R: Reader> Job<'_, R> {
         span: Span<'_>,
         outputs: &mut [MaybeUninit<M::Output>],
     ) {
-        let (corner, mut room) = (self.reader.shifted(&locate(&self.geometry.kept, first), 1), R::Block::default());
+        let (corner, mut room) = (self.reader_of(first), R::Block::default());
         let step = self.geometry.inner_kept().strides;
         // SAFETY: `share` gives outputs along the inner kept dimension, and the span is all of a row.
         unsafe {
+            if const { kernels::fits_rows::<M>() && M::COMMUTATIVE }
+                && row::is_interleaved::<M>(span.len)
+                && self.geometry.has_adjacent_elements()
+            {
+                return kernels::interleaved_rows::<M, R>(self.cpu, corner, &step, span.len, outputs);
+            }
             let fold = |row| row::fold(self.cpu, corner.shifted(&step, row), span, &mut room);
             kernels::one_by_one::<M, R>(
                 self.cpu,
@@ -117,43 +126,46 @@ impl<R: Reader> Job<'_, R> {
         }
     }
 
-    fn fold<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> SmallVec<[M; 1]> {
-        if span.len > self.schedule.panel().1 {
-            let ((left, right), work) = (span.halves(), count.saturating_mul(span.len));
-            let (mut left, right) =
-                both(work, || self.fold(first, count, left), || self.fold::<M>(first, count, right));
-            kernels::join_each(self.cpu, &mut left, &right);
-            return left;
+    /// The fixed tree over the parts of `span`, each of which `fold` takes for all `count` outputs.
+    fn in_parts<T: Send>(
+        &self,
+        count: usize,
+        span: Span<'_>,
+        fold: &(impl Fn(Span<'_>) -> T + Sync),
+        join: &(impl Fn(&mut T, &T) + Sync),
+    ) -> T {
+        if span.len <= self.schedule.panel().1 {
+            return fold(span);
         }
-        let reader_of = |output| self.reader.shifted(&locate(&self.geometry.kept, output), 1);
-        if const { has_lanes::<M>() } && self.schedule != Schedule::Along {
-            return self.fold_across(reader_of(first), count, span);
-        }
-        let mut room = R::Block::default();
-        // SAFETY: `reduce` vouches for every output and every span of the geometry.
-        (first..first + count)
-            .map(|output| unsafe { row::fold(self.cpu, reader_of(output), span, &mut room) })
-            .collect()
+        let ((left, right), half) = (span.halves(), |half| self.in_parts(count, half, fold, join));
+        let (mut left, right) = both(count.saturating_mul(span.len), || half(left), || half(right));
+        join(&mut left, &right);
+        left
     }
 
-    fn fold_across<M: ReduceOp<Input = R::Item>>(&self, reader: R, count: usize, span: Span<'_>) -> SmallVec<[M; 1]> {
-        let (run_step, element_step) = (&self.geometry.inner_kept().strides, &span.dims[0].strides);
-        let is_rows = self.schedule == Schedule::Rows && span.len > TILE;
-        let runs =
-            Runs { run_step, element_step, len: span.len, first: span.first, index_step: 0, prefetches: is_rows };
-        // Rows are read 16 at a time from start to end, and columns all together.
-        let width = if is_rows { LANES } else { count };
-        let mut states = Vec::with_capacity(count);
-        for start in (0..count).step_by(width).map(|start| start.min(count - width)) {
-            let corner = reader.shifted(run_step, start).shifted(element_step, span.start);
+    fn reader_of(&self, output: usize) -> R {
+        self.reader.shifted(&locate(&self.geometry.kept, output), 1)
+    }
+
+    fn along<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> SmallVec<[M; 1]> {
+        let fold = |part: Span<'_>| {
+            let mut room = R::Block::default();
+            // SAFETY: `reduce` vouches for every output and every span of the geometry.
+            let state_of = |output| unsafe { row::fold(self.cpu, self.reader_of(output), part, &mut room) };
+            (first..first + count).map(state_of).collect::<SmallVec<_>>()
+        };
+        self.in_parts(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
+    }
+
+    fn across<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Panel<M> {
+        let (run_step, element_step) = (self.geometry.inner_kept().strides, span.dims[0].strides);
+        let are_rows = self.schedule == Schedule::Rows;
+        let fold = |part: Span<'_>| {
+            let runs = Runs { run_step, element_step, len: part.len, count, first: part.first, are_rows };
             // SAFETY: `share` gives 16 or more outputs along the inner kept dimension.
-            unsafe {
-                kernels::side_by_side(self.cpu, corner, &runs, &mut states.spare_capacity_mut()[start..start + width])
-            };
-        }
-        // SAFETY: the loop covered `0..count`.
-        unsafe { states.set_len(count) };
-        states.into()
+            unsafe { Panel::fold(self.cpu, self.reader_of(first).shifted(&element_step, part.start), &runs) }
+        };
+        self.in_parts(count, span, &fold, &|panel, later| panel.join(self.cpu, later))
     }
 }
 

@@ -1,20 +1,40 @@
-//! Sixteen states, stored as one array per field so that a loop over them vectorises.
+//! States that are stored as one array per field so that a loop over them vectorises.
 
+use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use crate::ReduceOp;
+use crate::reducer::joined;
 use crate::value::{Load, Store, Value};
 
 /// The same on every CPU, so that results do not depend on the width of its vectors.
 pub const LANES: usize = 16;
+
+/// LLVM would unroll a short loop that it can count, and then not vectorise it. Of this number it
+/// knows only that no lane is left over.
+#[inline(always)]
+fn uncounted_lanes() -> usize {
+    std::hint::black_box(LANES) & LANES
+}
+
+/// The first of `count` things, which are 16 or more, in a strip of 16. A last, narrow strip overlaps the one before it.
+#[inline(always)]
+pub fn first_of(strip: usize, count: usize) -> usize {
+    (strip * LANES).min(count - LANES)
+}
 
 /// Twice the room of the states, since C's layout can be larger than Rust's.
 #[repr(C, align(64))]
 pub struct Lanes<T>(MaybeUninit<[[T; LANES]; 2]>);
 
 /// Whether lanes suit a type. A large array is faster as it is, where its own loops vectorise.
-pub const fn fits_lanes<T: Value>() -> bool {
+const fn fits_lanes<T: Value>() -> bool {
     T::LAYOUT.size <= 2 * size_of::<T>()
         && (T::LAYOUT.size <= 64 || (T::LAYOUT.size <= 256 && T::LAYOUT.array_bytes <= 32))
+}
+
+pub const fn has_lanes<M: ReduceOp>() -> bool {
+    fits_lanes::<M>() && size_of::<M::Input>() <= 64
 }
 
 impl<T: Value> Lanes<T> {
@@ -38,10 +58,10 @@ impl<T: Value> Lanes<T> {
         self.update_first(LANES, change);
     }
 
-    /// For a short `change`. LLVM would unroll a loop that it can count, and then not vectorise it.
+    /// For a short `change`.
     #[inline(always)]
     pub fn update_briefly(&mut self, change: impl FnMut(&mut T, usize)) {
-        self.update_first(std::hint::black_box(LANES).min(LANES), change);
+        self.update_first(uncounted_lanes(), change);
     }
 
     #[inline(always)]
@@ -76,5 +96,81 @@ impl<T: Value> Lanes<T> {
         assert!(lane < LANES);
         // SAFETY: `from_fn` checked the room.
         value.store(&mut unsafe { Store::new(self.0.as_mut_ptr().cast(), LANES, lane) });
+    }
+}
+
+impl<M: ReduceOp> Lanes<M> {
+    /// Writes the first 16 outputs. They pass through an array that LLVM knows to lie apart from the lanes.
+    #[inline(always)]
+    pub fn finish(&self, outputs: &mut [MaybeUninit<M::Output>]) {
+        let mut finished = [MaybeUninit::uninit(); LANES];
+        for (lane, output) in finished.iter_mut().enumerate().take(uncounted_lanes()) {
+            output.write(self.get(lane).finish());
+        }
+        outputs[..LANES].copy_from_slice(&finished);
+    }
+}
+
+/// Like [`Lanes`], for a few hundred states that start with no value.
+#[repr(C, align(64))]
+pub struct Shelf<T>(MaybeUninit<[u8; SHELF_BYTES]>, PhantomData<T>);
+
+const SHELF_BYTES: usize = 32 << 10;
+
+impl<T: Value> Shelf<T> {
+    /// At least 128 for a type that suits lanes. With 256, the fields would share the cache's sets.
+    pub const PLACES: usize = match SHELF_BYTES / T::LAYOUT.size / LANES * LANES {
+        fitting @ ..272 => fitting,
+        _ => 272,
+    };
+
+    #[inline(always)]
+    pub fn new() -> Self {
+        assert!(fits_lanes::<T>());
+        Self(MaybeUninit::uninit(), PhantomData)
+    }
+
+    /// # Safety
+    ///
+    /// The place has been set.
+    #[inline(always)]
+    pub unsafe fn get(&self, place: usize) -> T {
+        // SAFETY: the caller vouches for the value.
+        T::load(&mut unsafe { Load::new(self.0.as_ptr().cast(), Self::PLACES, place) })
+    }
+
+    /// # Safety
+    ///
+    /// `place` is below [`Self::PLACES`].
+    #[inline(always)]
+    pub unsafe fn set(&mut self, place: usize, value: T) {
+        // SAFETY: `PLACES` values fit the bytes.
+        value.store(&mut unsafe { Store::new(self.0.as_mut_ptr().cast(), Self::PLACES, place) });
+    }
+
+    /// # Safety
+    ///
+    /// The 16 places from `first` on are below [`Self::PLACES`].
+    #[inline(always)]
+    pub unsafe fn put(&mut self, first: usize, lanes: &Lanes<T>) {
+        for lane in 0..LANES {
+            // SAFETY: the caller vouches for the place.
+            unsafe { self.set(first + lane, lanes.get(lane)) };
+        }
+    }
+}
+
+impl<M: ReduceOp> Shelf<M> {
+    /// Gives up to 16 lanes the join of two neighbours each.
+    ///
+    /// # Safety
+    ///
+    /// The places of the pairs, from `first` on, have been set.
+    #[inline(always)]
+    pub unsafe fn join_pairs(&self, first: usize, pairs: usize, lanes: &mut Lanes<M>) {
+        for pair in 0..std::hint::black_box(pairs).min(LANES) {
+            // SAFETY: the caller vouches for the places.
+            lanes.set(pair, unsafe { joined(self.get(first + 2 * pair), self.get(first + 2 * pair + 1)) });
+        }
     }
 }

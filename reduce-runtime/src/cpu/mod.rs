@@ -15,12 +15,13 @@ mod transpose;
 use std::mem::MaybeUninit;
 
 use ndarray::ArrayD;
-use pulp::Arch;
+use pulp::{Arch, Simd};
 pub use source::Source;
 pub use streaming::Streaming;
 
+use self::lanes::has_lanes;
 use self::reader::Reader;
-use self::row::{BLOCK, Span};
+use self::row::{Span, block_len};
 use crate::shape::{self, Axes, Extents, Geometry, MAX_INPUTS};
 use crate::{Integer, ReduceOp, Result};
 
@@ -61,8 +62,12 @@ impl Cpu {
 
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn has_avx2(self) -> bool {
-        matches!(self.0, Arch::V3(_) | Arch::V4(_))
+    fn avx2(self) -> Option<pulp::x86::V3> {
+        match self.0 {
+            Arch::V4(level) => Some(*level),
+            Arch::V3(level) => Some(level),
+            _ => None,
+        }
     }
 
     #[cfg(target_arch = "x86_64")]
@@ -74,6 +79,20 @@ impl Cpu {
     #[inline(always)]
     fn run<T>(self, kernel: impl FnMut() -> T) -> T {
         self.0.dispatch(Kernel(kernel))
+    }
+
+    /// For a kernel that takes one state at a time. With AVX-512, a small state would wait on masks
+    /// where a branch is predicted.
+    #[inline(always)]
+    fn run_scalar<M: ReduceOp, T>(self, kernel: impl FnMut() -> T) -> T {
+        if const { !has_lanes::<M>() } {
+            return self.run(kernel);
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = self.avx2() {
+            return Simd::vectorize(avx2, Kernel(kernel));
+        }
+        Simd::vectorize(pulp::Scalar, Kernel(kernel))
     }
 
     /// See [`reduce`].
@@ -89,7 +108,8 @@ impl Cpu {
     pub fn fold<M: ReduceOp>(self, input: impl Source<M::Input>, first_index: u64) -> M {
         const { crate::monoid::check_state_size(size_of::<M>()) };
         let mut len = None;
-        if let (Some(reader), Some(len @ ..=BLOCK)) = (input.open_flat(&mut len), len)
+        if let (Some(reader), Some(len)) = (input.open_flat(&mut len), len)
+            && len <= block_len::<M>()
             && inputs_of(&reader) <= MAX_INPUTS
         {
             // SAFETY: every input is a slice of this length, or a splat.
@@ -172,7 +192,7 @@ impl<T, F: FnMut() -> T> pulp::WithSimd for Kernel<F> {
     type Output = T;
 
     #[inline(always)]
-    fn with_simd<S: pulp::Simd>(mut self, _: S) -> T {
+    fn with_simd<S: Simd>(mut self, _: S) -> T {
         (self.0)()
     }
 }

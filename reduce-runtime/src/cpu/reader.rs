@@ -5,9 +5,9 @@ use std::mem::MaybeUninit;
 use super::Cpu;
 use super::lanes::LANES;
 use super::transpose::{Square, transpose};
+use crate::Value;
 use crate::parameters::{Splat, for_input_tuples};
 use crate::shape::{Dim, UNIT, locate};
-use crate::{TILE, Value};
 
 /// A position in each input. Methods that take strides use the first [`Self::INPUTS`] of them.
 ///
@@ -45,9 +45,15 @@ pub trait Reader: Copy + Send + Sync {
     /// Makes the lanes adjacent, for `count` elements of each, and writes the new step between elements.
     unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Self::Square, pitch: &mut [isize]) -> Self::Copied;
 
-    /// Asks the cache for the elements of one square from here, which need not exist.
+    /// Asks the cache for `count` adjacent elements from here, which need not exist.
     #[inline(always)]
-    fn prefetch(self) {}
+    fn prefetch(self, _count: usize) {}
+
+    /// The same for those far enough ahead that memory works while the lanes do.
+    #[inline(always)]
+    fn prefetch_ahead(self, count: usize) {
+        self.shifted(&UNIT, 8192 / size_of::<Self::Item>().max(1)).prefetch(count);
+    }
 
     /// The element `position` places on, where elements are adjacent.
     #[inline(always)]
@@ -141,12 +147,12 @@ impl<T: Value> Reader for Elements<T> {
     }
 
     #[inline(always)]
-    fn prefetch(self) {
-        #[cfg(target_arch = "x86_64")]
-        for line in 0..(size_of::<[[T; TILE]; LANES]>() / 64).min(32) {
+    #[cfg(target_arch = "x86_64")]
+    fn prefetch(self, count: usize) {
+        for line in 0..(count * size_of::<T>()).div_ceil(64).min(32) {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0.cast::<i8>().wrapping_add(line * 64)) };
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0.cast::<i8>().wrapping_add(line * 64)) }; // HINT
         }
     }
 }
@@ -224,8 +230,8 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn prefetch(self) {
-                $(self.$position.prefetch();)*
+            fn prefetch(self, count: usize) {
+                $(self.$position.prefetch(count);)*
             }
         }
     )*};

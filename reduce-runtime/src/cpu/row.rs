@@ -3,22 +3,43 @@
 //! Threads only take whole subtrees, so their number never changes a result. Every function requires
 //! that the elements it is asked to fold exist.
 
-use std::mem::MaybeUninit;
-
 use super::Cpu;
-use super::kernels::{self, Runs, SQUARE};
-use super::lanes::{LANES, fits_lanes};
+use super::kernels::{self, SQUARE};
+use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
+use crate::ReduceOp;
 use crate::reducer::joined;
 use crate::shape::{Dim, UNIT};
 use crate::tree::{Tree, left_len};
-use crate::{ReduceOp, TILE};
 
 /// The elements that one kernel call folds. A copy of them stays in the second-level cache.
 pub const BLOCK: usize = 1 << 14;
 
-/// The ordered schedule's lanes share this many elements, which fit the first-level cache twice.
-const STRETCH: usize = 1 << 12;
+/// Lanes absorb a short input sooner than a scan gets going, unless a tile is real work.
+fn sifts<M: ReduceOp>(len: usize) -> bool {
+    can_sift::<M>() && (M::__OWN_TILE || !has_lanes::<M>() || len > 4096)
+}
+
+/// Whether [`fold_block`] takes so many elements in one call of [`kernels::interleaved`].
+pub fn is_interleaved<M: ReduceOp>(len: usize) -> bool {
+    has_lanes::<M>() && M::COMMUTATIVE && (FEW..=BLOCK).contains(&len) && !sifts::<M>(len)
+}
+
+/// The most elements that [`fold_block`] takes.
+pub const fn block_len<M: ReduceOp>() -> usize {
+    if can_sift::<M>() {
+        // The more a state has seen, the more it ignores.
+        4 * BLOCK
+    } else if !M::COMMUTATIVE && has_lanes::<M>() && kernels::most_ordered::<M>() < BLOCK {
+        kernels::most_ordered::<M>()
+    } else {
+        BLOCK
+    }
+}
+
+const fn can_sift<M: ReduceOp>() -> bool {
+    M::COMMUTATIVE && M::__IGNORES_ANY
+}
 
 /// A longer row is unlikely to be in a core's own caches.
 const CACHE_BYTES: usize = 2 << 20;
@@ -66,7 +87,7 @@ pub unsafe fn fold<M: ReduceOp, R: Reader<Item = M::Input>>(
 ) -> M {
     // SAFETY: the caller vouches for the span, and `adjacent` gives all of its elements.
     unsafe {
-        if span.len > BLOCK {
+        if span.len > block_len::<M>() {
             return fold_halves(cpu, reader, span);
         }
         let is_large = span.dims[span.dims.len() - 1].len.saturating_mul(size_of::<M::Input>()) > CACHE_BYTES;
@@ -83,9 +104,27 @@ unsafe fn fold_halves<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader:
     joined(left, right)
 }
 
-/// Folds at most [`BLOCK`] adjacent elements. `is_large` says that they are part of more than a cache holds.
+/// Folds at most [`block_len`] adjacent elements. `is_large` says that they are part of more than a cache holds.
 #[inline]
 pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    len: usize,
+    first: u64,
+    is_large: bool,
+) -> M {
+    // SAFETY: the caller vouches for the elements.
+    unsafe {
+        if const { can_sift::<M>() } && sifts::<M>(len) {
+            sift(cpu, reader, len, first)
+        } else {
+            fold_each(cpu, reader, len, first, is_large)
+        }
+    }
+}
+
+#[inline]
+unsafe fn fold_each<M: ReduceOp, R: Reader<Item = M::Input>>(
     cpu: Cpu,
     reader: R,
     len: usize,
@@ -97,39 +136,31 @@ pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
         if const { has_lanes::<M>() && M::COMMUTATIVE } && len >= FEW {
             kernels::interleaved(cpu, reader, len, first, is_large)
         } else if const { has_lanes::<M>() && !M::COMMUTATIVE } && len >= SQUARE {
-            in_stretches(cpu, reader, len, first)
+            kernels::ordered(cpu, reader, len, first, is_large)
         } else {
             kernels::scalar(cpu, reader, len, first)
         }
     }
 }
 
-pub const fn has_lanes<M: ReduceOp>() -> bool {
-    fits_lanes::<M>() && size_of::<M::Input>() <= 64
-}
-
-/// Gives each lane a subtree of a stretch whose length is a power of two.
-unsafe fn in_stretches<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
-    let (mut tree, mut start) = (Tree::new(), 0);
-    while start < len {
-        let (reader, first, left) = (reader.shifted(&UNIT, start), first.wrapping_add(start as u64), len - start);
-        let count = if left < SQUARE { left } else { STRETCH.min(1 << left.ilog2()) };
-        // SAFETY: the stretch ends within `len`, and `side_by_side` writes all 16 states.
-        let state = unsafe {
-            if count < SQUARE {
-                kernels::scalar(cpu, reader, count, first)
-            } else {
-                let run = count / LANES;
-                let run_step = &UNIT.map(|_| run as isize);
-                let runs =
-                    Runs { run_step, element_step: &UNIT, len: run, first, index_step: run as u64, prefetches: true };
-                let mut states = [MaybeUninit::<M>::uninit(); LANES];
-                kernels::side_by_side(cpu, reader, &runs, &mut states);
-                kernels::root(cpu, &mut *states.as_mut_ptr().cast())
-            }
-        };
-        tree.push(state, (count.next_power_of_two().max(TILE) / TILE) as u64, joined);
-        start += count;
+/// Skips what the monoid ignores. Where that turns out to be little, lanes take a block.
+#[inline]
+unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+    let mut rest = 0..len;
+    // SAFETY: `rest` only shrinks.
+    let mut latest = unsafe { kernels::sift::<M, R>(cpu, reader, &mut rest, first, None) };
+    let mut tree = Tree::new();
+    while !rest.is_empty() {
+        tree.push(latest, 1, joined);
+        if const { has_lanes::<M>() } {
+            let (start, count) = (rest.start, BLOCK.min(rest.len()));
+            rest.start += count;
+            let first = first.wrapping_add(start as u64);
+            // SAFETY: as above.
+            tree.push(unsafe { fold_each(cpu, reader.shifted(&UNIT, start), count, first, false) }, 1, joined);
+        }
+        // SAFETY: as above.
+        latest = unsafe { kernels::sift(cpu, reader, &mut rest, first, tree.root(joined).as_ref()) };
     }
-    tree.root(joined).unwrap_or_else(M::identity)
+    tree.root(joined).map_or(latest, |earlier| joined(earlier, latest))
 }

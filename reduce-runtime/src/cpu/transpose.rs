@@ -33,8 +33,12 @@ pub unsafe fn transpose<T: Value>(
             #[cfg(target_arch = "x86_64")]
             match size_of::<T>() {
                 4 if count == TILE && cpu.has_avx512() => return avx512::fours(from.cast(), lane_step, to.cast()),
-                4 if count >= 4 && cpu.has_avx2() => return avx2::fours(from.cast(), lane_step, count, to.cast()),
-                8 if count >= 2 && cpu.has_avx2() => return avx2::eights(from.cast(), lane_step, count, to.cast()),
+                4 if count >= 4 && cpu.avx2().is_some() => {
+                    return avx2::fours(from.cast(), lane_step, count, to.cast());
+                }
+                8 if count >= 2 && cpu.avx2().is_some() => {
+                    return avx2::eights(from.cast(), lane_step, count, to.cast());
+                }
                 _ => {}
             }
             if size_of::<T>() <= 4 && count == TILE {
@@ -90,27 +94,35 @@ mod avx512 {
 
     use super::LANES;
 
-    /// Four perfect shuffles of a whole square.
+    /// Each vector is loaded as two halves, which leaves one shuffle that crosses its quarters.
     #[inline]
     #[target_feature(enable = "avx512f")]
     pub unsafe fn fours(from: *const f32, lane_step: isize, to: *mut f32) {
-        let mut rows = [_mm512_setzero_ps(); LANES];
-        for (lane, row) in rows.iter_mut().enumerate() {
+        for k in [0, 8] {
             // SAFETY: see `transpose`.
-            *row = unsafe { _mm512_loadu_ps(from.offset(lane as isize * lane_step)) };
-        }
-        let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-        let high = _mm512_add_epi32(low, _mm512_set1_epi32(8));
-        let shuffled = |rows: [__m512; LANES]| {
-            let mut zipped = rows;
-            for pair in 0..LANES / 2 {
-                zipped[2 * pair] = _mm512_permutex2var_ps(rows[pair], low, rows[pair + LANES / 2]);
-                zipped[2 * pair + 1] = _mm512_permutex2var_ps(rows[pair], high, rows[pair + LANES / 2]);
+            unsafe {
+                let half = |lane: usize| _mm256_loadu_pd(from.offset(lane as isize * lane_step).add(k).cast());
+                let load = |lane| {
+                    _mm512_castpd_ps(_mm512_insertf64x4::<1>(_mm512_castpd256_pd512(half(lane)), half(lane + 4)))
+                };
+                let quarters = |first| {
+                    let (a, b, c, d) = (load(first), load(first + 1), load(first + 2), load(first + 3));
+                    let (ab_low, ab_high) = (_mm512_unpacklo_ps(a, b), _mm512_unpackhi_ps(a, b));
+                    let (cd_low, cd_high) = (_mm512_unpacklo_ps(c, d), _mm512_unpackhi_ps(c, d));
+                    [
+                        _mm512_shuffle_ps::<0x44>(ab_low, cd_low),
+                        _mm512_shuffle_ps::<0xee>(ab_low, cd_low),
+                        _mm512_shuffle_ps::<0x44>(ab_high, cd_high),
+                        _mm512_shuffle_ps::<0xee>(ab_high, cd_high),
+                    ]
+                };
+                let (low, high) = (quarters(0), quarters(8));
+                for row in 0..4 {
+                    _mm512_storeu_ps(to.add((k + row) * LANES), _mm512_shuffle_f32x4::<0x88>(low[row], high[row]));
+                    _mm512_storeu_ps(to.add((k + row + 4) * LANES), _mm512_shuffle_f32x4::<0xdd>(low[row], high[row]));
+                }
             }
-            zipped
-        };
-        // SAFETY: `to` is a whole square.
-        unsafe { to.cast::<[__m512; LANES]>().write(shuffled(shuffled(shuffled(shuffled(rows))))) };
+        }
     }
 }
 

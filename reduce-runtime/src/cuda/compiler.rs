@@ -93,7 +93,7 @@ impl Compiler {
         sources.iter().find(is_missing).map_or(Ok(()), |_| Err(failed("they pass the cache's size limit".to_owned())))
     }
 
-    fn key(&self, source: &str, author: Author) -> Hash {
+    pub(super) fn key(&self, source: &str, author: Author) -> Hash {
         blake3::hash(format!("sm_{} {:?}\n{source}", self.architecture, author.options()).as_bytes())
     }
 
@@ -117,11 +117,12 @@ impl Compiler {
 }
 
 fn variants(profile: Profile) -> impl Iterator<Item = Variant> {
-    use Schedule::{Blocks, Columns, Groups, Queued, Segments, Short};
-    let axes = [(Groups, true), (Groups, false), (Blocks, true), (Blocks, false), (Columns, false)];
+    use Schedule::{Abreast, Blocks, Columns, Groups, Queued, Segments, Short};
+    let axes = [(Groups, true), (Groups, false), (Blocks, true), (Blocks, false), (Columns, false), (Abreast, false)];
     let views = RANKS[..2]
         .iter()
-        .flat_map(move |&rank| axes.map(|(schedule, is_aligned)| Variant { schedule, is_aligned, rank }));
+        .flat_map(move |&rank| axes.map(|(schedule, is_aligned)| Variant { schedule, is_aligned, rank }))
+        .filter(move |variant| variant.schedule != Abreast || profile.abreast() > 1);
     let short = SHORT_LENS.into_iter().flat_map(|len| [(len, false), (len, true)]);
     let short = short.filter(move |&(len, is_aligned)| profile.has_short(len, is_aligned));
     let flat = short.map(|(len, is_aligned)| (Short(len), is_aligned)).chain([(Segments, false), (Queued, false)]);

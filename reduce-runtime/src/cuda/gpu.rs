@@ -218,8 +218,8 @@ impl Gpu {
             OffsetsPlace::Device(offsets) => {
                 let call = Call::segments(self, input, &offsets)?;
                 let result = run(&call);
-                // Only the host can name the wrong offset, and with no segments no kernel reads one.
-                if matches!(result, Err(Error::Input(_) | Error::Fault(_))) || call.geometry.outputs == 0 {
+                // Only the host can name the wrong offset.
+                if matches!(result, Err(Error::Input(_) | Error::Fault(_))) {
                     RawOffsets::check(self, &offsets, call.geometry.len)?;
                 }
                 result

@@ -147,9 +147,11 @@ impl Workspace {
         const { crate::monoid::check_state_size(size_of::<M>()) };
         let Call { operands, geometry, offsets, .. } = call;
         let tuner = Tuner { profile: Profile::of::<M>(), multiprocessors: gpu.multiprocessors };
+        let abreast = operands.abreast(geometry, tuner.profile.abreast()).filter(|_| offsets.is_none());
         let (first, second) = match offsets {
             Some(_) => tuner.segments(geometry)?,
             None if geometry.outputs == 0 => return Ok(()),
+            None if let Some(geometry) = &abreast => (tuner.abreast(geometry)?, None),
             None => (tuner.outputs(geometry, operands.is_aligned(geometry, tuner.profile.vector()))?, None),
         };
         // All that can fail comes first, since the queue must not be left full.
@@ -157,18 +159,18 @@ impl Workspace {
         for plan in [Some(first), second].into_iter().flatten() {
             launches.push((gpu.loader.function::<M>(&operands.form, plan.variant)?, plan));
             // SAFETY: the caller vouches for the stream.
-            unsafe { self.reserve(&plan, M::LAYOUT.size, stream)? };
+            unsafe { self.reserve(&plan, tuner.profile.under(plan.variant.schedule).state.size, stream)? };
         }
         self.status()[1].store(0, Ordering::Relaxed);
         for (function, plan) in &launches {
-            let words = self.arguments(call, plan, results, signals);
+            let words = self.arguments(call, abreast.as_ref().unwrap_or(geometry), plan, results, signals);
             let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
             let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
             // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
             let would_crowd = (2..function.fitting).contains(&plan.blocks.div_ceil(gpu.multiprocessors));
             let overlaps = gpu.overlaps_launches && !would_crowd;
             // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
-            unsafe { driver::launch(function.raw, (plan.blocks.max(1), plan.threads), &parameters, stream, overlaps)? };
+            unsafe { driver::launch(function.raw, (plan.blocks, plan.threads), &parameters, stream, overlaps)? };
         }
         Ok(())
     }
@@ -188,9 +190,15 @@ impl Workspace {
         Ok(())
     }
 
-    fn arguments(&self, call: &Call, plan: &Plan, results: u64, signals: bool) -> SmallVec<[u64; 32]> {
-        let (Geometry { kept, reduced, outputs, len, .. }, offsets) =
-            (&call.geometry, call.offsets.unwrap_or_default());
+    fn arguments(
+        &self,
+        call: &Call,
+        geometry: &Geometry,
+        plan: &Plan,
+        results: u64,
+        signals: bool,
+    ) -> SmallVec<[u64; 32]> {
+        let (Geometry { kept, reduced, outputs, len, .. }, offsets) = (geometry, call.offsets.unwrap_or_default());
         let [columns, lanes, groups] = [plan.columns, plan.lanes, plan.groups].map(|count| count.ilog2() as usize);
         let counts = [columns, lanes, groups, plan.pieces, plan.depth, kept.len(), reduced.len(), plan.capacity];
         let arguments = Arguments {

@@ -58,7 +58,7 @@ impl Loader {
         }
         let module = self.load(&source::kernel::<M>(form, variant)?)?;
         let (mut raw, mut fitting, name) = (null_mut(), 0, CString::new(source::ENTRY).expect("the name has no NUL"));
-        let threads = Profile::of::<M>().occupancy(variant.schedule).0 as i32;
+        let threads = Profile::of::<M>().under(variant.schedule).occupancy(variant.schedule).0 as i32;
         // SAFETY: the module is loaded, and the pointers are to live locals.
         unsafe {
             driver::cuModuleGetFunction(&raw mut raw, module, name.as_ptr())?;
@@ -104,5 +104,39 @@ impl Drop for Loader {
             // SAFETY: `load` gave the module, and every call and queue has finished with it.
             self.context.release(|| unsafe { driver::cuModuleUnload(module) });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Gpu;
+    use crate::cuda::Cache;
+
+    const SOURCE: &str = r#"extern "C" __global__ void nothing() {}"#;
+
+    /// An architecture whose cubins this GPU cannot load.
+    fn foreign(gpu: &Gpu) -> u32 {
+        if gpu.compiler().architecture() == 90 { 75 } else { 90 }
+    }
+
+    #[test]
+    fn a_refused_cubin_names_both_versions() {
+        let gpu = Gpu::with_cache(0, None).unwrap();
+        let (_entered, compiler) = (gpu.context.enter().unwrap(), Compiler::with_cache(foreign(&gpu), None));
+        let error = Loader::new(Arc::clone(&gpu.context), compiler).load(SOURCE).unwrap_err().to_string();
+        let names = ["the driver supports CUDA 1", "from NVRTC 1", "update the driver", "error 209"];
+        assert!(names.iter().all(|name| error.contains(name)), "{error}");
+    }
+
+    #[test]
+    fn a_refused_entry_is_compiled_again_and_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let gpu = Gpu::with_cache(0, Some(Cache::new(folder.path()))).unwrap();
+        let refused = Compiler::with_cache(foreign(&gpu), None).cubin(SOURCE).unwrap();
+        Cache::new(folder.path()).write(&gpu.compiler().key(SOURCE, Author::Library), &refused).unwrap();
+        let _entered = gpu.context.enter().unwrap();
+        assert!(gpu.loader.load(SOURCE).is_ok() && gpu.loader.load(SOURCE).is_ok());
+        assert_eq!(gpu.compiler().compilations(), 1);
     }
 }

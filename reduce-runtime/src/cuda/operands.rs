@@ -8,7 +8,7 @@ use super::{DeviceArray, DeviceView, Gpu};
 use crate::parameters::{PerOutput, Splat, for_input_tuples};
 use crate::shape::{self, Dim, Extent, Extents, Geometry, Role};
 use crate::value::{Store, zeroed};
-use crate::{Error, Integer, Result, Value};
+use crate::{Error, Integer, Result, TILE, Value};
 
 /// Input in a GPU's memory whose elements are `T`.
 ///
@@ -65,15 +65,37 @@ impl Operands {
         Ok(())
     }
 
+    /// The geometry with `count` columns as one, if they are always adjacent and aligned for one load.
+    pub(super) fn abreast(&self, geometry: &Geometry, count: usize) -> Option<Geometry> {
+        let has_only_arrays = self.form.iter().all(|token| !matches!(token, Token::PerOutput | Token::Bitmap));
+        let is_worth_it = count > 1 && geometry.len >= TILE && geometry.has_columns() && has_only_arrays;
+        if !is_worth_it
+            || !geometry.inner_kept().len.is_multiple_of(count)
+            || !self.has_runs(&geometry.kept, &geometry.reduced, count)
+        {
+            return None;
+        }
+        let mut merged = geometry.clone();
+        let inner = merged.kept.last_mut()?;
+        (inner.len, inner.strides) = (inner.len / count, inner.strides.map(|stride| stride * count as isize));
+        merged.outputs /= count;
+        Some(merged)
+    }
+
     /// Whether every run of `run` elements of an output is adjacent, and aligned for its widest load.
     pub(super) fn is_aligned(&self, geometry: &Geometry, run: usize) -> bool {
-        let (inner, outer) = geometry.reduced.split_last().expect("there is a reduced dimension");
+        self.has_runs(&geometry.reduced, &geometry.kept, run)
+    }
+
+    /// The same for runs along `dims`, at every place among `others`.
+    fn has_runs(&self, dims: &[Dim], others: &[Dim], run: usize) -> bool {
+        let (inner, outer) = dims.split_last().expect("there is a dimension");
         let fits = |(number, &(word, size)): (usize, &(usize, Option<usize>))| {
             let is_adjacent = inner.strides[number] == 1 || inner.len <= 1;
             let Some(size) = size else { return self.extents[number].role != Role::Elements || is_adjacent };
             let is_whole = |bytes: u64| bytes.trailing_zeros() >= (run * size).trailing_zeros().min(4);
             let steps_whole = |dim: &Dim| is_whole((dim.strides[number] as u64).wrapping_mul(size as u64));
-            is_adjacent && is_whole(self.words[word]) && geometry.kept.iter().chain(outer).all(steps_whole)
+            is_adjacent && is_whole(self.words[word]) && others.iter().chain(outer).all(steps_whole)
         };
         (outer.is_empty() || inner.len.is_multiple_of(run)) && self.arguments.iter().enumerate().all(fits)
     }
@@ -227,5 +249,26 @@ impl RawOffsets {
         // SAFETY: `of` has checked that the view has this many adjacent offsets.
         unsafe { super::memory::read(offsets.context, offsets.address, &mut copy)? };
         shape::check_offsets(&copy, elements)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::ops::Sum;
+
+    #[test]
+    fn another_gpus_array_is_refused_in_every_place() {
+        // The first GPU stands in for a second, which few machines have.
+        let (gpu, mut second) = (Gpu::new().unwrap(), Context::retain(0).unwrap());
+        second.ordinal = 1;
+        let (own, mut foreign) =
+            (gpu.upload(&[0u64]).unwrap(), DeviceArray::<u64>::zeros(&Arc::new(second), &[1]).unwrap());
+        let refusal = Some(Error::Input("the array is on GPU 1, and the call on GPU 0".to_owned()));
+        assert_eq!(gpu.reduce::<Sum<u64>>(&foreign).err(), refusal);
+        assert_eq!(gpu.reduce_segments::<Sum<u64>>(&own, &foreign).err(), refusal);
+        assert_eq!(gpu.reduce_into::<Sum<u64>>(&own, &mut foreign).err(), refusal);
     }
 }

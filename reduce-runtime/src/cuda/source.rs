@@ -1,7 +1,7 @@
 //! CUDA C: the prelude, a monoid's definitions, and the entry point of one kernel.
 
 use super::variant::{Profile, RANKS, Schedule, Token, Variant};
-use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Join, JoinParallel};
+use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
 use crate::translation::{Callable, Translation};
 use crate::{Error, ReduceOp, Result, TileIndices, Value};
 
@@ -15,12 +15,8 @@ const PRELUDE: &str = concat!(
     "#endif\n#endif\n\n",
 );
 
-const FOLDS: &str = concat!(
-    include_str!("kernels/inputs.cuh"),
-    include_str!("kernels/plan.cuh"),
-    include_str!("kernels/fold.cuh"),
-    include_str!("kernels/outputs.cuh")
-);
+const ROWS: &str =
+    concat!(include_str!("kernels/inputs.cuh"), include_str!("kernels/plan.cuh"), include_str!("kernels/row.cuh"));
 
 /// The name of every kernel's function.
 pub const ENTRY: &str = "reduce";
@@ -60,6 +56,7 @@ pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
     let join = Join::<M>::c_name(&mut out, "");
     let finish = Finish::<M>::c_name(&mut out, "");
     let fold_tile = FoldTile::<M>::c_name(&mut out, "");
+    let ignores = Ignores::<M>::c_name(&mut out, "");
     let join_parallel = JoinParallel::<M>::c_name(&mut out, "");
     let (indices, is_commutative) = (TileIndices::c_type(&mut out), M::COMMUTATIVE);
     let sizes = [M::LAYOUT, M::Input::LAYOUT, M::Output::LAYOUT].map(|layout| layout.size);
@@ -71,6 +68,7 @@ pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
   using State = {state};
   using Input = {input};
   using Output = {output};
+  using Indices = {indices};
   static constexpr bool COMMUTATIVE = {is_commutative};
   static_assert(sizeof(State) == {state_size} && sizeof(Input) == {input_size} && sizeof(Output) == {output_size});
 
@@ -78,7 +76,8 @@ pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
   static RT_FN void accumulate(State& state, const Input& x, u64 index, Fault& fault) {{ {accumulate}(state, x, index, fault); }}
   static RT_FN void join(State& state, const State& later, Fault& fault) {{ {join}(state, later, fault); }}
   static RT_FN Output finish(const State& state, Fault& fault) {{ return {finish}(state, fault); }}
-  static RT_FN State fold_tile(const Array<Input, 16>& tile, {indices} indices, Fault& fault) {{ return {fold_tile}(tile, indices, fault); }}
+  static RT_FN State fold_tile(const Array<Input, 16>& tile, Indices indices, Fault& fault) {{ return {fold_tile}(tile, indices, fault); }}
+  static RT_FN bool ignores(const State& state, const Input& x, u64 index, Fault& fault) {{ return {ignores}(state, x, index, fault); }}
   template <class Reducer> static RT_FN void join_parallel(State& state, Reducer& reducer, Fault& fault) {{ {join_parallel}(state, reducer, fault); }}
 }};
 
@@ -98,12 +97,19 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
     let Variant { schedule, is_aligned, rank } = variant;
     let mut parameters = Vec::new();
     let reader = reader(&mut form.iter().copied(), "Reduction::Input", &mut parameters).unwrap_or_default();
+    let (monoid, reader) = match (schedule, profile.abreast()) {
+        (Schedule::Abreast, count) => {
+            (format!("rt::Abreast<Reduction, {count}>"), format!("rt::abreast<{count}>({reader})"))
+        }
+        _ => ("Reduction".to_owned(), reader),
+    };
+    let profile = profile.under(schedule);
     let (inputs, parameters) = (parameters.len(), parameters.concat());
     let (threads, blocks) = profile.occupancy(schedule);
     let (run, tiles, own_depth) = (profile.run(variant), profile.tiles(variant), profile.own_depth());
     let (is_buffered, is_tiled, is_staged) = (profile.is_buffered(), profile.is_tiled(), profile.is_staged());
     let has_short_rows = profile.is_light() && !matches!(schedule, Schedule::Blocks | Schedule::Queued);
-    let has_batches = profile.is_light() && schedule != Schedule::Columns;
+    let has_batches = profile.is_light() && !matches!(schedule, Schedule::Columns | Schedule::Abreast);
     let is_transposed = (4..=8).contains(&profile.input.size);
     let short = if let Schedule::Short(len) = schedule { len } else { 0 };
     let (layout, body, extra) = match schedule {
@@ -111,13 +117,20 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
         Schedule::Groups => ("GROUPS", "reduce_outputs", ""),
         Schedule::Blocks => ("BLOCKS", "reduce_outputs", ""),
         Schedule::Columns => ("COLUMNS", "reduce_outputs", ""),
+        Schedule::Abreast => ("COLUMNS", "reduce_outputs", include_str!("kernels/abreast.cuh")),
         Schedule::Segments => ("GROUPS", "reduce_segments", include_str!("kernels/segments.cuh")),
         Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("kernels/segments.cuh")),
     };
+    let fold = if profile.is_commutative {
+        include_str!("kernels/any_order.cuh")
+    } else {
+        include_str!("kernels/ordered.cuh")
+    };
+    let outputs = include_str!("kernels/outputs.cuh");
     format!(
-        "{FOLDS}{extra}
+        "{ROWS}{fold}{outputs}{extra}
 struct Kernel {{
-  using M = Reduction;
+  using M = {monoid};
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
   static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short};
   static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, IS_STAGED = {is_staged};

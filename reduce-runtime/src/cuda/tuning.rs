@@ -52,22 +52,43 @@ impl Tuner {
         if let Some(plan) = self.short(geometry, is_aligned).filter(|_| rank == RANKS[0] && outputs > 1) {
             return Ok(plan);
         }
-        let is_crowded = |threads: usize| threads >= self.multiprocessors * 512;
-        let (schedule, columns, lanes) = if geometry.has_columns() {
-            let widest = (512 / self.profile.input.size)
-                .next_power_of_two()
-                .clamp(WARP, self.profile.occupancy(Schedule::Columns).0);
-            let columns = outputs.next_power_of_two().min(widest);
-            (Schedule::Columns, columns, (WARP / columns).max(1))
-        } else if outputs == 1 || len >= 1 << 15 || (len > 2048 && !is_crowded(outputs * WARP)) {
-            (Schedule::Blocks, 1, WARP)
+        let schedule = if geometry.has_columns() {
+            Schedule::Columns
+        } else if outputs == 1 || len >= 1 << 15 || (len > 2048 && !self.is_crowded(outputs * WARP)) {
+            Schedule::Blocks
         } else {
-            (Schedule::Groups, 1, lanes_for(len))
+            Schedule::Groups
         };
-        let mut plan = self.start(Variant { schedule, is_aligned: is_aligned && schedule != Schedule::Columns, rank });
+        Ok(self.share(geometry, Variant { schedule, is_aligned: is_aligned && schedule != Schedule::Columns, rank }))
+    }
+
+    /// The plan for a geometry whose outputs each stand for [`Profile::abreast`] columns.
+    pub fn abreast(&self, geometry: &Geometry) -> Result<Plan> {
+        check_size((geometry.outputs * self.profile.abreast()).saturating_mul(geometry.len))?;
+        let variant = Variant { schedule: Schedule::Abreast, is_aligned: false, rank: rank(geometry)? };
+        Ok(Self { profile: self.profile.under(variant.schedule), ..*self }.share(geometry, variant))
+    }
+
+    fn is_crowded(&self, threads: usize) -> bool {
+        threads >= self.multiprocessors * 512
+    }
+
+    /// Gives each output its lanes, groups and blocks.
+    fn share(&self, geometry: &Geometry, variant: Variant) -> Plan {
+        let (outputs, len, schedule, mut plan) =
+            (geometry.outputs, geometry.len, variant.schedule, self.start(variant));
+        let (columns, lanes) = match schedule {
+            Schedule::Blocks => (1, WARP),
+            Schedule::Groups => (1, lanes_for(len)),
+            _ => {
+                let widest = (512 / self.profile.input.size).next_power_of_two().clamp(WARP, plan.threads);
+                let columns = outputs.next_power_of_two().min(widest);
+                (columns, (WARP / columns).max(1))
+            }
+        };
         (plan.columns, plan.lanes) = (columns, lanes);
         let is_shared = match schedule {
-            Schedule::Columns => len > 4 * TILE * lanes && !is_crowded(outputs / 4),
+            Schedule::Columns | Schedule::Abreast => len > 4 * TILE * lanes && !self.is_crowded(outputs / 4),
             _ => schedule == Schedule::Blocks,
         };
         if is_shared {
@@ -82,9 +103,9 @@ impl Tuner {
         }
         plan.items = panels * plan.pieces;
         if plan.pieces > 1 {
-            (plan.partials, plan.tickets) = (plan.items * panel, panels);
+            (plan.partials, plan.tickets) = (plan.items * panel, plan.items);
         }
-        Ok(self.finish(plan, plan.span.div_ceil(lanes), plan.pieces.div_ceil(lanes * plan.groups)))
+        self.finish(plan, plan.span.div_ceil(lanes))
     }
 
     fn short(&self, geometry: &Geometry, is_aligned: bool) -> Option<Plan> {
@@ -92,7 +113,7 @@ impl Tuner {
         let is_aligned = is_aligned && geometry.len.is_multiple_of(self.profile.vector());
         let mut plan = self.start(Variant { schedule: Schedule::Short(most), is_aligned, rank: RANKS[0] });
         plan.items = geometry.outputs.div_ceil(plan.threads * (TILE / most));
-        self.profile.has_short(most, is_aligned).then(|| self.finish(plan, 0, 0))
+        self.profile.has_short(most, is_aligned).then(|| self.finish(plan, 0))
     }
 
     /// Cuts each of `panels` into at most `room` pieces, enough to keep every multiprocessor busy.
@@ -102,15 +123,15 @@ impl Tuner {
         // Multiprocessors read memory at different rates, which several waves of blocks even out.
         let waves = match plan.variant.schedule {
             // Sizes that are powers of two leave the last wave part empty.
-            _ if !self.profile.is_commutative => 8,
-            // A piece of columns ends in a slow tree.
-            Schedule::Columns if 2 * panels <= resident => 1,
+            _ if !self.profile.is_commutative && self.profile.own_depth() > 0 => 16,
+            // A large state is slow to join.
+            _ if self.profile.is_commutative && !self.profile.is_light() => 1,
+            // A piece of columns ends in a tree through shared memory.
+            Schedule::Columns | Schedule::Abreast if 2 * panels <= resident => 1,
             // These are whole waves whether two or three blocks fit.
             _ => 3,
         };
         let (one_wave, many_waves) = ((resident / panels).max(1), (waves * resident / panels).max(1));
-        // The last block's threads join the pieces, while the rest of the GPU idles.
-        let many_waves = many_waves.min((16 * plan.lanes * plan.groups).max(one_wave));
         // A ticket costs more than a second round.
         let most = if rounds <= 2 { 1 } else { room.min(rounds) };
         let whole = |rounds: usize| match self.profile.is_commutative {
@@ -132,7 +153,8 @@ impl Tuner {
         let warps = second.threads / WARP;
         first.long_len = (len / most_queued).max(4096);
         first.lanes = lanes_for(len / segments.max(1));
-        first.items = (segments * first.lanes).div_ceil(first.threads);
+        // With no segments, there is still an offset to check.
+        first.items = (segments * first.lanes).div_ceil(first.threads).max(1);
         let span = (len.div_ceil(most_queued.min(16 * self.resident(&second)) * warps)).next_power_of_two();
         second.span = span.max(2 * WARP * TILE);
         second.capacity = len / first.long_len + len / (second.span * warps);
@@ -140,10 +162,9 @@ impl Tuner {
         (first.span, first.capacity) = (second.span * second.threads / first.threads, second.capacity);
         (second.lanes, second.groups) = (WARP, warps);
         (second.items, second.partials, second.tickets) = (second.capacity, second.capacity, second.capacity);
-        let pieces = len.div_ceil(second.span * warps);
-        let mut second = self.finish(second, second.span / WARP, pieces.div_ceil(second.threads));
+        let mut second = self.finish(second, second.span / WARP);
         second.blocks = second.blocks.min(self.resident(&second));
-        Ok((self.finish(first, first.long_len.div_ceil(WARP), 1), (len > first.long_len).then_some(second)))
+        Ok((self.finish(first, first.long_len.div_ceil(WARP)), (len > first.long_len).then_some(second)))
     }
 
     fn start(&self, variant: Variant) -> Plan {
@@ -169,10 +190,10 @@ impl Tuner {
         self.multiprocessors * self.profile.occupancy(plan.variant.schedule).1
     }
 
-    /// Sizes the grid and the subtrees, for threads that each fold up to so many elements and partials.
-    fn finish(&self, mut plan: Plan, elements: usize, partials: usize) -> Plan {
+    /// Sizes the grid and the subtrees, for threads that each fold up to so many elements.
+    fn finish(&self, mut plan: Plan, elements: usize) -> Plan {
         let tiles_in_leaf = if self.profile.is_commutative { 192 } else { 1 };
-        let leaves = (elements.div_ceil(TILE * tiles_in_leaf) + 1).max(partials.next_power_of_two());
+        let leaves = elements.div_ceil(TILE * tiles_in_leaf) + 1;
         plan.depth = if self.profile.own_depth() == 0 { leaves.ilog2() as usize } else { 0 };
         let affordable = SCRATCH_BYTES / (plan.threads * plan.depth * self.profile.state.size).max(1);
         plan.blocks = plan.items.min(16 * self.resident(&plan)).min(affordable.max(self.multiprocessors / 4).max(1));
@@ -180,9 +201,9 @@ impl Tuner {
     }
 }
 
-/// Lanes for a row, such that each has about two tiles.
+/// Lanes for a row, such that each has about two tiles. Fewer than four would waste most of each load.
 fn lanes_for(len: usize) -> usize {
-    1 << (len / (2 * TILE)).clamp(1, WARP).ilog2()
+    1 << (len / (2 * TILE)).max((len / TILE).min(4)).clamp(1, WARP).ilog2()
 }
 
 fn rank(geometry: &Geometry) -> Result<usize> {
@@ -227,6 +248,17 @@ mod tests {
         assert_eq!(shares(16, 1 << 24, 1), (Schedule::Blocks, 32, true, true));
         assert_eq!(shares(1 << 25, 8, 0), (Schedule::Columns, 4, true, true));
         assert_eq!(shares(32, 1 << 23, 0), (Schedule::Columns, 1, false, false));
+    }
+
+    #[test]
+    fn lanes_take_narrow_columns_abreast() {
+        assert_eq!(
+            [tuner::<Sum<u8>>(), tuner::<Sum<u16>>(), tuner::<Sum<u32>>()].map(|tuner| tuner.profile.abreast()),
+            [4, 2, 1]
+        );
+        let quarters = Geometry::along(&[Extent::array(&[1 << 20, 64], &[256, 4])], &[Axis(0)]).unwrap();
+        let plan = tuner::<Sum<u8>>().abreast(&quarters).unwrap();
+        assert_eq!((plan.variant.schedule, plan.columns, plan.pieces > 1), (Schedule::Abreast, 64, true));
     }
 
     #[test]

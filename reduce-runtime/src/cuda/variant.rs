@@ -15,6 +15,8 @@ pub enum Schedule {
     Blocks,
     /// Adjacent lanes take adjacent outputs, which further lanes, warps and blocks may share.
     Columns,
+    /// Like `Columns`, but a lane loads [`Profile::abreast`] adjacent columns at once.
+    Abreast,
     /// A lane group or a warp for each segment.
     Segments,
     /// Blocks for the segments that `Segments` queued.
@@ -99,6 +101,19 @@ impl Profile {
         Self { state: M::LAYOUT, input: M::Input::LAYOUT, is_commutative: M::COMMUTATIVE, has_own_tile: M::__OWN_TILE }
     }
 
+    /// The columns that a lane can take together: enough to load 4 bytes, while their states stay small.
+    pub fn abreast(&self) -> usize {
+        let count = (4 / self.input.size).min(64 / self.state.size);
+        if self.input.size == self.input.align { 1 << count.max(1).ilog2() } else { 1 }
+    }
+
+    /// The monoid that the kernel of a schedule runs.
+    pub fn under(&self, schedule: Schedule) -> Self {
+        let count = if schedule == Schedule::Abreast { self.abreast() } else { 1 };
+        let widened = |layout: Layout| Layout { size: count * layout.size, ..layout };
+        Self { state: widened(self.state), input: widened(self.input), ..*self }
+    }
+
     /// Whether registers can hold a tile of elements.
     pub fn is_buffered(&self) -> bool {
         self.input.size <= 32
@@ -147,13 +162,16 @@ impl Profile {
     /// The threads in a block, and the blocks that a multiprocessor should hold.
     pub fn occupancy(&self, schedule: Schedule) -> (usize, usize) {
         match (self.state.size, self.input.size, schedule) {
-            (..=32, ..=8, Schedule::Short(_) | Schedule::Columns) => (256, 4),
+            (17.., _, Schedule::Abreast) => (256, 3),
+            (..=32, ..=8, Schedule::Short(_) | Schedule::Columns | Schedule::Abreast) => (256, 4),
             (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),
+            (..=32, ..=4, Schedule::Groups) if self.is_commutative => (128, 8),
+            (..=16, ..=4, Schedule::Segments) => (256, 4),
             (..=8, ..=4, Schedule::Blocks) => (256, 4),
             // These keep more in registers, and in shared memory.
             (..=32, ..=8, _) => (256, 3),
             (..=256, ..) => (256, 2),
-            _ if self.is_staged() => (64, 5),
+            _ if self.is_staged() => (64, 4),
             _ => (128, 2),
         }
     }

@@ -30,6 +30,7 @@ methods! {
     Join true M::__join;
     Finish false M::__finish;
     FoldTile false M::__fold_tile;
+    Ignores false M::__ignores;
     JoinParallel true M::__join_parallel::<Serial, _>;
 }
 
@@ -57,6 +58,11 @@ pub trait MonoidMethods: ReduceOp {
     #[inline(always)]
     fn fold_tile_marked_with_monoid(tile: [Self::Input; TILE], indices: TileIndices, _: Slot<FoldTile<Self>>) -> Self {
         Self::fold_tile(tile, indices)
+    }
+
+    #[inline(always)]
+    fn ignores_marked_with_monoid(&self, x: Self::Input, index: u64, _: Slot<Ignores<Self>>) -> bool {
+        self.ignores(x, index)
     }
 
     #[inline(always)]

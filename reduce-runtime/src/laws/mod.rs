@@ -30,6 +30,8 @@ pub enum Law {
     FoldTile,
     /// `join_parallel` is `join` on each participant's state.
     JoinParallel,
+    /// An element that `ignores` rules out changes no result.
+    Ignores,
 }
 
 impl fmt::Display for Law {
@@ -41,6 +43,7 @@ impl fmt::Display for Law {
             Self::Accumulate => "`accumulate` agrees with `join`",
             Self::Commutativity => "commutativity",
             Self::FoldTile => "`fold_tile` agrees with `accumulate`",
+            Self::Ignores => "`ignores` rules out only what changes nothing",
             Self::JoinParallel => "`join_parallel` agrees with `join`",
         })
     }
@@ -115,7 +118,7 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
     pub fn check(&self) -> Result<(), Violation> {
         use Law::*;
         let always = [LeftIdentity, RightIdentity, Associativity, Accumulate, FoldTile];
-        let in_any_order = [Commutativity, JoinParallel].into_iter().filter(|_| M::COMMUTATIVE);
+        let in_any_order = [Commutativity, JoinParallel, Ignores].into_iter().filter(|_| M::COMMUTATIVE);
         always.into_iter().chain(in_any_order).try_for_each(|law| self.check_law(law))
     }
 
@@ -123,7 +126,7 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
         let (count, lens) = match law {
             Law::LeftIdentity | Law::RightIdentity => (1, 0..=TILE),
             Law::Accumulate | Law::Commutativity => (2, 0..=TILE),
-            Law::Associativity | Law::JoinParallel => (3, 0..=TILE),
+            Law::Associativity | Law::JoinParallel | Law::Ignores => (3, 0..=TILE),
             Law::FoldTile => (1, TILE..=TILE),
         };
         // Short parts keep a rare NaN from hiding everything else.
@@ -173,6 +176,20 @@ fn sides<M: ReduceOp>(law: Law, parts: &[Vec<M::Input>]) -> Vec<(M, M)> {
             let tile = M::fold_tile(std::array::from_fn(|k| parts[0][k]), indices);
             // A tile's state may be in a form that only `join` settles.
             vec![(joined(M::identity(), tile), absorbed(M::identity(), &parts[0], |k| indices.at(k)))]
+        }
+        Law::Ignores => {
+            // Each part in turn judges the elements of the others, and its own again as ties.
+            let all = parts.concat();
+            let pairs = |part| {
+                let (judge, others) = (state(part), joined(state((part + 1) % 3), state((part + 2) % 3)));
+                let places = all.iter().flat_map(|&x| [(x, 0), (x, all.len() as u64)]);
+                let ignored = places.filter(move |&(x, index)| judge.ignores(x, index));
+                ignored.flat_map(move |(x, index)| {
+                    let with = |index| absorbed(judge, &[x], |_| index);
+                    [(with(index), judge), (joined(with(index + 100), others), joined(judge, others))]
+                })
+            };
+            (0..3).flat_map(pairs).collect()
         }
         Law::JoinParallel => {
             let states = [state(0), state(1), state(2)];

@@ -2,8 +2,20 @@
 
 use crate::{Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
 
+/// Whether `x` cannot displace `best`. It may miss a NaN or a zero that cannot.
+#[monoid]
+pub(super) fn loses<T: Number, const GREATEST: bool>(x: T, best: T, loses_ties: bool) -> bool {
+    // A scan decides this once, and is left with one comparison.
+    let (low, high) = if GREATEST { (x, best) } else { (best, x) };
+    let is_zero = best.same_bits(T::ZERO) | best.same_bits((-0.0).cast());
+    if loses_ties & !is_zero & !best.is_nan() {
+        return low <= high;
+    }
+    (low < high) | (loses_ties & (x.same_bits(best) | best.is_nan()))
+}
+
 macro_rules! extremes {
-    ($($(#[$doc:meta])* $name:ident from $identity:ident by $pick:ident, $collective:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident from $identity:ident by $pick:ident, $collective:ident, $is_greatest:literal;)*) => {$(
         $(#[$doc])*
         #[monoid]
         #[derive(Debug)]
@@ -14,6 +26,8 @@ macro_rules! extremes {
             type Input = T;
             type Output = T;
             const COMMUTATIVE: bool = true;
+            // An integer is absorbed as fast as it is tested.
+            const __IGNORES_ANY: bool = T::__IS_FLOAT;
 
             fn identity() -> Self {
                 Self(T::$identity)
@@ -27,6 +41,9 @@ macro_rules! extremes {
             fn finish(self) -> T {
                 self.0
             }
+            fn ignores(&self, x: T, _index: u64) -> bool {
+                loses::<T, $is_greatest>(x, self.0, true)
+            }
             fn join_parallel(&mut self, reducer: &mut impl Reducer) {
                 self.0 = reducer.$collective(self.0);
             }
@@ -36,9 +53,9 @@ macro_rules! extremes {
 
 extremes! {
     /// The least element, or NaN if there is one.
-    Min from HIGHEST by min_or_nan, min;
+    Min from HIGHEST by min_or_nan, min, false;
     /// The greatest element, or NaN if there is one.
-    Max from LOWEST by max_or_nan, max;
+    Max from LOWEST by max_or_nan, max, true;
 }
 
 /// The pair of [`Min`] and [`Max`].
@@ -97,6 +114,9 @@ impl<T: Number, const GREATEST: bool> ReduceOp for ArgExtreme<T, GREATEST> {
         let is_later =
             Self::attains(later.value, value) & (!Self::attains(self.value, value) | (later.index < self.index));
         *self = Self { value, index: if is_later { later.index } else { self.index } };
+    }
+    fn ignores(&self, x: T, index: u64) -> bool {
+        loses::<T, GREATEST>(x, self.value, index > self.index)
     }
     fn fold_tile(tile: [T; TILE], indices: TileIndices) -> Self {
         // Four short chains, since the search below waits for them.

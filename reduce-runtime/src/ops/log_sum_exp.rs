@@ -46,10 +46,12 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
         if self.max.is_finite() { self.max + self.sum.ln() } else { self.max }
     }
     fn fold_tile(tile: [T; TILE], _indices: TileIndices) -> Self {
-        let mut max = tile[0].cast::<T::Real>();
+        let (mut max, mut greatest) = (tile[0].cast::<T::Real>(), tile[0]);
         for k in 1..TILE {
-            max = max.max_or_nan(tile[k].cast());
+            (max, greatest) = (max.max_or_nan(tile[k].cast()), greatest.max_or_nan(tile[k]));
         }
+        // Integers compare faster as they are, and half floats once they are widened.
+        let max = if T::HIGHEST.cast::<f64>().is_finite() { greatest.cast() } else { max };
         let mut sum = exp_of_nonpositive(tile[0].cast::<T::Real>() - max);
         for k in 1..TILE {
             sum += exp_of_nonpositive(tile[k].cast::<T::Real>() - max);

@@ -56,6 +56,10 @@ impl<A: Float> Centre<A> {
 /// The later side's share of the elements, and the weight of the squared distance between the means.
 #[monoid]
 fn weights<A: Float>(earlier: u64, later: u64) -> (A, A) {
+    // Most joins of a tree are even. A GPU then skips the division, whose result would be the same.
+    if earlier == later && later > 0 {
+        return (0.5.cast(), real::<A>(later) * 0.5.cast());
+    }
     let (earlier, later) = (real::<A>(earlier), real::<A>(later));
     let total = earlier + later;
     let share = later / if total > A::ONE { total } else { A::ONE };

@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::extremes::loses;
 use crate::{Number, ReduceOp, Value, monoid};
 
 macro_rules! ends {
@@ -67,9 +68,6 @@ impl<T: Number, const K: usize> TopK<T, K> {
 
     fn beats(&self, x: T, index: u64, rank: usize) -> bool {
         let held = self.values[rank];
-        if x > held || x < held {
-            return x > held;
-        }
         let best = x.max_or_nan(held);
         (x.same_bits(best) | x.is_nan()) & (!(held.same_bits(best) | held.is_nan()) | (index < self.indices[rank]))
     }
@@ -84,20 +82,29 @@ impl<T: Number, const K: usize> ReduceOp for TopK<T, K> {
         Self { values: [T::LOWEST; K], indices: [VACANT; K] }
     }
     fn accumulate(&mut self, x: T, index: u64) {
-        for rank in (0..K).rev() {
-            if !self.beats(x, index, rank) {
-                return;
-            }
-            if rank + 1 < K {
-                (self.values[rank + 1], self.indices[rank + 1]) = (self.values[rank], self.indices[rank]);
-            }
-            (self.values[rank], self.indices[rank]) = (x, index);
+        if K == 0 || !self.beats(x, index, K - 1) {
+            return;
+        }
+        // With no early exit, a GPU keeps each rank in its own registers.
+        let mut wins = true;
+        for rank in (1..K).rev() {
+            let rises = self.beats(x, index, rank - 1);
+            let entry = if rises { (self.values[rank - 1], self.indices[rank - 1]) } else { (x, index) };
+            (self.values[rank], self.indices[rank]) =
+                if wins { entry } else { (self.values[rank], self.indices[rank]) };
+            wins = rises;
+        }
+        if wins {
+            (self.values[0], self.indices[0]) = (x, index);
         }
     }
     fn join(&mut self, later: Self) {
         for (x, index) in later.values.into_iter().zip(later.indices) {
             self.accumulate(x, index);
         }
+    }
+    fn ignores(&self, x: T, index: u64) -> bool {
+        K == 0 || loses::<T, true>(x, self.values[K - 1], index > self.indices[K - 1])
     }
 }
 
@@ -119,13 +126,14 @@ impl<T: Number, const BINS: usize> ReduceOp for Histogram<T, BINS> {
         Self([0; BINS], PhantomData)
     }
     fn accumulate(&mut self, (x, low, high): (T, T, T), _index: u64) {
-        if BINS > 0 && x >= low && x <= high {
+        let is_counted = (x >= low) & (x <= high);
+        if BINS > 0 {
             // Scaled down first, by a power of two, so that the widest range does not overflow.
             let shrink = (2 * BINS).next_power_of_two().cast::<T::Real>().recip();
             let (x, low, high) =
                 (x.cast::<T::Real>() * shrink, low.cast::<T::Real>() * shrink, high.cast::<T::Real>() * shrink);
             let bin = ((x - low) * BINS.cast() / (high - low)).cast::<u32>();
-            self.0[(bin as usize).min(BINS - 1)] += 1;
+            self.0[(bin as usize).min(BINS - 1)] += u64::from(is_counted);
         }
     }
     fn join(&mut self, later: Self) {

@@ -9,6 +9,8 @@ macro_rules! tuples {
             type Input = A::Input;
             type Output = (A::Output, $($name::Output),*);
             const COMMUTATIVE: bool = A::COMMUTATIVE $(&& $name::COMMUTATIVE)*;
+            const __OWN_TILE: bool = A::__OWN_TILE $(|| $name::__OWN_TILE)*;
+            const __IGNORES_ANY: bool = A::__IGNORES_ANY $(&& $name::__IGNORES_ANY)*;
 
             fn identity() -> Self {
                 (A::identity(), $($name::identity()),*)
@@ -26,6 +28,9 @@ macro_rules! tuples {
             }
             fn fold_tile(tile: [A::Input; TILE], indices: TileIndices) -> Self {
                 (A::fold_tile(tile, indices), $($name::fold_tile(tile, indices)),*)
+            }
+            fn ignores(&self, x: A::Input, index: u64) -> bool {
+                self.0.ignores(x, index) $(& self.$position.ignores(x, index))*
             }
             fn join_parallel(&mut self, reducer: &mut impl Reducer) {
                 self.0.join_parallel(reducer);

@@ -12,6 +12,7 @@ pub struct Reproducible<M: ReduceOp>(pub M);
 impl<M: ReduceOp> ReduceOp for Reproducible<M> {
     type Input = M::Input;
     type Output = M::Output;
+    const __OWN_TILE: bool = M::__OWN_TILE;
 
     fn identity() -> Self {
         Self(M::identity())
@@ -42,6 +43,7 @@ macro_rules! filters {
             type Input = $input;
             type Output = M::Output;
             const COMMUTATIVE: bool = M::COMMUTATIVE;
+            const __IGNORES_ANY: bool = M::__IGNORES_ANY;
 
             fn identity() -> Self {
                 Self(M::identity())
@@ -56,6 +58,9 @@ macro_rules! filters {
             }
             fn finish(self) -> M::Output {
                 self.0.finish()
+            }
+            fn ignores(&self, $pattern: $input, index: u64) -> bool {
+                !$keep || self.0.ignores($x, index)
             }
             fn join_parallel(&mut self, reducer: &mut impl Reducer) {
                 self.0.join_parallel(reducer);

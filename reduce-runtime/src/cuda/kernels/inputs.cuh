@@ -23,7 +23,14 @@ template <u32 I, class T> struct Elements {
     Array<Piece, N * sizeof(T) / sizeof(Piece)> pieces;
     RT_UNROLL
     for (u32 k = 0; k < pieces.size(); ++k) pieces.items[k] = reinterpret_cast<const Piece*>(data)[k];
-    return reinterpret<Array<T, N>>(pieces);
+    auto run = reinterpret<Array<T, N>>(pieces);
+    // The compiler would spend two or three instructions on each byte.
+    if constexpr (IS_SAME<T, u8> && N % 4 == 0) {
+      const auto words = reinterpret<Array<u32, N / 4>>(pieces);
+      RT_UNROLL
+      for (u32 k = 0; k < N; ++k) run.items[k] = u8(__byte_perm(words.items[k / 4], 0, 0x4440 + k % 4));
+    }
+    return run;
   }
 };
 

@@ -6,11 +6,23 @@ template <class To, class From> RT_FN To as(const From& x) {
   if constexpr (IS_SAME<To, From>) return x;
   else if constexpr (IS_HALF<From>) return as<To>(widen(x));
   else if constexpr (IS_HALF<To>) return narrow<To>(as<f32>(x));
+#ifdef __CUDACC__
+  // These two saturate, and turn NaN into zero, as Rust does.
+  else if constexpr (IS_SAME<From, f32> && IS_SAME<To, u32>) return __float2uint_rz(x);
+  else if constexpr (IS_SAME<From, f32> && IS_SAME<To, i32>) return __float2int_rz(x);
+  else if constexpr (IS_SAME<From, u64> && IS_SAME<To, f32>) {
+    // The compiler folds a constant only through the signed conversion. The last bit keeps the rounding.
+    const bool is_huge = i64(x) < 0;
+    const f32 part = f32(i64(is_huge ? x >> 1 | (x & 1) : x));
+    return is_huge ? part + part : part;
+  }
+#endif
   else if constexpr (IS_FLOAT<From> && !IS_FLOAT<To>) {
     constexpr From LOW = From(LEAST<To>), HALF_RANGE = From(TOP_BIT<To>);
     bool is_above = IS_SIGNED<To> ? x >= HALF_RANGE : x * From(0.5) >= HALF_RANGE;
     return x != x ? To(0) : x <= LOW ? LEAST<To> : is_above ? GREATEST<To> : demoted<To>(If<IS_NARROW<To>, i32, To>(x));
-  } else return To(promoted(x));
+  } else if constexpr (IS_NARROW<From> && !IS_SIGNED<From>) return To(u32(promoted(x)));
+  else return To(promoted(x));
 }
 
 template <class To, class From> RT_FN To cast(const From& x, Fault&) { return as<To>(x); }
@@ -90,7 +102,7 @@ template <bool IS_GREATER, class T> RT_FN T extreme(T a, T b) {
     return ((IS_GREATER ? b > a : b < a) | (b != b) | ((a == b) & (is_negative != IS_GREATER))) ? b : a;
   } else {
     auto x = promoted(a), y = promoted(b);
-    return demoted<T>((IS_GREATER ? y > x : y < x) ? y : x);
+    return fitting<T>((IS_GREATER ? y > x : y < x) ? y : x);
   }
 }
 

@@ -17,7 +17,7 @@ template <class K> struct Place {
   RT_FN LaneGroup lanes() const { return {1u << lanes_log, 1u << columns_log, threadIdx.x % WARP, EVERY_LANE}; }
 
   // Joins the states of the first `filled` groups into the first thread. The whole block calls it.
-  RT_FN void join_groups(typename K::M::State& state, u32 filled, Fault& fault) const {
+  RT_FN void join_groups(StateOf<K>& state, u32 filled, Fault& fault) const {
     using M = typename K::M;
     if constexpr (K::LAYOUT == K::BLOCKS) across_warps<M>(state, threadIdx.x, K::THREADS / WARP, filled, fault);
     else shared_tree<M>(state, group(), 1 << groups_log, rank() ? 0 : filled, column(), 1 << columns_log, fault);
@@ -29,54 +29,58 @@ template <class K> RT_FN Place<K> one_output_a_block() { return {0, 5, u32(31 - 
 // One block's share of an output that `count` blocks fold.
 template <class K> struct Piece {
   u32 number, count;
-  // This output's partials, and its count of finished pieces.
-  typename K::M::State* partials;
-  u32* ticket;
+  // A partial and a ticket for each piece. The outputs of a block share their tickets.
+  StateOf<K>* partials;
+  u32* tickets;
 };
 
-// The fixed tree over some partials. The whole GPU waits for this, so small ones are loaded four at a time.
-template <class K, class State>
-RT_FN void fold_partials(const Plan<K>& plan, const State* partials, u32 first, u32 end, Subtrees<K>& subtrees, State& state, Fault& fault) {
-  constexpr u32 BATCH = sizeof(State) <= 32 ? 4 : 1;
-#pragma unroll 1
-  for (u32 start = first; start < end; start += BATCH) {
-    State batch[BATCH];
-    RT_UNROLL
-    for (u32 k = 0; k < BATCH; ++k) batch[k] = partials[fewer(start + k, end - 1)];
-    if constexpr (BATCH == 4) {
-      if (start + 1 < end) K::M::join(batch[0], batch[1], fault);
-      if (start + 3 < end) K::M::join(batch[2], batch[3], fault);
-      if (start + 2 < end) K::M::join(batch[0], batch[2], fault);
-    }
-    state = batch[0];
-    subtrees.push(subtrees.of_thread(plan), (start - first) / BATCH, state, start + BATCH >= end, fault);
+// The partials that one thread joins.
+template <class K> constexpr u32 BATCH_LOG = sizeof(StateOf<K>) <= 32 ? 2 : 1;
+
+// The fixed tree over up to a batch of partials, `step` apart. The whole GPU waits for this, so all loads come first.
+template <class K, class State> RT_FN State fold_partials(const State* partials, u32 count, u32 step, Fault& fault) {
+  State batch[1 << BATCH_LOG<K>];
+  RT_UNROLL
+  for (u32 k = 0; k < 1 << BATCH_LOG<K>; ++k) batch[k] = partials[fewer(k, count - 1) * step];
+  if (count > 1) K::M::join(batch[0], batch[1], fault);
+  if constexpr (BATCH_LOG<K> == 2) {
+    if (count > 3) K::M::join(batch[2], batch[3], fault);
+    if (count > 2) K::M::join(batch[0], batch[2], fault);
   }
+  return batch[0];
 }
 
-// Joins the block's groups and, in the block that finishes last, the output's pieces in their order.
-// Returns whether the first thread now holds the output's state. The whole block calls it.
+// Joins the block's groups, and then the output's pieces on the fixed tree. A family is as many
+// neighbours as a block can join at once. Its last block to finish does so, and goes on to the family
+// above. Returns whether the first thread now holds the output's state. The whole block calls it.
 template <class K>
-RT_FN bool join_pieces(const Plan<K>& plan, Place<K> place, Piece<K> piece, Subtrees<K>& subtrees,
-                       typename K::M::State& state, u32 filled, Fault& fault) {
+RT_FN bool join_pieces(const Plan<K>& plan, Place<K> place, Piece<K> piece, StateOf<K>& state, u32 filled, Fault& fault) {
+  const u32 threads_log = place.lanes_log + place.groups_log, family_log = threads_log + BATCH_LOG<K>;
+  // The state stands for `2^level` pieces, and is stored in the place of their first.
 #pragma unroll 1
-  for (bool is_whole = piece.count == 1;; is_whole = true) {
+  for (u32 level = 0;; level += family_log) {
     place.join_groups(state, filled, fault);
-    if (is_whole) return true;
+    const u32 last = (piece.count - 1) >> level, own = piece.number >> level, eldest = own >> family_log << family_log;
+    if (last == 0) return true;
+    const u32 youngest = fewer(last - eldest, (1u << family_log) - 1);
+    filled = 1;
+    if (youngest == 0) continue;
     if (place.is_first()) {
-      piece.partials[piece.number] = state;
+      piece.partials[own << level] = state;
       __threadfence();
     }
     report(plan, fault);
     __syncthreads();
-    // The last piece sets the ticket back to zero for the next launch.
-    bool is_last = threadIdx.x == 0 && atomicInc(piece.ticket, piece.count - 1) == piece.count - 1;
+    // No two families have their second member in one place. The last arrival sets the ticket back to zero.
+    bool is_last = threadIdx.x == 0 && atomicInc(piece.tickets + ((eldest + 1) << level), youngest) == youngest;
     if (is_last) __threadfence();
     if (!__syncthreads_or(is_last)) return false;
 
-    u32 each_log = 32 - __clz((piece.count - 1) >> (place.lanes_log + place.groups_log));
-    u32 holders = ((piece.count - 1) >> each_log) + 1, before = place.group() << place.lanes_log;
-    u32 first = (before + place.rank()) << each_log, end = fewer(piece.count, first + (1 << each_log));
-    fold_partials(plan, piece.partials, first, end, subtrees, state, fault);
+    const u32 each_log = 32 - __clz(youngest >> threads_log), holders = (youngest >> each_log) + 1;
+    const u32 before = place.group() << place.lanes_log, first = (before + place.rank()) << each_log;
+    if (first <= youngest) {
+      state = fold_partials<K>(piece.partials + ((eldest + first) << level), fewer(youngest - first + 1, 1u << each_log), 1 << level, fault);
+    }
     place.lanes().template reduce_down<typename K::M>(state, holders > before ? fewer(holders - before, 1u << place.lanes_log) : 0, fault);
     filled = ((holders - 1) >> place.lanes_log) + 1;
   }
@@ -109,11 +113,11 @@ template <class K, class Reader> RT_FN void reduce_outputs(const Plan<K>& plan, 
     const bool exists = K::LAYOUT == K::BLOCKS || output < plan.outputs;
     Row<K, Reader> row{plan, subtrees, inputs, place.lanes(), place.rank(), fault};
     locate(row.reader, plan.dims, K::DIMS == 2 ? 1 : plan.kept, exists ? output : 0);
-    auto state = row.fold(begin, exists ? fewer(plan.len, begin + piece_len) : begin, place.group(), 1 << place.groups_log, plan.span);
+    auto state = fold(row, begin, exists ? fewer(plan.len, begin + piece_len) : begin, place.group(), 1 << place.groups_log, plan.span);
     if constexpr (IS_SPLIT) {
-      Piece<K> piece{number, pieces, plan.partials + output * pieces, plan.tickets + panel};
+      Piece<K> piece{number, pieces, plan.partials + output * pieces, plan.tickets + panel * pieces};
       u32 filled = filled_groups(place, plan.len - begin, plan.span);
-      if (!join_pieces(plan, place, piece, subtrees, state, filled, fault)) continue;
+      if (!join_pieces(plan, place, piece, state, filled, fault)) continue;
     }
     if (exists && place.is_first()) {
       if (K::LAYOUT == K::BLOCKS && plan.keeps_state) *reinterpret_cast<decltype(state)*>(plan.results) = state;

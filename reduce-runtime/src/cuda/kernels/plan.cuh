@@ -6,13 +6,16 @@ constexpr u32 TILE = 16;
 // What a state absorbs in a loop. The tail and the trees above it keep the total within 256.
 constexpr u32 MAX_RUN = 192;
 
+template <class K> using StateOf = typename K::M::State;
+template <class K> using TileOf = Array<typename K::M::Input, TILE>;
+
 // The arguments of a launch. `Plan` in tuning.rs and `Arguments` in launch.rs give their meaning.
 template <class K> struct Plan {
   u64 outputs, len, first, span, items, long_len;
   u32 columns_log, lanes_log, groups_log, pieces, depth, kept, reduced, capacity;
   typename K::M::Output* results;
-  typename K::M::State* partials;
-  typename K::M::State* stacks;
+  StateOf<K>* partials;
+  StateOf<K>* stacks;
   u32* tickets;
   u64* queue;
   const void* offsets;
@@ -39,7 +42,7 @@ template <class K> RT_FN void report(const Plan<K>& plan, Fault fault) {
 
 // The fixed tree over one thread's leaves: a subtree for each set bit of their number.
 template <class K> struct Subtrees {
-  using State = typename K::M::State;
+  using State = StateOf<K>;
   State own[K::OWN_DEPTH ? K::OWN_DEPTH : 1];
 
   RT_FN State* of_thread(const Plan<K>& plan) {

@@ -56,7 +56,7 @@ template <class K, class Reader> RT_FN void reduce_segments(const Plan<K>& plan,
     for (;;) {
       const u32 rank = lane & (width - 1);
       Row<K, Reader> row{plan, subtrees, segment_reader(plan, inputs, segment, begin), {width, 1, lane, EVERY_LANE}, rank, fault};
-      auto state = row.fold(0, len, 0, 1, len);
+      auto state = fold(row, 0, len, 0, 1, len);
       if (is_due && rank == 0) plan.results[segment] = K::M::finish(state, fault);
       if (!waiting) break;
 
@@ -91,8 +91,8 @@ template <class K, class Reader> RT_FN void reduce_queued(const Plan<K>& plan, c
     const Piece<K> piece{u32(item - first), pieces_of(plan, len), plan.partials + first, plan.tickets + first};
     const u64 start = piece.number * plan.span * WARPS;
     Row<K, Reader> row{plan, subtrees, segment_reader(plan, inputs, segment, begin), place.lanes(), place.rank(), fault};
-    auto state = row.fold(start, fewer(len, start + plan.span * WARPS), place.group(), WARPS, plan.span);
-    bool is_whole = join_pieces(plan, place, piece, subtrees, state, filled_groups(place, len - start, plan.span), fault);
+    auto state = fold(row, start, fewer(len, start + plan.span * WARPS), place.group(), WARPS, plan.span);
+    bool is_whole = join_pieces(plan, place, piece, state, filled_groups(place, len - start, plan.span), fault);
     if (is_whole && threadIdx.x == 0) plan.results[segment] = K::M::finish(state, fault);
   }
   report(plan, fault);

@@ -11,7 +11,7 @@ template <class K, class Reader> RT_FN void reduce_short(const Plan<K>& plan, co
 #pragma unroll 1
   for (u64 item = blockIdx.x; item < plan.items; item += gridDim.x) {
     const u64 first = item * (ROWS * K::THREADS) + threadIdx.x;
-    Array<typename M::Input, RUN> runs[ROWS][K::SHORT / RUN];
+    Array<typename M::Input, RUN> runs[ROWS][K::SHORT / RUN] = {};
     RT_UNROLL
     for (u32 row = 0; row < ROWS; ++row) {
       Reader next = inputs;

@@ -144,6 +144,17 @@ template <class T, class Wide> RT_FN T demoted(Wide x) {
   else return T(x);
 }
 
+// A result that is known to fit its type, which saves cutting it.
+template <class T, class Wide> RT_FN T fitting(Wide x) {
+  if constexpr (IS_NARROW<T> && !IS_SIGNED<T>) {
+    const u32 word = opaque(u32(x));
+#ifdef __CUDACC__
+    __builtin_assume(word <= GREATEST<T>);
+#endif
+    return T(word);
+  } else return demoted<T>(x);
+}
+
 [[maybe_unused]] constexpr int UNORDERED = 2;
 
 template <class T> RT_FN auto order_of(const T& a, const T& b, int) -> decltype(a.order_with(b)) { return a.order_with(b); }

@@ -1,0 +1,114 @@
+//! Any order: lane `l` takes the elements at `l` modulo 16.
+
+use std::mem::MaybeUninit;
+
+use super::{SQUARE, absorb_rows, inlined, tile};
+use crate::cpu::Cpu;
+use crate::cpu::lanes::{LANES, Lanes, Shelf, first_of, has_lanes};
+use crate::cpu::reader::Reader;
+use crate::reducer::joined;
+use crate::shape::{Strides, UNIT};
+use crate::{ReduceOp, TileIndices};
+
+/// For 16 elements to `MAX_RUN` squares.
+#[inline]
+pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    len: usize,
+    first: u64,
+    prefetches: bool,
+) -> M {
+    cpu.run(inlined!(move || {
+        let mut lanes = Lanes::from_fn(inlined!(|_| M::identity()));
+        // SAFETY: the caller vouches for the elements.
+        unsafe { absorb(&mut lanes, reader, len, first, prefetches) };
+        halve::<M, 8>(&mut lanes);
+        halve::<M, 4>(&mut lanes);
+        halve::<M, 2>(&mut lanes);
+        halve::<M, 1>(&mut lanes);
+        lanes.get(0)
+    }))
+}
+
+/// Whether a shelf holds the lanes of 16 rows.
+pub const fn fits_rows<M: ReduceOp>() -> bool {
+    has_lanes::<M>() && Shelf::<M>::PLACES >= LANES * LANES
+}
+
+/// The same for 16 or more rows, `step` apart. The lanes of 16 rows are joined together, in whole vectors.
+#[inline]
+pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    step: &Strides,
+    len: usize,
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    assert!(fits_rows::<M>());
+    // SAFETY: the caller vouches for a row for each output, and each level reads what the one before it set.
+    cpu.run(inlined!(move || unsafe {
+        let (mut shelf, mut lanes) = (Shelf::<M>::new(), Lanes::from_fn(inlined!(|_| M::identity())));
+        for strip in 0..outputs.len().div_ceil(LANES) {
+            let first = first_of(strip, outputs.len());
+            for row in 0..LANES {
+                let reader = reader.shifted(step, first + row);
+                reader.shifted(&UNIT, len / SQUARE * SQUARE).prefetch_ahead(len % SQUARE);
+                lanes.fill(inlined!(|_| M::identity()));
+                absorb(&mut lanes, reader, len, 0, true);
+                shelf.put(row * LANES, &lanes);
+            }
+            for level in (0..LANES.ilog2()).rev() {
+                for part in 0..1 << level {
+                    shelf.join_pairs(2 * part * LANES, LANES, &mut lanes);
+                    shelf.put(part * LANES, &lanes);
+                }
+            }
+            lanes.finish(&mut outputs[first..]);
+        }
+    }));
+}
+
+/// Takes lanes that hold the identity.
+#[inline(always)]
+unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
+    lanes: &mut Lanes<M>,
+    reader: R,
+    len: usize,
+    first: u64,
+    prefetches: bool,
+) {
+    // SAFETY: every position is below `len`.
+    let read = inlined!(move |position: usize| unsafe { reader.at(position) });
+    let index = inlined!(move |position: usize| first.wrapping_add(position as u64));
+    // The last 16 elements can all be read, and those past the last whole row are picked out.
+    if !len.is_multiple_of(LANES) {
+        lanes.update_briefly(inlined!(|state: &mut M, lane: usize| {
+            let (x, is_tail) = (read(len - LANES + lane), lane + len % LANES >= LANES);
+            *state = M::identity();
+            if is_tail {
+                state.accumulate(x, index(len - LANES + lane));
+            }
+        }));
+    }
+    for square in 0..len / SQUARE {
+        if prefetches {
+            reader.shifted(&UNIT, square * SQUARE).prefetch_ahead(SQUARE);
+        }
+        lanes.update(inlined!(|state: &mut M, lane: usize| {
+            let start = square * SQUARE + lane;
+            let indices = TileIndices::spaced(index(start), LANES as u64);
+            state.join(M::fold_tile(tile(inlined!(|k| read(start + k * LANES))), indices));
+        }));
+    }
+    let position = inlined!(|row: usize, lane: usize| len / SQUARE * SQUARE + row * LANES + lane);
+    let element = inlined!(|_, row, lane| (read(position(row, lane)), index(position(row, lane))));
+    absorb_rows(std::slice::from_mut(lanes), len % SQUARE / LANES, element);
+}
+
+#[inline(always)]
+fn halve<M: ReduceOp, const HALF: usize>(lanes: &mut Lanes<M>) {
+    for lane in 0..HALF {
+        lanes.set(lane, joined(lanes.get(lane), lanes.get(lane + HALF)));
+    }
+}

@@ -1,0 +1,163 @@
+//! The loops that call a monoid. Each is compiled once for each SIMD level.
+//!
+//! Every kernel requires that the elements it is asked to fold exist. `first` is the index of the first.
+
+#![allow(
+    clippy::needless_range_loop,
+    reason = "an iterator makes LLVM check at run time that lanes and input lie apart"
+)]
+
+mod interleaved;
+mod ordered;
+mod side_by_side;
+mod sift;
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+pub use interleaved::{fits_rows, interleaved, interleaved_rows};
+pub use ordered::{most_ordered, ordered};
+pub use side_by_side::{Panel, Runs};
+pub use sift::sift;
+
+use super::Cpu;
+use super::lanes::{LANES, Lanes, has_lanes};
+use super::reader::Reader;
+use crate::language::loops::unrolled;
+use crate::reducer::joined;
+use crate::shape::Strides;
+use crate::tree::Tree;
+use crate::{ReduceOp, TILE, TileIndices};
+
+/// The elements of one tile for each lane.
+pub const SQUARE: usize = TILE * LANES;
+
+/// The elements that a state absorbs in a loop. The tree above it keeps the total within 256.
+const MAX_RUN: usize = 192;
+
+/// Wraps a closure so that it is compiled into its caller, with that caller's SIMD level.
+macro_rules! inlined {
+    ($closure:expr) => {
+        std::convert::identity(
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            $closure,
+        )
+    };
+}
+
+use inlined;
+
+#[inline(always)]
+fn tile<T>(read: impl Fn(usize) -> T) -> [T; TILE] {
+    macro_rules! each {
+        ($($k:literal)*) => { [$(read($k)),*] };
+    }
+    each!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+}
+
+#[inline(always)]
+unsafe fn short_leaf<M: ReduceOp>(reader: impl Reader<Item = M::Input>, positions: Range<usize>, first: u64) -> M {
+    let mut state = M::identity();
+    for position in positions {
+        // SAFETY: the caller vouches for the positions.
+        state.accumulate(unsafe { reader.at(position) }, first.wrapping_add(position as u64));
+    }
+    state
+}
+
+/// One state at a time, for short input and large states. In any order, it takes up to `MAX_RUN` runs.
+/// Ordered monoids get the fixed tree.
+#[inline]
+pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+    let width = inlined!(|| if M::COMMUTATIVE { MAX_RUN } else { TILE });
+    // SAFETY: every position is below `len`.
+    let leaf = inlined!(move |start: usize| unsafe {
+        if !M::COMMUTATIVE && len - start >= TILE && (M::__OWN_TILE || has_lanes::<M>()) {
+            let indices = TileIndices::run(first.wrapping_add(start as u64));
+            return M::fold_tile(tile(inlined!(|k| reader.at(start + k))), indices);
+        }
+        short_leaf::<M>(reader, start..len.min(start + width()), first)
+    });
+    cpu.run_scalar::<M, _>(inlined!(move || {
+        if len < TILE || (M::COMMUTATIVE && has_lanes::<M>()) {
+            // SAFETY: as above.
+            return unsafe { short_leaf(reader, 0..len, first) };
+        }
+        let (mut tree, mut total) = (Tree::new(), M::identity());
+        for start in (0..len).step_by(width()) {
+            if M::COMMUTATIVE { total.join(leaf(start)) } else { tree.push(leaf(start), 1, joined) }
+        }
+        tree.root(joined).unwrap_or(total)
+    }))
+}
+
+/// Gives each lane of each strip `rows` more elements. `element` has that of a strip, a row and a lane, with its index.
+#[inline(always)]
+fn absorb_rows<M: ReduceOp>(
+    strips: &mut [Lanes<M>],
+    rows: usize,
+    element: impl Fn(usize, usize, usize) -> (M::Input, u64),
+) {
+    let absorb = inlined!(|state: &mut M, strip: usize, row: usize, lane: usize| {
+        let (x, index) = element(strip, row, lane);
+        state.accumulate(x, index);
+    });
+    // For a small state, a row costs less than the trip through the lanes' memory.
+    let fours = if size_of::<M>() <= 8 { rows / 4 } else { 0 };
+    for four in 0..fours {
+        for strip in 0..strips.len() {
+            strips[strip].update_briefly(inlined!(|state: &mut M, lane| unrolled(
+                0..4,
+                inlined!(|k| absorb(state, strip, 4 * four + k, lane))
+            )));
+        }
+    }
+    for row in 4 * fours..rows {
+        for strip in 0..strips.len() {
+            strips[strip].update_briefly(inlined!(|state: &mut M, lane| absorb(state, strip, row, lane)));
+        }
+    }
+}
+
+/// Finishes each output. `elements` gives its start and length, and `fold` its state if it has a tile or more.
+#[inline]
+pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    elements: impl Fn(usize) -> (R, usize),
+    step: &Strides,
+    mut fold: impl FnMut(usize) -> M,
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    cpu.run_scalar::<M, _>(inlined!(move || {
+        for (number, output) in outputs.iter_mut().enumerate() {
+            let ((reader, len), mut state) = (elements(number), M::identity());
+            if len < TILE {
+                for k in 0..len {
+                    // SAFETY: every position is below `len`.
+                    state.accumulate(unsafe { reader.shifted(step, k).read() }, k as u64);
+                }
+            } else {
+                state = fold(number);
+            }
+            output.write(state.finish());
+        }
+    }));
+}
+
+#[inline]
+pub fn join_each<M: ReduceOp>(cpu: Cpu, states: &mut [M], later: &[M]) {
+    cpu.run_scalar::<M, _>(inlined!(move || {
+        for (state, &later) in states.iter_mut().zip(later) {
+            state.join(later);
+        }
+    }));
+}
+
+#[inline]
+pub fn finish_each<M: ReduceOp>(cpu: Cpu, states: &[M], outputs: &mut [MaybeUninit<M::Output>]) {
+    cpu.run_scalar::<M, _>(inlined!(move || {
+        for (output, state) in outputs.iter_mut().zip(states) {
+            output.write(state.finish());
+        }
+    }));
+}

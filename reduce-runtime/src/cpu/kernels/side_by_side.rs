@@ -1,0 +1,172 @@
+//! An output for each lane: columns, or rows that are transposed a tile at a time.
+
+use std::mem::MaybeUninit;
+
+use smallvec::SmallVec;
+
+use super::{SQUARE, absorb_rows, inlined, tile};
+use crate::cpu::Cpu;
+use crate::cpu::lanes::{LANES, Lanes, first_of};
+use crate::cpu::reader::{Reader, TileShape};
+use crate::reducer::joined;
+use crate::shape::{MAX_INPUTS, Strides};
+use crate::{ReduceOp, TILE, TileIndices};
+
+/// The strips that take each step together, since a step waits for the one before it in its own strip.
+const TOGETHER: usize = 4;
+
+/// Runs of equal length, one for each output.
+#[derive(Clone, Copy, Debug)]
+pub struct Runs {
+    pub run_step: Strides,
+    pub element_step: Strides,
+    /// Not zero.
+    pub len: usize,
+    /// At least 16.
+    pub count: usize,
+    pub first: u64,
+    pub are_rows: bool,
+}
+
+impl Runs {
+    /// The strips that are read together from start to end: a few of rows, and all of columns.
+    fn width(&self) -> usize {
+        match (self.are_rows, self.len <= 8 * TILE) {
+            (true, true) => TOGETHER,
+            (true, false) => 1,
+            (false, _) => self.count.div_ceil(LANES),
+        }
+    }
+
+    /// Asks for what follows the square at `corner`, where the CPU would not guess it.
+    #[inline(always)]
+    fn prefetch<R: Reader>(&self, corner: R, band: usize) {
+        let (left, down) = (self.len - band * TILE, &self.element_step);
+        let prefetch_rows = inlined!(|top: R, rows| (0..rows).for_each(|k| top.shifted(down, k).prefetch(LANES)));
+        if self.are_rows {
+            let later = corner.shifted(&self.run_step, self.width() * LANES);
+            later.shifted(down, band * (SQUARE - TILE)).prefetch(SQUARE);
+        } else if left > TILE && self.count * size_of::<R::Item>() < 4096 {
+            // It follows the rows of a band only where each is a page or longer.
+            prefetch_rows(corner.shifted(down, TILE), TILE);
+        } else if left < TILE {
+            // One instruction reads every row of a short band, so it sees no stride.
+            prefetch_rows(corner.shifted(&self.run_step, 8 * TOGETHER * LANES), left);
+        }
+    }
+}
+
+/// The states of 16 or more outputs, in strips of 16.
+pub struct Panel<M> {
+    strips: Vec<Lanes<M>>,
+    count: usize,
+}
+
+impl<M: ReduceOp> Panel<M> {
+    /// Folds each run on the fixed tree, in bands of one tile.
+    #[inline(never)]
+    pub unsafe fn fold<R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, runs: &Runs) -> Self {
+        let (strips, bands, width) = (runs.count.div_ceil(LANES), runs.len.div_ceil(TILE), runs.width());
+        // A strip holds one subtree for each set bit of the number of its finished bands.
+        let mut room = SmallVec::<[Lanes<M>; 8]>::with_capacity(width * bands.ilog2() as usize);
+        let mut panel = Self { strips: Vec::with_capacity(strips), count: runs.count };
+        let (subtrees, roots) = (room.as_mut_ptr(), panel.strips.as_mut_ptr());
+        cpu.run(inlined!(move || {
+            let runs = *runs;
+            let mut group = [(); TOGETHER].map(inlined!(|()| Lanes::from_fn(inlined!(|_| M::identity()))));
+            for side in (0..strips).step_by(width) {
+                let end = strips.min(side + width);
+                for band in 0..bands {
+                    for start in (side..end).step_by(TOGETHER) {
+                        let group = &mut group[..TOGETHER.min(end - start)];
+                        let held = inlined!(|depth: usize| subtrees.wrapping_add(depth * width + start - side));
+                        // SAFETY: the caller vouches for the runs. Earlier bands stored the subtrees, and
+                        // `band + 1 < bands` has at most `bands.ilog2()` set bits.
+                        unsafe {
+                            leaves(cpu, reader, &runs, (band, start), group);
+                            push(group, band, held, (band + 1 == bands).then(|| roots.add(start)));
+                        }
+                    }
+                }
+            }
+        }));
+        // SAFETY: the last band stored every strip.
+        unsafe { panel.strips.set_len(strips) };
+        panel
+    }
+
+    #[inline]
+    pub fn join(&mut self, cpu: Cpu, later: &Self) {
+        cpu.run(inlined!(move || {
+            for (lanes, later) in self.strips.iter_mut().zip(&later.strips) {
+                lanes.update_briefly(inlined!(|state: &mut M, lane| state.join(later.get(lane))));
+            }
+        }));
+    }
+
+    #[inline]
+    pub fn finish(&self, cpu: Cpu, outputs: &mut [MaybeUninit<M::Output>]) {
+        cpu.run(inlined!(move || {
+            for (strip, lanes) in self.strips.iter().enumerate() {
+                lanes.finish(&mut outputs[first_of(strip, self.count)..]);
+            }
+        }));
+    }
+}
+
+/// Gives `group` the states of one band, for the strips from `start` on.
+#[inline(always)]
+unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    runs: &Runs,
+    (band, start): (usize, usize),
+    group: &mut [Lanes<M>],
+) {
+    let (count, first) = (TILE.min(runs.len - band * TILE), runs.first + (band * TILE) as u64);
+    let shape = TileShape { cpu, lane_step: &runs.run_step, element_step: &runs.element_step, count };
+    let top = reader.shifted(&runs.element_step, band * TILE);
+    let mut squares = [const { MaybeUninit::<R::Square>::uninit() }; TOGETHER];
+    let (mut corners, mut pitch) = ([MaybeUninit::<R::Copied>::uninit(); TOGETHER], [0; MAX_INPUTS]);
+    for strip in 0..group.len() {
+        let corner = top.shifted(&runs.run_step, first_of(start + strip, runs.count));
+        runs.prefetch(corner, band);
+        // SAFETY: the strip's runs exist, and each has `count` elements in this band.
+        corners[strip].write(unsafe { corner.in_rows(shape, squares[strip].as_mut_ptr(), &mut pitch) });
+    }
+    // SAFETY: `in_rows` gave each strip `count` rows of adjacent lanes.
+    let read = inlined!(|strip: usize, k, lane| unsafe { corners[strip].assume_init().shifted(&pitch, k).at(lane) });
+    for strip in 0..group.len() {
+        if count == TILE {
+            let indices = TileIndices::run(first);
+            group[strip].fill(inlined!(|lane| M::fold_tile(tile(inlined!(|k| read(strip, k, lane))), indices)));
+        } else {
+            group[strip].update_briefly(inlined!(|state: &mut M, _| *state = M::identity()));
+        }
+    }
+    absorb_rows(group, count % TILE, inlined!(|strip, k, lane| (read(strip, k, lane), first + k as u64)));
+}
+
+/// Adds the leaves of band number `band` to their strips' trees, whose subtrees are `held` by depth.
+/// With `roots`, it is the last band, and the whole trees go there.
+#[inline(always)]
+unsafe fn push<M: ReduceOp>(
+    group: &mut [Lanes<M>],
+    band: usize,
+    held: impl Fn(usize) -> *mut Lanes<M>,
+    roots: Option<*mut Lanes<M>>,
+) {
+    let depth = band.count_ones() as usize;
+    let kept = if roots.is_some() { 0 } else { depth - band.trailing_ones() as usize };
+    for depth in (kept..depth).rev() {
+        for strip in 0..group.len() {
+            // SAFETY: the caller vouches for the subtree.
+            let earlier = unsafe { &*held(depth).add(strip) };
+            group[strip].update_briefly(inlined!(|state: &mut M, lane| *state = joined(earlier.get(lane), *state)));
+        }
+    }
+    for strip in 0..group.len() {
+        // SAFETY: the caller vouches for the room.
+        unsafe { group[strip].copy(roots.unwrap_or(held(kept)).add(strip)) };
+    }
+}
