@@ -205,6 +205,9 @@ cases! {
         if a > b { mem::swap(&mut a, &mut b); }
         (a, Point { a: 1, b: 2 } < Point { a: 1, b: 3 }, Some(a) == Some(b))
     } ((2, 1.0), (2, 0.5)) => ((2, 0.5), true, false), ((2, f32::NAN), (2, f32::NAN)) => ((2, f32::NAN), true, false);
+    halves_compare_as_numbers: |(a, b): (f16, f16)| -> [bool; 4] { [a < b, a <= b, a > b, a >= b] }
+        (f16::NEG_ZERO, f16::ZERO) => [false, true, false, true], (f16::MIN, f16::NEG_ONE) => [true, true, false, false],
+        (f16::INFINITY, f16::MAX) => [false, false, true, true], (f16::NAN, f16::ONE) => [false; 4], (f16::ONE, -f16::NAN) => [false; 4];
     singles_saturate_to_words: |x: f32| -> (u32, i32) { (x as u32, x as i32) }
         f32::NAN => (0, 0), -1.9 => (0, -1), 3e9 => (3_000_000_000, i32::MAX), -1e30 => (0, i32::MIN), f32::INFINITY => (u32::MAX, i32::MAX);
     wide_words_round_once: |x: u64| -> u32 { (x as f32).to_bits() }

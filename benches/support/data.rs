@@ -50,7 +50,17 @@ impl<T: Element> Data<T> {
 
     pub fn new(len: usize, pattern: Pattern) -> Self {
         const CHUNK: usize = 1 << 16;
-        let mut values = vec![T::ZERO; len];
+        let mut values = Vec::<T>::with_capacity(len);
+        // NumPy asks for huge pages, which read faster, so every contender gets them.
+        // SAFETY: the range lies in the pages of the allocation, and the advice changes no byte.
+        unsafe {
+            libc::madvise(
+                values.as_mut_ptr().map_addr(|at| at & !4095).cast(),
+                len * size_of::<T>(),
+                libc::MADV_HUGEPAGE,
+            )
+        };
+        values.resize(len, T::ZERO);
         values.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, values)| {
             let mut random = fastrand::Rng::with_seed(chunk as u64);
             for (position, value) in (chunk * CHUNK..).zip(values) {

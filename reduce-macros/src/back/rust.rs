@@ -147,10 +147,16 @@ impl Writer<'_> {
                 quote_spanned!(span=> #private::operators::#name(#(#operands),*))
             }
             ExprKind::Compare(operator, left, right) => {
-                let is_equality = matches!(operator, syn::BinOp::Eq(_) | syn::BinOp::Ne(_));
-                let check = Ident::new(if is_equality { "equatable" } else { "ordered" }, span);
                 let (left, right) = (self.expr(left), self.expr(right));
-                quote_spanned!(span=> (#private::operators::#check(#left) #operator #right))
+                let name = match operator {
+                    syn::BinOp::Lt(_) => "lt",
+                    syn::BinOp::Le(_) => "le",
+                    syn::BinOp::Gt(_) => "gt",
+                    syn::BinOp::Ge(_) => "ge",
+                    _ => return quote_spanned!(span=> (#private::operators::equatable(#left) #operator #right)),
+                };
+                let name = Ident::new(name, span);
+                quote_spanned!(span=> #private::operators::#name(#left, #right))
             }
             ExprKind::ShortCircuit { all, left, right } => {
                 let (left, right) = (self.expr(left), self.expr(right));

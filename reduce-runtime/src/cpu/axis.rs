@@ -118,7 +118,7 @@ impl<R: Reader> Job<'_, R> {
             let fold = |row| row::fold(self.cpu, corner.shifted(&step, row), span, &mut room);
             kernels::one_by_one::<M, R>(
                 self.cpu,
-                |row| (corner.shifted(&step, row), span.len),
+                move |row| (corner.shifted(&step, row), span.len),
                 &span.dims[0].strides,
                 fold,
                 outputs,

@@ -20,7 +20,7 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
     (first, offsets): (usize, &[O]),
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
-    let (count, offset) = (outputs.len(), |segment: usize| offsets[segment].cast::<usize>());
+    let (count, offset) = (outputs.len(), move |segment: usize| offsets[segment].cast::<usize>());
     let work = offset(count) - offset(0) + count;
     if count > 1 && work > BLOCK {
         let half = count / 2;
@@ -34,10 +34,11 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
         );
         return;
     }
-    let (mut room, step, dims) = (R::Block::default(), &geometry.kept[0].strides, &geometry.reduced[..]);
-    let (len, reader_of) =
-        (|segment| offset(segment + 1) - offset(segment), |segment| reader.shifted(step, first + segment));
-    let elements = |segment| (reader_of(segment).shifted(&dims[0].strides, offset(segment)), len(segment));
+    let (mut room, dims) = (R::Block::default(), &geometry.reduced[..]);
+    let (segment_step, element_step) = (geometry.kept[0].strides, dims[0].strides);
+    let len = move |segment| offset(segment + 1) - offset(segment);
+    let reader_of = move |segment| reader.shifted(&segment_step, first + segment);
+    let elements = move |segment| (reader_of(segment).shifted(&element_step, offset(segment)), len(segment));
     // SAFETY: the offsets are checked.
     unsafe {
         let fold = |segment| {
@@ -48,6 +49,6 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
                 &mut room,
             )
         };
-        kernels::one_by_one::<M, R>(cpu, elements, &dims[0].strides, fold, outputs);
+        kernels::one_by_one::<M, R>(cpu, elements, &element_step, fold, outputs);
     }
 }

@@ -4,7 +4,6 @@ use std::cmp::Ordering;
 
 use half::{bf16, f16};
 
-use super::convert::Convert;
 use super::{Prelude, same, twins};
 use crate::translation::Slot;
 
@@ -95,8 +94,8 @@ macro_rules! extremes {
         $(impl Extremes for $half {
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
-                let (a, b) = (self.convert::<f32>(), other.convert::<f32>());
-                if self.is_nan() || a.lesser(b).has_bits_of(a) { self } else { other }
+                let rank = |x: Self| x.to_bits() as i16 ^ if x.is_sign_negative() { i16::MAX } else { 0 };
+                if self.is_nan() | (!other.is_nan() & (rank(self) <= rank(other))) { self } else { other }
             }
 
             #[inline(always)]

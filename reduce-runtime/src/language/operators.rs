@@ -50,7 +50,14 @@ pub trait Equality {}
     message = "`{Self}` cannot be compared with `<` or `>` in a monoid",
     note = "write `#[derive(PartialEq, PartialOrd)]` below `#[monoid]` on the type"
 )]
-pub trait Order {}
+pub trait Order {
+    /// For a half float, an integer in the same order, and whether it is a number. The comparisons
+    /// of `half` branch, which stops a loop from vectorising.
+    #[inline(always)]
+    fn half_rank(&self) -> Option<(i16, bool)> {
+        None
+    }
+}
 
 macro_rules! arithmetic {
     ($($ty:ty),* => |$a:ident, $b:ident| $operations:tt) => {$(arithmetic!(@one $ty, $a, $b, $operations);)*};
@@ -64,7 +71,6 @@ macro_rules! arithmetic {
         )*}
 
         impl Equality for $ty {}
-        impl Order for $ty {}
     };
 }
 
@@ -87,6 +93,7 @@ macro_rules! integers {
         });
         $(
             impl Bitwise for $ty {}
+            impl Order for $ty {}
 
             impl Shift for $ty {
                 #[inline(always)]
@@ -122,6 +129,22 @@ arithmetic!(f16, bf16 => |a, b| {
 signed!(i8, i16, i32, i64, i128, isize => |x| x.wrapping_neg());
 signed!(f32, f64, f16, bf16 => |x| -x);
 
+macro_rules! halves {
+    ($($ty:ty),*) => {$(
+        impl Order for $ty {
+            #[inline(always)]
+            fn half_rank(&self) -> Option<(i16, bool)> {
+                let magnitude = self.to_bits() as i16 & i16::MAX;
+                Some((if self.is_sign_negative() { -magnitude } else { magnitude }, !self.is_nan()))
+            }
+        }
+    )*};
+}
+
+halves!(f16, bf16);
+
+impl Order for f32 {}
+impl Order for f64 {}
 impl Bitwise for bool {}
 impl Equality for bool {}
 impl Order for bool {}
@@ -151,9 +174,22 @@ operators! {
     shl<T: Shift, C: Shift>(a: T, count: C) { a.shifted_left(count.as_count()) }
     shr<T: Shift, C: Shift>(a: T, count: C) { a.shifted_right(count.as_count()) }
     equatable<T: Equality>(a: T) { a }
-    ordered<T: Order>(a: T) { a }
     assignable<T: Value>(a: T) { a }
 }
+
+macro_rules! comparisons {
+    ($($name:ident $operator:tt),*) => {$(
+        #[inline(always)]
+        pub fn $name<T: Order + PartialOrd>(a: T, b: T) -> bool {
+            match (a.half_rank(), b.half_rank()) {
+                (Some((a, a_is_number)), Some((b, b_is_number))) => (a $operator b) & a_is_number & b_is_number,
+                _ => a $operator b,
+            }
+        }
+    )*};
+}
+
+comparisons!(lt <, le <=, gt >, ge >=);
 
 /// Refuses ranges, since C has no slices.
 #[inline(always)]

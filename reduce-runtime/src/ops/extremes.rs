@@ -8,10 +8,13 @@ pub(super) fn loses<T: Number, const GREATEST: bool>(x: T, best: T, loses_ties: 
     // A scan decides this once, and is left with one comparison.
     let (low, high) = if GREATEST { (x, best) } else { (best, x) };
     let is_zero = best.same_bits(T::ZERO) | best.same_bits((-0.0).cast());
-    if loses_ties & !is_zero & !best.is_nan() {
-        return low <= high;
+    if !loses_ties {
+        low < high
+    } else if is_zero | best.is_nan() {
+        (low < high) | x.same_bits(best) | best.is_nan()
+    } else {
+        low <= high
     }
-    (low < high) | (loses_ties & (x.same_bits(best) | best.is_nan()))
 }
 
 macro_rules! extremes {

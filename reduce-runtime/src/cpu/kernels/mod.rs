@@ -129,13 +129,16 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
     cpu.run_scalar::<M, _>(inlined!(move || {
+        let step = *step;
         for (number, output) in outputs.iter_mut().enumerate() {
             let ((reader, len), mut state) = (elements(number), M::identity());
             if len < TILE {
-                for k in 0..len {
-                    // SAFETY: every position is below `len`.
-                    state.accumulate(unsafe { reader.shifted(step, k).read() }, k as u64);
-                }
+                // SAFETY: every position is below `len`.
+                let mut absorb =
+                    inlined!(|k: usize| state.accumulate(unsafe { reader.shifted(&step, k).read() }, k as u64));
+                // Straight-line code folds what depends on the count alone.
+                unrolled(0..len.min(4), &mut absorb);
+                (4..len).for_each(absorb);
             } else {
                 state = fold(number);
             }
