@@ -5,7 +5,6 @@ use std::cell::{LazyCell, RefCell};
 use std::ffi::c_void;
 use std::time::Instant;
 
-use rayon::prelude::*;
 use reduce_runtime::cuda::{Cache, DeviceArray, DeviceSource, DeviceView, DeviceViewMut, Queue};
 use reduce_runtime::cust::stream::Stream;
 use reduce_runtime::ndarray::{ArrayView, Axis};
@@ -93,11 +92,6 @@ fn mean_digest<M: Job>(outputs: impl IntoIterator<Item = M::Output, IntoIter: Ex
     outputs.map(M::digest).sum::<f64>() / count
 }
 
-fn mean_of_folds<M: Job>(states: impl IndexedParallelIterator<Item = M>) -> f64 {
-    let count = states.len() as f64;
-    states.map(|state| M::digest(state.finish())).sum::<f64>() / count
-}
-
 impl<T: Element> Pool<'_, T> {
     fn cell(&self, job: &str, call: &str, measure: impl FnOnce(String) -> Cell) {
         let name = format!("{job} {} {call}", self.name);
@@ -173,11 +167,7 @@ impl<T: Element> Pool<'_, T> {
             let ours =
                 self.bench.enqueued::<M>(outputs, |queue, _, out| queue.reduce_axis_into::<M>(&view, Axis(axis), out));
             let on_host = ArrayView::from_shape(shape, &self.loaded.0.values[..len]).unwrap();
-            let lanes: Vec<_> = on_host.lanes(Axis(axis)).into_iter().collect();
-            let expected = Some(mean_of_folds::<M>(lanes.into_par_iter().map(|lane| match lane.to_slice() {
-                Some(row) => rayon_fold(row),
-                None => rayon_fold(&lane.to_vec()),
-            })));
+            let expected = Some(mean_digest::<M>(reduce_runtime::reduce_axis::<M>(on_host, Axis(axis)).unwrap()));
             let peers = self.python(M::NAME, 0, (shape, axis), label == "table");
             Cell {
                 name,
@@ -223,9 +213,8 @@ impl Pool<'_, f32> {
                 });
                 Timing::new("cub", seconds, mean_digest::<Sum<f32>>(sums.to_vec().unwrap()))
             });
-            let expected = Some(mean_of_folds::<M>(
-                offsets.par_windows(2).map(|ends| rayon_fold(&data.values[ends[0] as usize..ends[1] as usize])),
-            ));
+            let expected =
+                Some(mean_digest::<M>(reduce_runtime::reduce_segments::<M>(&data.values, &offsets).unwrap()));
             Cell {
                 name,
                 ours,

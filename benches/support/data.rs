@@ -36,7 +36,6 @@ pub enum Pattern {
 
 pub struct Data<T> {
     pub values: Vec<T>,
-    pub name: String,
     file: OnceLock<NamedTempFile>,
 }
 
@@ -72,7 +71,7 @@ impl<T: Element> Data<T> {
                 *value = reduce_runtime::Scalar::cast(share * T::RANGE);
             }
         });
-        Self { values, name: Self::name(pattern), file: OnceLock::new() }
+        Self { values, file: OnceLock::new() }
     }
 
     pub fn path(&self) -> &Path {

@@ -49,6 +49,7 @@ macro_rules! jobs {
     )*};
 }
 
+// A long product leaves the range of a float at a point that depends on the grouping, so it has no answer to compare.
 jobs! {
     "sum": [T: Number] Sum<T>, |sum| sum;
     "product": [T: Number] Product<T>, |_| 0;
@@ -76,7 +77,7 @@ jobs! {
     "own-entropy-4B": [] Entropy, |entropy| entropy.nats;
     "own-ordered-ema-8B": [] Ema, |ema| ema;
     "own-signs-16B": [] Signs, |signs| signs.gains;
-    "own-ordered-drawdown-16B": [] Drawdown, |fall| fall;
+    "own-ordered-drawdown-16B": [] Drawdown, |(largest, last)| largest + last;
     "own-powers-64B": [] Powers, |powers| powers.sums[1];
     "own-ordered-filters-64B": [] Filters<8>, |filters| filters.values[7];
     "own-buckets-512B": [] Buckets, |buckets| buckets.0[3];
@@ -204,7 +205,7 @@ impl<const N: usize> ReduceOp for Filters<N> {
     }
 }
 
-/// The largest fall from an earlier value.
+/// The largest fall from an earlier value, and the fall to the last one.
 #[monoid]
 pub struct Drawdown {
     high: f32,
@@ -216,7 +217,7 @@ pub struct Drawdown {
 #[monoid]
 impl ReduceOp for Drawdown {
     type Input = f32;
-    type Output = f32;
+    type Output = (f32, f32);
 
     fn identity() -> Self {
         Self { high: f32::NEG_INFINITY, low: f32::INFINITY, fall: 0.0, last: f32::NAN }
@@ -230,7 +231,7 @@ impl ReduceOp for Drawdown {
         self.low = self.low.min(later.low);
         self.last = if later.last.is_nan() { self.last } else { later.last };
     }
-    fn finish(self) -> f32 {
-        self.fall
+    fn finish(self) -> (f32, f32) {
+        (self.fall, self.high - self.last)
     }
 }

@@ -11,7 +11,7 @@ pub mod report;
 
 use std::time::Instant;
 
-/// The median seconds a call, over seven batches that each take about `batch_seconds`.
+/// The median seconds a call, over seven batches that each take about `batch_seconds`, or three of a slow call.
 pub fn timed(batch_seconds: f64, mut call: impl FnMut(usize), mut finish: impl FnMut()) -> f64 {
     let mut number = 0;
     let mut batch = |calls: usize| {

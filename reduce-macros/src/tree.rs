@@ -165,11 +165,11 @@ pub enum ExprKind {
     Call(HoleId, Callee, Vec<Expr>),
     /// Control flow that stands as an operand, and so needs a typed temporary.
     Typed(HoleId, Box<Expr>),
-    Block(Option<Label>, Block),
+    Block(Option<LabelId>, Block),
     If(Vec<Condition>, Block, Option<Box<Expr>>),
     Match(Box<Expr>, Vec<Arm>),
     /// `while`, or `loop` when there is no condition.
-    Loop(Label, Vec<Condition>, Block),
+    Loop(LabelId, Vec<Condition>, Block),
     For(Box<ForLoop>),
     Break(LabelId, Option<Box<Expr>>),
     Continue(LabelId),
@@ -194,10 +194,6 @@ pub enum Callee {
     Helper(syn::Path),
 }
 
-pub struct Label {
-    pub id: LabelId,
-}
-
 /// One link of an `&&` chain in `if`, `while` or a guard.
 pub enum Condition {
     Test(Expr),
@@ -211,7 +207,7 @@ pub struct Arm {
 }
 
 pub struct ForLoop {
-    pub label: Label,
+    pub label: LabelId,
     /// The whole pattern for Rust. CUDA C binds the parts held by `sequence`.
     pub pattern: TokenStream,
     pub sequence: Sequence,

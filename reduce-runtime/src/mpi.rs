@@ -9,7 +9,7 @@ use ::mpi::ffi::MPI_Datatype;
 use ::mpi::topology::Communicator;
 
 use crate::reducer::joined;
-use crate::tree::Tree;
+use crate::tree::root;
 use crate::value::Outline;
 use crate::{ReduceOp, Reducer, TILE, Value};
 
@@ -67,12 +67,6 @@ fn gather<T: Value>(ranks: &impl Communicator, value: T) -> Vec<T> {
     let mut all = vec![0; own.len() * ranks.size() as usize];
     ranks.all_gather_into(&own[..], &mut all[..]);
     all.chunks(own.len()).map(|packed| outline.unpack(packed)).collect()
-}
-
-fn root<T: Copy>(values: impl IntoIterator<Item = T>, combine: fn(T, T) -> T) -> Option<T> {
-    let mut tree = Tree::new();
-    values.into_iter().for_each(|value| tree.push(value, 1, combine));
-    tree.root(combine)
 }
 
 /// This rank's share of `len` elements, such that every share is a subtree of the fixed tree.

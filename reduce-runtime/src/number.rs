@@ -38,9 +38,8 @@ pub trait Number: Scalar + Arithmetic + NumberMethods {
     const LOWEST: Self;
     /// The greatest value: `MAX` or infinity.
     const HIGHEST: Self;
-
-    #[doc(hidden)]
-    const __IS_FLOAT: bool;
+    /// Whether this is a float, of any width.
+    const IS_FLOAT: bool;
 
     /// The type of sums and products: at least 64 bits for integers, and 32 for floats.
     type Wide: Number;
@@ -95,7 +94,7 @@ pub trait Float:
 }
 
 macro_rules! numbers {
-    ($($ty:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident, $wide:ty, $real:ty;)*) => {$(
+    ($($ty:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident, $wide:ty, $real:ty, $is_float:literal;)*) => {$(
         impl Scalar for $ty {}
 
         impl Number for $ty {
@@ -103,7 +102,7 @@ macro_rules! numbers {
             const ONE: Self = $one;
             const LOWEST: Self = <$ty>::$lowest;
             const HIGHEST: Self = <$ty>::$highest;
-            const __IS_FLOAT: bool = matches!(stringify!($highest).as_bytes(), b"INFINITY");
+            const IS_FLOAT: bool = $is_float;
             type Wide = $wide;
             type Real = $real;
         }
@@ -112,7 +111,7 @@ macro_rules! numbers {
 
 macro_rules! integers {
     ($($($ty:ty),* => $wide:ty;)*) => {$($(
-        numbers!($ty: 0, 1, MIN, MAX, $wide, f64;);
+        numbers!($ty: 0, 1, MIN, MAX, $wide, f64, false;);
 
         impl Bits for $ty {
             const NONE: Self = 0;
@@ -127,7 +126,7 @@ macro_rules! integers {
 
 macro_rules! floats {
     ($($ty:ty),*) => {$(
-        numbers!($ty: 0.0, 1.0, NEG_INFINITY, INFINITY, $ty, $ty;);
+        numbers!($ty: 0.0, 1.0, NEG_INFINITY, INFINITY, $ty, $ty, true;);
 
         impl Float for $ty {
             const NAN: Self = <$ty>::NAN;
@@ -149,8 +148,8 @@ integers! {
 }
 floats!(f32, f64);
 numbers! {
-    f16: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY, f32, f32;
-    bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY, f32, f32;
+    f16: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY, f32, f32, true;
+    bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY, f32, f32, true;
 }
 
 impl Scalar for bool {}

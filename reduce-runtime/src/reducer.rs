@@ -7,7 +7,7 @@ use std::str::FromStr;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use crate::language::field::{self, Field};
-use crate::tree::Tree;
+use crate::tree::root;
 use crate::{Error, Integer, Number, ReduceOp, Value};
 
 /// One participant's handle on a scope. Every participant makes the same calls in the same order,
@@ -133,9 +133,7 @@ impl Reducer for Team {
             send(value);
             return receive(&self.links[0]);
         }
-        let mut tree = Tree::new();
-        std::iter::once(value).chain(self.links.iter().map(receive)).for_each(|value| tree.push(value, 1, combine));
-        let total = tree.root(combine).unwrap_or(value);
+        let total = root(std::iter::once(value).chain(self.links.iter().map(receive)), combine).unwrap_or(value);
         send(total);
         total
     }

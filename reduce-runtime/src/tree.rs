@@ -2,6 +2,9 @@
 
 use smallvec::SmallVec;
 
+/// The elements or tiles that a state absorbs in a loop. A tail and the trees above keep the total within 256.
+pub(crate) const MAX_RUN: usize = 192;
+
 /// The complete subtrees of the values so far, largest first: one for each set bit of their count.
 #[derive(Clone, Debug)]
 pub(crate) struct Tree<T> {
@@ -33,6 +36,13 @@ impl<T: Copy> Tree<T> {
         }
         Some(later)
     }
+}
+
+/// The fixed tree over `values`.
+pub(crate) fn root<T: Copy>(values: impl IntoIterator<Item = T>, combine: fn(T, T) -> T) -> Option<T> {
+    let mut tree = Tree::new();
+    values.into_iter().for_each(|value| tree.push(value, 1, combine));
+    tree.root(combine)
 }
 
 /// The length of the left subtree of `len` elements, for more than a leaf of them.

@@ -275,7 +275,7 @@ impl Writer<'_> {
         let optional = |value: &Option<Box<Expr>>| value.as_ref().map(|value| self.expr(value));
         match &expr.kind {
             ExprKind::Block(name, block) => {
-                let (name, block) = (name.iter().map(|name| label(name.id)), self.block(block));
+                let (name, block) = (name.iter().map(|name| label(*name)), self.block(block));
                 quote_spanned!(span=> #(#name:)* #block)
             }
             ExprKind::If(conditions, then, otherwise) => {
@@ -293,7 +293,7 @@ impl Writer<'_> {
                 quote_spanned!(span=> match #subject { #(#arms)* })
             }
             ExprKind::Loop(name, conditions, block) => {
-                let (name, test, block) = (label(name.id), self.conditions(conditions), self.block(block));
+                let (name, test, block) = (label(*name), self.conditions(conditions), self.block(block));
                 if conditions.is_empty() {
                     quote_spanned!(span=> #name: loop #block)
                 } else {
@@ -325,7 +325,7 @@ impl Writer<'_> {
             let (private, inline) = (self.runtime.private(span), inline());
             return quote_spanned!(span=> #private::loops::unrolled(#sequence, #inline |#pattern| #block));
         }
-        let name = label(repeat.label.id);
+        let name = label(repeat.label);
         quote_spanned!(span=> #name: for #pattern in #sequence #block)
     }
 

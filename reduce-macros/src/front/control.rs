@@ -2,7 +2,7 @@
 
 use super::bare;
 use super::function::{Checker, Target};
-use crate::tree::{Arm, Condition, ExprKind, Label, LabelId};
+use crate::tree::{Arm, Condition, ExprKind, LabelId};
 
 impl Checker<'_> {
     pub fn control(&mut self, source: &syn::Expr) -> ExprKind {
@@ -54,13 +54,13 @@ impl Checker<'_> {
         name: &Option<syn::Label>,
         is_loop: bool,
         check: impl FnOnce(&mut Self) -> T,
-    ) -> (Label, T) {
+    ) -> (LabelId, T) {
         let id = self.labels;
         self.labels += 1;
         self.targets.push(Target { id, name: name.as_ref().map(|label| label.name.ident.clone()), is_loop });
         let checked = check(self);
         self.targets.pop();
-        (Label { id }, checked)
+        (id, checked)
     }
 
     fn target(&self, name: &Option<syn::Lifetime>) -> Option<LabelId> {

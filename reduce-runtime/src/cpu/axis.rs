@@ -6,9 +6,10 @@ use smallvec::SmallVec;
 
 use super::Cpu;
 use super::kernels::{self, Panel, Runs};
-use super::lanes::{LANES, has_lanes};
+use super::lanes::{LANES, has_lanes, is_small};
 use super::reader::Reader;
-use super::row::{self, BLOCK, Span, both};
+use super::row::{self, BLOCK, FEW, Span};
+use super::threads::both;
 use crate::ReduceOp;
 use crate::shape::{Geometry, locate};
 
@@ -74,7 +75,7 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     geometry: &Geometry,
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
-    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, size_of::<M>() <= 8 && !M::__OWN_TILE);
+    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_small::<M>() && !M::__OWN_TILE);
     Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs);
 }
 
@@ -107,14 +108,14 @@ impl<R: Reader> Job<'_, R> {
     ) {
         let (corner, mut room) = (self.reader_of(first), R::Block::default());
         let step = self.geometry.inner_kept().strides;
+        let is_interleaved = span.len >= FEW && !row::sifts::<M>(span.len) && self.geometry.has_adjacent_elements();
+        if const { kernels::fits_rows::<M>() && M::COMMUTATIVE } && is_interleaved {
+            // SAFETY: `share` gives 16 or more outputs along the inner kept dimension, and each row has
+            // from 16 to `BLOCK` adjacent elements.
+            return unsafe { kernels::interleaved_rows::<M, R>(self.cpu, corner, &step, span.len, outputs) };
+        }
         // SAFETY: `share` gives outputs along the inner kept dimension, and the span is all of a row.
         unsafe {
-            if const { kernels::fits_rows::<M>() && M::COMMUTATIVE }
-                && row::is_interleaved::<M>(span.len)
-                && self.geometry.has_adjacent_elements()
-            {
-                return kernels::interleaved_rows::<M, R>(self.cpu, corner, &step, span.len, outputs);
-            }
             let fold = |row| row::fold(self.cpu, corner.shifted(&step, row), span, &mut room);
             kernels::one_by_one::<M, R>(
                 self.cpu,

@@ -1,9 +1,7 @@
 //! Flags that are packed eight to a byte, least significant first.
 
 use super::Source;
-use super::lanes::LANES;
 use super::reader::{Elements, Reader, TileShape};
-use super::transpose::Square;
 use crate::shape::{Dim, Extent, Extents};
 
 /// `len` flags of `bytes`, from bit number `first` on.
@@ -38,7 +36,7 @@ impl Reader for Bitmap<'_> {
     type Item = bool;
     type Copied = Elements<bool>;
     type Block = Vec<[bool; 8]>;
-    type Square = Square<bool>;
+    type Square = ();
 
     #[inline(always)]
     fn shifted(self, step: &[isize], count: usize) -> Self {
@@ -58,13 +56,7 @@ impl Reader for Bitmap<'_> {
         Elements(room.as_flattened().as_ptr().wrapping_add(first % 8))
     }
 
-    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Square<bool>, pitch: &mut [isize]) -> Elements<bool> {
-        for position in 0..tile.count * LANES {
-            let place = self.shifted(tile.element_step, position / LANES).shifted(tile.lane_step, position % LANES);
-            // SAFETY: the caller vouches for the room, which holds a tile for each lane.
-            unsafe { room.cast::<bool>().add(position).write(place.read()) };
-        }
-        pitch[0] = LANES as isize;
-        Elements(room.cast())
+    unsafe fn in_rows(self, _: TileShape<'_>, _: *mut (), _: &mut [isize]) -> Elements<bool> {
+        unreachable!("a bitmap is only reduced whole, through `adjacent`")
     }
 }

@@ -37,6 +37,11 @@ pub const fn has_lanes<M: ReduceOp>() -> bool {
     fits_lanes::<M>() && size_of::<M::Input>() <= 64
 }
 
+/// Whether a state is so small that absorbing an element is likely to take an instruction or two.
+pub const fn is_small<M: ReduceOp>() -> bool {
+    size_of::<M>() <= 8
+}
+
 impl<T: Value> Lanes<T> {
     #[inline(always)]
     pub fn from_fn(value: impl FnMut(usize) -> T) -> Self {
@@ -58,9 +63,9 @@ impl<T: Value> Lanes<T> {
         self.update_first(LANES, change);
     }
 
-    /// For a short `change`.
+    /// For a `change` so short that the loop needs [`uncounted_lanes`].
     #[inline(always)]
-    pub fn update_briefly(&mut self, change: impl FnMut(&mut T, usize)) {
+    pub fn update_uncounted(&mut self, change: impl FnMut(&mut T, usize)) {
         self.update_first(uncounted_lanes(), change);
     }
 

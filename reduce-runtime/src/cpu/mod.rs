@@ -10,6 +10,7 @@ mod row;
 mod segments;
 mod source;
 mod streaming;
+mod threads;
 mod transpose;
 
 use std::mem::MaybeUninit;

@@ -152,7 +152,7 @@ impl<T: Value> Reader for Elements<T> {
         for line in 0..(count * size_of::<T>()).div_ceil(64).min(32) {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0.cast::<i8>().wrapping_add(line * 64)) }; // HINT
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0.cast::<i8>().wrapping_add(line * 64)) };
         }
     }
 }

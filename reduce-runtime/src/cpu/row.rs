@@ -7,22 +7,24 @@ use super::Cpu;
 use super::kernels::{self, SQUARE};
 use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
+use super::threads::both;
 use crate::ReduceOp;
 use crate::reducer::joined;
 use crate::shape::{Dim, UNIT};
 use crate::tree::{Tree, left_len};
 
-/// The elements that one kernel call folds. A copy of them stays in the second-level cache.
+/// The usual [`block_len`]. A copy of so many elements stays in the second-level cache.
 pub const BLOCK: usize = 1 << 14;
 
-/// Lanes absorb a short input sooner than a scan gets going, unless a tile is real work.
-fn sifts<M: ReduceOp>(len: usize) -> bool {
-    can_sift::<M>() && (M::__OWN_TILE || !has_lanes::<M>() || len > 4096)
-}
+/// A longer row is unlikely to be in a core's own caches.
+const CACHE_BYTES: usize = 2 << 20;
 
-/// Whether [`fold_block`] takes so many elements in one call of [`kernels::interleaved`].
-pub fn is_interleaved<M: ReduceOp>(len: usize) -> bool {
-    has_lanes::<M>() && M::COMMUTATIVE && (FEW..=BLOCK).contains(&len) && !sifts::<M>(len)
+/// Below this many elements, starting and joining lanes costs more than it saves.
+pub const FEW: usize = 2 * LANES;
+
+/// Lanes absorb a short input sooner than a scan gets going, unless a tile is real work.
+pub fn sifts<M: ReduceOp>(len: usize) -> bool {
+    can_sift::<M>() && (M::__OWN_TILE || !has_lanes::<M>() || len > 4096)
 }
 
 /// The most elements that [`fold_block`] takes.
@@ -39,24 +41,6 @@ pub const fn block_len<M: ReduceOp>() -> usize {
 
 const fn can_sift<M: ReduceOp>() -> bool {
     M::COMMUTATIVE && M::__IGNORES_ANY
-}
-
-/// A longer row is unlikely to be in a core's own caches.
-const CACHE_BYTES: usize = 2 << 20;
-
-/// Below this many elements, starting and joining lanes costs more than it saves.
-const FEW: usize = 2 * LANES;
-
-/// Waking other threads costs about as much as summing this many elements.
-const WORTH_WAKING: usize = 1 << 18;
-
-/// Once threads are awake, they share work down to this many elements.
-const WORTH_SHARING: usize = 1 << 15;
-
-/// Runs two halves of `work` elements, on two threads where that pays.
-pub fn both<A: Send, B: Send>(work: usize, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
-    let is_worth_it = work > WORTH_WAKING || (work > WORTH_SHARING && rayon::current_thread_index().is_some());
-    if is_worth_it && rayon::current_num_threads() > 1 { rayon::join(a, b) } else { (a(), b()) }
 }
 
 /// The row-major positions `start..start + len` of some dimensions.

@@ -3,7 +3,8 @@
 use std::mem::MaybeUninit;
 
 use super::reader::Reader;
-use super::row::{self, BLOCK, Span, both};
+use super::row::{self, BLOCK, Span};
+use super::threads::both;
 use super::{Cpu, kernels};
 use crate::shape::Geometry;
 use crate::{Integer, ReduceOp};

@@ -46,12 +46,12 @@ pub unsafe fn transpose<T: Value>(
             }
         }
         let _ = cpu;
-        one_by_one(from, lane_step, element_step, count, to);
+        gather(from, lane_step, element_step, count, to);
     }
 }
 
 #[inline(never)]
-unsafe fn one_by_one<T: Copy>(from: *const T, lane_step: isize, element_step: isize, count: usize, to: *mut T) {
+unsafe fn gather<T: Copy>(from: *const T, lane_step: isize, element_step: isize, count: usize, to: *mut T) {
     for k in 0..count {
         for lane in 0..LANES {
             // SAFETY: see `transpose`.
@@ -134,6 +134,7 @@ mod avx2 {
 
     use super::LANES;
 
+    /// For a `count` of 4 or more.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub unsafe fn fours(from: *const f32, lane_step: isize, count: usize, to: *mut f32) {
@@ -157,6 +158,7 @@ mod avx2 {
         }
     }
 
+    /// For a `count` of 2 or more.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub unsafe fn eights(from: *const f64, lane_step: isize, count: usize, to: *mut f64) {

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 
 use super::cache::Cache;
 use super::nvrtc::Nvrtc;
+use super::profile::Profile;
 use super::source;
-use super::variant::{Inputs, Profile, RANKS, SHORT_LENS, Schedule, Variant};
+use super::variant::{Inputs, RANKS, SHORT_LENS, Schedule, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The last option leaves out what the library's own kernels never use, which saves time.

@@ -10,9 +10,10 @@ use smallvec::SmallVec;
 
 use super::driver::{self, Context};
 use super::memory::{DeviceMemory, PinnedMemory};
-use super::operands::{DeviceSource, Operands, RawOffsets};
+use super::offsets::RawOffsets;
+use super::operands::{DeviceSource, Operands};
+use super::profile::Profile;
 use super::tuning::{Plan, Tuner};
-use super::variant::Profile;
 use super::{DeviceView, Gpu};
 use crate::shape::Geometry;
 use crate::{Error, Integer, ReduceOp, Result};

@@ -11,8 +11,9 @@ use cust::sys::{CUfunction, CUmodule};
 use super::compiler::{Author, Compiler};
 use super::driver::{self, Context};
 use super::nvrtc::Nvrtc;
+use super::profile::Profile;
 use super::source;
-use super::variant::{Form, Profile, Variant};
+use super::variant::{Form, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The codes with which a driver refuses a cubin.

@@ -21,7 +21,10 @@ mod memory;
 #[cfg(feature = "nvrtc")]
 mod nvrtc;
 #[cfg(feature = "cuda")]
+mod offsets;
+#[cfg(feature = "cuda")]
 pub(crate) mod operands;
+mod profile;
 #[cfg(feature = "cuda")]
 mod queue;
 mod source;
@@ -36,7 +39,8 @@ pub use self::{
     array::{DeviceArray, HostArray},
     gpu::{Destination, Gpu},
     host::HostReduction,
-    operands::{DeviceSource, Offsets},
+    offsets::Offsets,
+    operands::DeviceSource,
     queue::Queue,
     view::{DeviceView, DeviceViewMut},
 };

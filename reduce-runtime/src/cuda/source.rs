@@ -1,8 +1,10 @@
 //! CUDA C: the prelude, a monoid's definitions, and the entry point of one kernel.
 
-use super::variant::{Profile, RANKS, Schedule, Token, Variant};
+use super::profile::Profile;
+use super::variant::{RANKS, Schedule, Token, Variant};
 use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
 use crate::translation::{Callable, Translation};
+use crate::tree::MAX_RUN;
 use crate::{Error, ReduceOp, Result, TileIndices, Value};
 
 const PRELUDE: &str = concat!(
@@ -108,9 +110,8 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
     let (threads, blocks) = profile.occupancy(schedule);
     let (run, tiles, own_depth) = (profile.run(variant), profile.tiles(variant), profile.own_depth());
     let (is_buffered, is_tiled, is_staged) = (profile.is_buffered(), profile.is_tiled(), profile.is_staged());
-    let has_short_rows = profile.is_light() && !matches!(schedule, Schedule::Blocks | Schedule::Queued);
-    let has_batches = profile.is_light() && !matches!(schedule, Schedule::Columns | Schedule::Abreast);
-    let is_transposed = (4..=8).contains(&profile.input.size);
+    let (has_short_rows, has_batches) = (profile.has_short_rows(schedule), profile.has_batches(schedule));
+    let is_transposed = profile.is_transposed();
     let short = if let Schedule::Short(len) = schedule { len } else { 0 };
     let (layout, body, extra) = match schedule {
         Schedule::Short(_) => ("GROUPS", "reduce_short", include_str!("kernels/short.cuh")),
@@ -132,7 +133,7 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
 struct Kernel {{
   using M = {monoid};
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
-  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short};
+  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short}, MAX_RUN = {MAX_RUN};
   static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, IS_STAGED = {is_staged};
   static constexpr bool HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches}, IS_TRANSPOSED = {is_transposed};
 }};

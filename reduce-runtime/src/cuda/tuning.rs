@@ -1,7 +1,9 @@
 //! The schedule of a call, as a pure function of its shape, its monoid and the GPU's size.
 
-use super::variant::{Profile, RANKS, SHORT_LENS, Schedule, Variant};
+use super::profile::Profile;
+use super::variant::{RANKS, SHORT_LENS, Schedule, Variant};
 use crate::shape::Geometry;
+use crate::tree::MAX_RUN;
 use crate::{Error, Result, TILE};
 
 const WARP: usize = 32;
@@ -160,7 +162,6 @@ impl Tuner {
         second.capacity = len / first.long_len + len / (second.span * warps);
         // The first kernel counts pieces as its own warps would take them.
         (first.span, first.capacity) = (second.span * second.threads / first.threads, second.capacity);
-        (second.lanes, second.groups) = (WARP, warps);
         (second.items, second.partials, second.tickets) = (second.capacity, second.capacity, second.capacity);
         let mut second = self.finish(second, second.span / WARP);
         second.blocks = second.blocks.min(self.resident(&second));
@@ -192,7 +193,7 @@ impl Tuner {
 
     /// Sizes the grid and the subtrees, for threads that each fold up to so many elements.
     fn finish(&self, mut plan: Plan, elements: usize) -> Plan {
-        let tiles_in_leaf = if self.profile.is_commutative { 192 } else { 1 };
+        let tiles_in_leaf = if self.profile.is_commutative { MAX_RUN } else { 1 };
         let leaves = elements.div_ceil(TILE * tiles_in_leaf) + 1;
         plan.depth = if self.profile.own_depth() == 0 { leaves.ilog2() as usize } else { 0 };
         let affordable = SCRATCH_BYTES / (plan.threads * plan.depth * self.profile.state.size).max(1);

@@ -216,7 +216,7 @@ impl<T: Number> ReduceOp for Norm2<T> {
     fn accumulate(&mut self, x: T, _index: u64) {
         let x = x.cast::<f64>();
         // Every integer and every narrower float is ordinary.
-        if T::Real::MANTISSA_DIGITS < f64::MANTISSA_DIGITS || T::HIGHEST.cast::<f64>().is_finite() {
+        if T::Real::MANTISSA_DIGITS < f64::MANTISSA_DIGITS || !T::IS_FLOAT {
             self.ordinary = x.mul_add(x, self.ordinary);
             return;
         }

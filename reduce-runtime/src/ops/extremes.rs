@@ -2,6 +2,23 @@
 
 use crate::{Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
 
+#[monoid]
+fn better<T: Number, const GREATEST: bool>(a: T, b: T) -> T {
+    if GREATEST { a.max_or_nan(b) } else { a.min_or_nan(b) }
+}
+
+#[monoid]
+fn attains<T: Number>(x: T, best: T) -> bool {
+    x.same_bits(best) | x.is_nan()
+}
+
+/// Whether the element `x` ranks above `held`. Each is a value and its index.
+#[monoid]
+pub(super) fn beats<T: Number, const GREATEST: bool>(x: (T, u64), held: (T, u64)) -> bool {
+    let best = better::<T, GREATEST>(held.0, x.0);
+    attains(x.0, best) & (!attains(held.0, best) | (x.1 < held.1))
+}
+
 /// Whether `x` cannot displace `best`. It may miss a NaN or a zero that cannot.
 #[monoid]
 pub(super) fn loses<T: Number, const GREATEST: bool>(x: T, best: T, loses_ties: bool) -> bool {
@@ -30,7 +47,7 @@ macro_rules! extremes {
             type Output = T;
             const COMMUTATIVE: bool = true;
             // An integer is absorbed as fast as it is tested.
-            const __IGNORES_ANY: bool = T::__IS_FLOAT;
+            const __IGNORES_ANY: bool = T::IS_FLOAT;
 
             fn identity() -> Self {
                 Self(T::$identity)
@@ -78,7 +95,7 @@ pub struct ArgExtreme<T: Number, const GREATEST: bool> {
     index: u64,
 }
 
-const NO_INDEX: u64 = u64::MAX;
+pub(super) const NO_INDEX: u64 = u64::MAX;
 
 #[monoid]
 impl<T: Number, const GREATEST: bool> ArgExtreme<T, GREATEST> {
@@ -90,14 +107,6 @@ impl<T: Number, const GREATEST: bool> ArgExtreme<T, GREATEST> {
     /// The element, or the identity of [`Min`] or [`Max`] for empty input.
     pub fn value(&self) -> T {
         self.value
-    }
-
-    fn better(a: T, b: T) -> T {
-        if GREATEST { a.max_or_nan(b) } else { a.min_or_nan(b) }
-    }
-
-    fn attains(x: T, best: T) -> bool {
-        x.same_bits(best) | x.is_nan()
     }
 }
 
@@ -113,9 +122,8 @@ impl<T: Number, const GREATEST: bool> ReduceOp for ArgExtreme<T, GREATEST> {
         self.join(Self { value: x, index });
     }
     fn join(&mut self, later: Self) {
-        let value = Self::better(self.value, later.value);
-        let is_later =
-            Self::attains(later.value, value) & (!Self::attains(self.value, value) | (later.index < self.index));
+        let value = better::<T, GREATEST>(self.value, later.value);
+        let is_later = beats::<T, GREATEST>((later.value, later.index), (self.value, self.index));
         *self = Self { value, index: if is_later { later.index } else { self.index } };
     }
     fn ignores(&self, x: T, index: u64) -> bool {
@@ -125,12 +133,13 @@ impl<T: Number, const GREATEST: bool> ReduceOp for ArgExtreme<T, GREATEST> {
         // Four short chains, since the search below waits for them.
         let mut best = [tile[0], tile[1], tile[2], tile[3]];
         for k in 4..TILE {
-            best[k % 4] = Self::better(best[k % 4], tile[k]);
+            best[k % 4] = better::<T, GREATEST>(best[k % 4], tile[k]);
         }
-        let value = Self::better(Self::better(best[0], best[1]), Self::better(best[2], best[3]));
+        let halves = (better::<T, GREATEST>(best[0], best[1]), better::<T, GREATEST>(best[2], best[3]));
+        let value = better::<T, GREATEST>(halves.0, halves.1);
         let mut found = 0u32;
         for k in 0..TILE {
-            found |= if Self::attains(tile[k], value) { 1 << 31 >> k } else { 0 };
+            found |= if attains(tile[k], value) { 1 << 31 >> k } else { 0 };
         }
         Self { value, index: indices.at(found.leading_zeros() as usize) }
     }

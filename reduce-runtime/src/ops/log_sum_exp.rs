@@ -51,7 +51,7 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
             (max, greatest) = (max.max_or_nan(tile[k].cast()), greatest.max_or_nan(tile[k]));
         }
         // Integers compare faster as they are, and half floats once they are widened.
-        let max = if T::HIGHEST.cast::<f64>().is_finite() { greatest.cast() } else { max };
+        let max = if T::IS_FLOAT { max } else { greatest.cast() };
         let mut sum = exp_of_nonpositive(tile[0].cast::<T::Real>() - max);
         for k in 1..TILE {
             sum += exp_of_nonpositive(tile[k].cast::<T::Real>() - max);

@@ -1,4 +1,4 @@
-//! The built-in monoids. Each is written with `#[monoid]` and the public numeric traits.
+//! The built-in monoids. Each is written with `#[monoid]`, and runs as yours do.
 //!
 //! They propagate NaN and order -0 before +0. Empty input gives the identity, NaN for a mean or a
 //! variance, or `None`.

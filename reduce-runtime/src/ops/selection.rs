@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::extremes::loses;
+use super::extremes::{NO_INDEX, beats, loses};
 use crate::{Number, ReduceOp, Value, monoid};
 
 macro_rules! ends {
@@ -50,12 +50,10 @@ pub struct TopK<T: Number, const K: usize> {
     indices: [u64; K],
 }
 
-const VACANT: u64 = u64::MAX;
-
 impl<T: Number, const K: usize> TopK<T, K> {
     /// The pairs of an index and a value, best first. There are fewer than `K` for short input.
     pub fn iter(&self) -> impl Iterator<Item = (u64, T)> + use<T, K> {
-        self.indices.into_iter().zip(self.values).take_while(|&(index, _)| index != VACANT)
+        self.indices.into_iter().zip(self.values).take_while(|&(index, _)| index != NO_INDEX)
     }
 }
 
@@ -63,13 +61,11 @@ impl<T: Number, const K: usize> TopK<T, K> {
 impl<T: Number, const K: usize> TopK<T, K> {
     /// The index and the value at `rank`, where 0 is the best.
     pub fn get(&self, rank: usize) -> Option<(u64, T)> {
-        if rank < K && self.indices[rank] != VACANT { Some((self.indices[rank], self.values[rank])) } else { None }
+        if rank < K && self.indices[rank] != NO_INDEX { Some((self.indices[rank], self.values[rank])) } else { None }
     }
 
     fn beats(&self, x: T, index: u64, rank: usize) -> bool {
-        let held = self.values[rank];
-        let best = x.max_or_nan(held);
-        (x.same_bits(best) | x.is_nan()) & (!(held.same_bits(best) | held.is_nan()) | (index < self.indices[rank]))
+        beats::<T, true>((x, index), (self.values[rank], self.indices[rank]))
     }
 }
 
@@ -79,7 +75,7 @@ impl<T: Number, const K: usize> ReduceOp for TopK<T, K> {
     const COMMUTATIVE: bool = true;
 
     fn identity() -> Self {
-        Self { values: [T::LOWEST; K], indices: [VACANT; K] }
+        Self { values: [T::LOWEST; K], indices: [NO_INDEX; K] }
     }
     fn accumulate(&mut self, x: T, index: u64) {
         if K == 0 || !self.beats(x, index, K - 1) {

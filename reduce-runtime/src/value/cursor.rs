@@ -100,7 +100,7 @@ pub struct Load<'a> {
 impl Load<'_> {
     /// # Safety
     ///
-    /// `base` holds `lanes` values of the one type that is loaded, and `lane < lanes`.
+    /// `base` holds `lanes` values of the one type that is loaded, and `lane < lanes`; or `lanes` is zero.
     #[inline(always)]
     pub(crate) unsafe fn new(base: *const u8, lanes: usize, lane: usize) -> Self {
         Self { base, position: Position { offset: 0, lanes, lane, opened: 0 }, memory: PhantomData }

@@ -1,7 +1,7 @@
 //! Statements and control flow. Values go to a [`Sink`], so nothing here is a C expression.
 
 use super::{Sink, Target, Writer};
-use crate::tree::{Arm, Block, Condition, Expr, ExprKind, Label, LabelId, Shape, Statement};
+use crate::tree::{Arm, Block, Condition, Expr, ExprKind, LabelId, Shape, Statement};
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block, sink: &Sink) {
@@ -56,11 +56,11 @@ impl Writer<'_> {
             ExprKind::Assign { operator, place, value } => self.assign(*operator, place, value),
             ExprKind::Block(None, block) => self.braced("", |writer| writer.block(block, sink)),
             ExprKind::Block(Some(label), block) => {
-                self.targeted(label, false, sink, |writer| writer.braced("", |writer| writer.block(block, sink)));
+                self.targeted(*label, false, sink, |writer| writer.braced("", |writer| writer.block(block, sink)));
             }
             ExprKind::If(conditions, then, otherwise) => self.branch(conditions, then, otherwise.as_deref(), sink),
             ExprKind::Match(subject, arms) => self.match_arms(subject, arms, sink),
-            ExprKind::Loop(label, conditions, block) => self.while_loop(label, conditions, block, sink),
+            ExprKind::Loop(label, conditions, block) => self.while_loop(*label, conditions, block, sink),
             ExprKind::For(repeat) => self.for_loop(repeat),
             ExprKind::Break(id, value) => {
                 if let Some(value) = value {
@@ -155,7 +155,7 @@ impl Writer<'_> {
         self.line(format!("{done}:;"));
     }
 
-    fn while_loop(&mut self, label: &Label, conditions: &[Condition], block: &Block, sink: &Sink) {
+    fn while_loop(&mut self, label: LabelId, conditions: &[Condition], block: &Block, sink: &Sink) {
         self.targeted(label, true, sink, |writer| {
             writer.braced("for (;;)", |writer| {
                 writer.turn(label, false, |writer| {
@@ -186,12 +186,12 @@ impl Writer<'_> {
     }
 
     /// Writes one turn of a loop, and the label that an inner loop's `continue` jumps to.
-    pub(super) fn turn(&mut self, label: &Label, is_bounded: bool, write: impl FnOnce(&mut Self)) {
+    pub(super) fn turn(&mut self, label: LabelId, is_bounded: bool, write: impl FnOnce(&mut Self)) {
         let (lines, ()) = self.aside(write);
         if !is_bounded {
             self.stop_after_fault(&lines);
         }
-        match self.target(label.id).next.take() {
+        match self.target(label).next.take() {
             None => self.lines.extend(lines),
             Some(next) => {
                 self.braced("", |writer| writer.lines.extend(lines));
@@ -200,8 +200,8 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn targeted(&mut self, label: &Label, is_loop: bool, sink: &Sink, write: impl FnOnce(&mut Self)) {
-        self.targets.push(Target { id: label.id, is_loop, sink: sink.clone(), exit: None, next: None });
+    pub(super) fn targeted(&mut self, label: LabelId, is_loop: bool, sink: &Sink, write: impl FnOnce(&mut Self)) {
+        self.targets.push(Target { id: label, is_loop, sink: sink.clone(), exit: None, next: None });
         write(self);
         if let Some(exit) = self.targets.pop().and_then(|target| target.exit) {
             self.line(format!("{exit}:;"));

@@ -26,12 +26,12 @@ impl Writer<'_> {
         self.braced("", |writer| {
             let Walk { count, items, is_bounded } = writer.walk(&repeat.sequence);
             let turn = writer.fresh("turn");
-            writer.targeted(&repeat.label, true, &Sink::Discard, |writer| {
+            writer.targeted(repeat.label, true, &Sink::Discard, |writer| {
                 if repeat.unroll {
                     writer.line("RT_UNROLL");
                 }
                 writer.braced(&format!("for (decltype({count}) {turn} = 0; {turn} < {count}; ++{turn})"), |writer| {
-                    writer.turn(&repeat.label, is_bounded, |writer| {
+                    writer.turn(repeat.label, is_bounded, |writer| {
                         items.iter().for_each(|(shape, item)| writer.bind(shape, &item.replace(TURN, &turn)));
                         writer.block(&repeat.block, &Sink::Discard);
                     });

@@ -69,7 +69,7 @@ pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
     }));
 }
 
-/// Takes lanes that hold the identity.
+/// Takes lanes that hold the identity, and 16 elements or more.
 #[inline(always)]
 unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     lanes: &mut Lanes<M>,
@@ -78,12 +78,12 @@ unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     first: u64,
     prefetches: bool,
 ) {
-    // SAFETY: every position is below `len`.
+    // SAFETY: every position is below `len`, which is at least 16.
     let read = inlined!(move |position: usize| unsafe { reader.at(position) });
     let index = inlined!(move |position: usize| first.wrapping_add(position as u64));
     // The last 16 elements can all be read, and those past the last whole row are picked out.
     if !len.is_multiple_of(LANES) {
-        lanes.update_briefly(inlined!(|state: &mut M, lane: usize| {
+        lanes.update_uncounted(inlined!(|state: &mut M, lane: usize| {
             let (x, is_tail) = (read(len - LANES + lane), lane + len % LANES >= LANES);
             *state = M::identity();
             if is_tail {

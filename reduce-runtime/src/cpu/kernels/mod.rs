@@ -1,6 +1,7 @@
 //! The loops that call a monoid. Each is compiled once for each SIMD level.
 //!
-//! Every kernel requires that the elements it is asked to fold exist. `first` is the index of the first.
+//! Every kernel requires that the elements it is asked to fold exist, and that they are adjacent unless
+//! it is given their step. `first` is the index of the first.
 
 #![allow(
     clippy::needless_range_loop,
@@ -21,19 +22,16 @@ pub use side_by_side::{Panel, Runs};
 pub use sift::sift;
 
 use super::Cpu;
-use super::lanes::{LANES, Lanes, has_lanes};
+use super::lanes::{LANES, Lanes, has_lanes, is_small};
 use super::reader::Reader;
 use crate::language::loops::unrolled;
 use crate::reducer::joined;
 use crate::shape::Strides;
-use crate::tree::Tree;
+use crate::tree::{MAX_RUN, Tree};
 use crate::{ReduceOp, TILE, TileIndices};
 
 /// The elements of one tile for each lane.
 pub const SQUARE: usize = TILE * LANES;
-
-/// The elements that a state absorbs in a loop. The tree above it keeps the total within 256.
-const MAX_RUN: usize = 192;
 
 /// Wraps a closure so that it is compiled into its caller, with that caller's SIMD level.
 macro_rules! inlined {
@@ -103,10 +101,10 @@ fn absorb_rows<M: ReduceOp>(
         state.accumulate(x, index);
     });
     // For a small state, a row costs less than the trip through the lanes' memory.
-    let fours = if size_of::<M>() <= 8 { rows / 4 } else { 0 };
+    let fours = if is_small::<M>() { rows / 4 } else { 0 };
     for four in 0..fours {
         for strip in 0..strips.len() {
-            strips[strip].update_briefly(inlined!(|state: &mut M, lane| unrolled(
+            strips[strip].update_uncounted(inlined!(|state: &mut M, lane| unrolled(
                 0..4,
                 inlined!(|k| absorb(state, strip, 4 * four + k, lane))
             )));
@@ -114,7 +112,7 @@ fn absorb_rows<M: ReduceOp>(
     }
     for row in 4 * fours..rows {
         for strip in 0..strips.len() {
-            strips[strip].update_briefly(inlined!(|state: &mut M, lane| absorb(state, strip, row, lane)));
+            strips[strip].update_uncounted(inlined!(|state: &mut M, lane| absorb(state, strip, row, lane)));
         }
     }
 }

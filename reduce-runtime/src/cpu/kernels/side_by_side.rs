@@ -99,7 +99,7 @@ impl<M: ReduceOp> Panel<M> {
     pub fn join(&mut self, cpu: Cpu, later: &Self) {
         cpu.run(inlined!(move || {
             for (lanes, later) in self.strips.iter_mut().zip(&later.strips) {
-                lanes.update_briefly(inlined!(|state: &mut M, lane| state.join(later.get(lane))));
+                lanes.update_uncounted(inlined!(|state: &mut M, lane| state.join(later.get(lane))));
             }
         }));
     }
@@ -141,7 +141,7 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>>(
             let indices = TileIndices::run(first);
             group[strip].fill(inlined!(|lane| M::fold_tile(tile(inlined!(|k| read(strip, k, lane))), indices)));
         } else {
-            group[strip].update_briefly(inlined!(|state: &mut M, _| *state = M::identity()));
+            group[strip].update_uncounted(inlined!(|state: &mut M, _| *state = M::identity()));
         }
     }
     absorb_rows(group, count % TILE, inlined!(|strip, k, lane| (read(strip, k, lane), first + k as u64)));
@@ -149,6 +149,11 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>>(
 
 /// Adds the leaves of band number `band` to their strips' trees, whose subtrees are `held` by depth.
 /// With `roots`, it is the last band, and the whole trees go there.
+///
+/// # Safety
+///
+/// `held` has the group's subtrees at each depth below the number of set bits of `band`. `roots`, or else
+/// `held` at the depth where the joins end, has room for the group.
 #[inline(always)]
 unsafe fn push<M: ReduceOp>(
     group: &mut [Lanes<M>],
@@ -162,7 +167,7 @@ unsafe fn push<M: ReduceOp>(
         for strip in 0..group.len() {
             // SAFETY: the caller vouches for the subtree.
             let earlier = unsafe { &*held(depth).add(strip) };
-            group[strip].update_briefly(inlined!(|state: &mut M, lane| *state = joined(earlier.get(lane), *state)));
+            group[strip].update_uncounted(inlined!(|state: &mut M, lane| *state = joined(earlier.get(lane), *state)));
         }
     }
     for strip in 0..group.len() {

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{MAX_RUN, inlined};
+use super::inlined;
 use crate::cpu::Cpu;
 use crate::cpu::lanes::has_lanes;
 use crate::cpu::reader::Reader;
 use crate::shape::UNIT;
+use crate::tree::MAX_RUN;
 use crate::{ReduceOp, TILE};
 
 /// The bytes that one test rules out.

@@ -53,12 +53,12 @@ template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row
   const u64 step = u64(round) * groups, whole = end - ((end - begin) & (round - 1));
   u64 start = begin + u64(group) * round + row.rank * K::RUN;
   auto absorb_tail = [&](StateOf<K>& into) { row.accumulate_each(into, whole + group * width + row.rank, u64(width) * groups, end); };
-  // The tail comes first. Inside the loop, the compiler would hoist its addresses and then spill them.
+  // A tiled state takes the tail first. Inside the loop, the compiler would hoist its addresses and then spill them.
   auto state = M::identity(row.fault);
   if constexpr (K::HAS_SHORT_ROWS) state = row.fold_short_tile(whole + row.rank * K::RUN, jump, group == 0 ? end : whole);
   else if constexpr (K::IS_TILED) absorb_tail(state);
   for (u32 leaves = 0;; ++leaves) {
-    const u64 limit = fewer(whole, start + step * (K::IS_TILED ? MAX_RUN : MAX_RUN * (MAX_RUN / TILE)));
+    const u64 limit = fewer(whole, start + step * (K::IS_TILED ? K::MAX_RUN : K::MAX_RUN * (K::MAX_RUN / TILE)));
     const bool is_last = limit == whole;
     if constexpr (K::IS_TILED) {
       absorb_tiles<K::TILES>(row, state, start, step, limit, jump);
@@ -69,7 +69,7 @@ template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row
       do {
         StateOf<K> own;
         auto& run = staged<K>(own) = M::identity(row.fault);
-        const u64 stop = fewer(limit, start + step * (MAX_RUN / TILE));
+        const u64 stop = fewer(limit, start + step * (K::MAX_RUN / TILE));
 #pragma unroll 1
         for (; start < stop; start += step) absorb_each(row, run, state, start, jump);
         if (is_last && start >= limit) absorb_tail(run);

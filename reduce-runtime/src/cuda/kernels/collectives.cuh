@@ -49,10 +49,10 @@ struct LaneGroup {
   }
 
   // Every lane receives the same bits, because the upper lane of a pair swaps the operands.
-  template <class M, bool IS_SYMMETRIC = false> RT_FN void reduce_xor(typename M::State& state, Fault& fault) const {
+  template <class M, bool SKIPS_SWAP = false> RT_FN void reduce_xor(typename M::State& state, Fault& fault) const {
     for (u32 step = stride; step < width * stride; step *= 2) {
       auto other = shuffle<XOR>(mask, state, step);
-      if (!IS_SYMMETRIC && (lane & step)) swap(state, other, fault);
+      if (!SKIPS_SWAP && (lane & step)) swap(state, other, fault);
       M::join(state, other, fault);
     }
   }

@@ -88,13 +88,13 @@ template <class T> RT_FN bool is_unordered(T x) {
 // The lesser or the greater. NaN wins, and -0 is less than +0.
 template <bool IS_GREATER, class T> RT_FN T extreme(T a, T b) {
 #if __CUDA_ARCH__ >= 800
-#define RT_EXTREME(T, name, kind, place) \
+#define RT_EXTREME(name, kind, place) \
   if constexpr (IS_GREATER) asm("max.NaN." name " %0, %0, %1;" : "+" kind(a place) : kind(b place)); \
   else asm("min.NaN." name " %0, %0, %1;" : "+" kind(a place) : kind(b place)); \
   return a;
-  if constexpr (IS_SAME<T, f32>) { RT_EXTREME(T, "f32", "f", ) }
-  else if constexpr (IS_SAME<T, f16>) { RT_EXTREME(T, "f16", "h", .bits) }
-  else if constexpr (IS_SAME<T, bf16>) { RT_EXTREME(T, "bf16", "h", .bits) }
+  if constexpr (IS_SAME<T, f32>) { RT_EXTREME("f32", "f", ) }
+  else if constexpr (IS_SAME<T, f16>) { RT_EXTREME("f16", "h", .bits) }
+  else if constexpr (IS_SAME<T, bf16>) { RT_EXTREME("bf16", "h", .bits) }
   else
 #endif
   if constexpr (IS_FLOAT<T>) {

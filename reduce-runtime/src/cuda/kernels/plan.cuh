@@ -1,10 +1,8 @@
-// What every kernel starts from. `K` is the kernel's description, which source.rs writes.
+// What every kernel starts from. `K` is the kernel's description, which source.rs writes by the rules in profile.rs.
 
 namespace rt {
 
 constexpr u32 TILE = 16;
-// What a state absorbs in a loop. The tail and the trees above it keep the total within 256.
-constexpr u32 MAX_RUN = 192;
 
 template <class K> using StateOf = typename K::M::State;
 template <class K> using TileOf = Array<typename K::M::Input, TILE>;
@@ -26,7 +24,7 @@ template <class K> struct Plan {
   Dim<K::INPUTS> dims[K::DIMS];
 };
 
-// From sm_90 on, a launch overlaps the end of the kernel before it. Nothing touches memory before this.
+// From sm_90 on, a launch may overlap the end of the kernel before it. Nothing touches memory before this.
 RT_FN void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
