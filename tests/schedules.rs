@@ -189,6 +189,78 @@ impl<M: ReduceOp<Input: Number>> ReduceOp for Sparse<M> {
     }
 }
 
+/// The greatest index, for a state that is never given an element before one that it has seen.
+#[monoid]
+struct Rising<const N: usize>([u64; N]);
+
+#[monoid]
+impl<const N: usize> ReduceOp for Rising<N> {
+    type Input = u8;
+    type Output = u64;
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self([0; N])
+    }
+    fn accumulate(&mut self, _x: u8, index: u64) {
+        assert!(index >= self.0[0]);
+        self.0[0] = index;
+    }
+    fn join(&mut self, later: Self) {
+        self.0[0] = self.0[0].max(later.0[0]);
+    }
+    fn finish(self) -> u64 {
+        self.0[0]
+    }
+}
+
+#[test]
+fn a_state_accumulates_rising_indices() {
+    fn check<M: ReduceOp<Input = u8, Output = u64>>() {
+        let data = vec![0; 20 * 9001];
+        for len in [33, 200, 300, 9001] {
+            common::assert_reduces::<M>(&data[..len], len as u64 - 1);
+            let rows = ArrayView::from_shape(IxDyn(&[20, len]), &data[..20 * len]).unwrap();
+            let results = reduced_along::<M>(&data, rows, &[Axis(1)]);
+            assert!(results.iter().flat_map(|(_, all)| all).all(|&last| last == len as u64 - 1));
+        }
+    }
+    check::<Rising<1>>();
+    check::<Rising<20>>();
+    check::<Sparse<Rising<1>>>();
+    check::<Sparse<Rising<20>>>();
+}
+
+/// Its output is far larger than its state.
+#[monoid]
+struct Spread(u32);
+
+#[monoid]
+impl ReduceOp for Spread {
+    type Input = u32;
+    type Output = [u32; 8192];
+
+    fn identity() -> Self {
+        Self(0)
+    }
+    fn accumulate(&mut self, x: u32, _index: u64) {
+        self.0 += x;
+    }
+    fn join(&mut self, later: Self) {
+        self.0 += later.0;
+    }
+    fn finish(self) -> [u32; 8192] {
+        [self.0; 8192]
+    }
+}
+
+#[test]
+fn large_outputs_fit_a_small_stack() {
+    let sums = || reduce_runtime::reduce_axis::<Spread>(ArrayView::from_shape([2, 16], &[1; 32]).unwrap(), Axis(0));
+    let sums = std::thread::Builder::new().stack_size(16 * size_of::<[u32; 8192]>()).spawn(sums).unwrap().join();
+    assert!(sums.unwrap().unwrap().iter().flatten().all(|&sum| sum == 2));
+}
+
 /// The most elements and partials that any state absorbed, with `8 + 8 N` bytes of state.
 #[monoid]
 struct Absorbed<const IN_ANY_ORDER: bool, const N: usize> {

@@ -32,7 +32,7 @@ pub trait ReduceOp: Value + Marked {
     /// The state of no elements.
     fn identity() -> Self;
 
-    /// Absorbs the element at `index` of the input, row or segment.
+    /// Absorbs the element at `index` of the input, row or segment. A state has seen no later one.
     fn accumulate(&mut self, x: Self::Input, index: u64);
 
     /// Absorbs the state of later elements.

@@ -105,14 +105,23 @@ impl<T: Value> Lanes<T> {
 }
 
 impl<M: ReduceOp> Lanes<M> {
-    /// Writes the first 16 outputs. They pass through an array that LLVM knows to lie apart from the lanes.
+    /// Writes the first 16 outputs.
     #[inline(always)]
     pub fn finish(&self, outputs: &mut [MaybeUninit<M::Output>]) {
+        if const { size_of::<M::Output>() > 64 } {
+            return self.finish_into(&mut outputs[..LANES]);
+        }
+        // LLVM vectorises into an array that it knows to lie apart from the lanes.
         let mut finished = [MaybeUninit::uninit(); LANES];
-        for (lane, output) in finished.iter_mut().enumerate().take(uncounted_lanes()) {
+        self.finish_into(&mut finished);
+        outputs[..LANES].copy_from_slice(&finished);
+    }
+
+    #[inline(always)]
+    fn finish_into(&self, outputs: &mut [MaybeUninit<M::Output>]) {
+        for (lane, output) in outputs.iter_mut().enumerate().take(uncounted_lanes()) {
             output.write(self.get(lane).finish());
         }
-        outputs[..LANES].copy_from_slice(&finished);
     }
 }
 

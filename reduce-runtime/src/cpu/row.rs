@@ -130,21 +130,23 @@ unsafe fn fold_each<M: ReduceOp, R: Reader<Item = M::Input>>(
 /// Skips what the monoid ignores. Where that turns out to be little, lanes take a block.
 #[inline]
 unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
-    let mut rest = 0..len;
-    // SAFETY: `rest` only shrinks.
-    let mut latest = unsafe { kernels::sift::<M, R>(cpu, reader, &mut rest, first, None) };
-    let mut tree = Tree::new();
-    while !rest.is_empty() {
-        tree.push(latest, 1, joined);
-        if const { has_lanes::<M>() } {
-            let (start, count) = (rest.start, BLOCK.min(rest.len()));
-            rest.start += count;
-            let first = first.wrapping_add(start as u64);
-            // SAFETY: as above.
-            tree.push(unsafe { fold_each(cpu, reader.shifted(&UNIT, start), count, first, false) }, 1, joined);
+    // Rising input has its best elements last, so as many as a state could hold go first.
+    let held = size_of::<M>() / size_of::<M::Input>().max(1);
+    let split = if len > 16 * held { len - held } else { len };
+    let (mut tree, mut total) = (Tree::new(), M::identity());
+    for mut rest in [split..len, 0..split] {
+        while !rest.is_empty() {
+            // SAFETY: `rest` lies within the elements, and only shrinks.
+            tree.push(unsafe { kernels::sift(cpu, reader, &mut rest, first, &total) }, 1, joined);
+            if const { has_lanes::<M>() } && !rest.is_empty() {
+                let (start, count) = (rest.start, BLOCK.min(rest.len()));
+                rest.start += count;
+                let first = first.wrapping_add(start as u64);
+                // SAFETY: as above.
+                tree.push(unsafe { fold_each(cpu, reader.shifted(&UNIT, start), count, first, false) }, 1, joined);
+            }
+            total = tree.root(joined).unwrap_or(total);
         }
-        // SAFETY: as above.
-        latest = unsafe { kernels::sift(cpu, reader, &mut rest, first, tree.root(joined).as_ref()) };
     }
-    tree.root(joined).map_or(latest, |earlier| joined(earlier, latest))
+    total
 }

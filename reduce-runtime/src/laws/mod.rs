@@ -185,8 +185,10 @@ fn sides<M: ReduceOp>(law: Law, parts: &[Vec<M::Input>]) -> Vec<(M, M)> {
                 let places = all.iter().flat_map(|&x| [(x, 0), (x, all.len() as u64)]);
                 let ignored = places.filter(move |&(x, index)| judge.ignores(x, index));
                 ignored.flat_map(move |(x, index)| {
-                    let with = |index| absorbed(judge, &[x], |_| index);
-                    [(with(index), judge), (joined(with(index + 100), others), joined(judge, others))]
+                    let with = move |later| absorbed(judge, &[x], |_| index + later);
+                    let pairs =
+                        move |later| [(with(later), judge), (joined(with(later), others), joined(judge, others))];
+                    [0, 1, 2, 100].into_iter().flat_map(pairs)
                 })
             };
             (0..3).flat_map(pairs).collect()

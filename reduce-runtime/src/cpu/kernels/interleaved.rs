@@ -37,7 +37,7 @@ pub const fn fits_rows<M: ReduceOp>() -> bool {
 }
 
 /// The same for 16 or more rows, `step` apart. The lanes of 16 rows are joined together, in whole vectors.
-#[inline]
+#[inline(never)]
 pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
     cpu: Cpu,
     reader: R,
@@ -69,7 +69,7 @@ pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
     }));
 }
 
-/// Takes lanes that hold the identity, and 16 elements or more.
+/// For 16 elements or more.
 #[inline(always)]
 unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     lanes: &mut Lanes<M>,
@@ -81,16 +81,6 @@ unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     // SAFETY: every position is below `len`, which is at least 16.
     let read = inlined!(move |position: usize| unsafe { reader.at(position) });
     let index = inlined!(move |position: usize| first.wrapping_add(position as u64));
-    // The last 16 elements can all be read, and those past the last whole row are picked out.
-    if !len.is_multiple_of(LANES) {
-        lanes.update_uncounted(inlined!(|state: &mut M, lane: usize| {
-            let (x, is_tail) = (read(len - LANES + lane), lane + len % LANES >= LANES);
-            *state = M::identity();
-            if is_tail {
-                state.accumulate(x, index(len - LANES + lane));
-            }
-        }));
-    }
     for square in 0..len / SQUARE {
         if prefetches {
             reader.shifted(&UNIT, square * SQUARE).prefetch_ahead(SQUARE);
@@ -104,6 +94,15 @@ unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     let position = inlined!(|row: usize, lane: usize| len / SQUARE * SQUARE + row * LANES + lane);
     let element = inlined!(|_, row, lane| (read(position(row, lane)), index(position(row, lane))));
     absorb_rows(std::slice::from_mut(lanes), len % SQUARE / LANES, element);
+    // The last 16 elements can all be read, and those past the last whole row are picked out.
+    if !len.is_multiple_of(LANES) {
+        lanes.update_uncounted(inlined!(|state: &mut M, lane: usize| {
+            let (x, is_tail) = (read(len - LANES + lane), lane + len % LANES >= LANES);
+            if is_tail {
+                state.accumulate(x, index(len - LANES + lane));
+            }
+        }));
+    }
 }
 
 #[inline(always)]

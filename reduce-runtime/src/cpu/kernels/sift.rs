@@ -13,15 +13,15 @@ use crate::{ReduceOp, TILE};
 /// The bytes that one test rules out.
 const STRIDE_BYTES: usize = 512;
 
-/// Absorbs from the ends of `rest` what `earlier`, or else the new state, does not ignore. It stops
-/// early, and leaves the others in `rest`, once too many have mattered.
+/// Absorbs the elements of `rest` that neither `others` nor the new state ignores. It stops early, and
+/// leaves the later ones in `rest`, once too many have mattered.
 #[inline]
 pub unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(
     cpu: Cpu,
     reader: R,
     rest: &mut Range<usize>,
     first: u64,
-    earlier: Option<&M>,
+    others: &M,
 ) -> M {
     // SAFETY: every position is in `rest`.
     let read = inlined!(move |position: usize| unsafe { reader.at(position) });
@@ -36,34 +36,28 @@ pub unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(
     cpu.run(inlined!(move || {
         let stride = (STRIDE_BYTES / size_of::<M::Input>().next_power_of_two()).max(TILE);
         let budget = if has_lanes::<M>() { 3 * TILE } else { MAX_RUN };
-        let Range { start: mut front, end: mut back } = *rest;
+        let Range { mut start, end } = *rest;
         let (mut state, mut absorbed) = (M::identity(), 0);
-        // Sorted input has its best elements at one end, so the ends take turns until the back has none.
-        let (mut takes_turns, mut is_back) = (back - front > 8 * TILE, false);
-        while front < back && absorbed < budget {
-            is_back = takes_turns && !is_back;
-            if !takes_turns {
-                let screen = earlier.unwrap_or(&state);
-                while back - front >= stride && ignores_all(screen, front, stride) {
-                    reader.shifted(&UNIT, front).prefetch_ahead(stride);
-                    front += stride;
+        while start < end && absorbed < budget {
+            for screen in [others, &state] {
+                while end - start >= stride && ignores_all(screen, start, stride) {
+                    reader.shifted(&UNIT, start).prefetch_ahead(stride);
+                    start += stride;
                 }
-                while back - front >= TILE && ignores_all(screen, front, TILE) {
-                    front += TILE;
+                while end - start >= TILE && ignores_all(screen, start, TILE) {
+                    start += TILE;
                 }
             }
-            let (count, before) = (TILE.min(back - front), absorbed);
-            let start = if is_back { back - count } else { front };
-            (front, back) = if is_back { (front, start) } else { (start + count, back) };
-            for position in start..start + count {
-                if !earlier.unwrap_or(&state).ignores(read(position), index(position)) {
-                    state.accumulate(read(position), index(position));
+            for position in start..end.min(start + TILE) {
+                let (x, index) = (read(position), index(position));
+                if !state.ignores(x, index) && !others.ignores(x, index) {
+                    state.accumulate(x, index);
                     absorbed += 1;
                 }
             }
-            takes_turns &= !is_back || absorbed > before;
+            start += TILE;
         }
-        *rest = front..back;
+        *rest = start..end;
         state
     }))
 }
