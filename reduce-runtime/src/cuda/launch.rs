@@ -153,7 +153,11 @@ impl Workspace {
             Some(_) => tuner.segments(geometry)?,
             None if geometry.outputs == 0 => return Ok(()),
             None if let Some(geometry) = &abreast => (tuner.abreast(geometry)?, None),
-            None => (tuner.outputs(geometry, operands.is_aligned(geometry, tuner.profile.vector()))?, None),
+            None => {
+                let plan = tuner.outputs(geometry, operands.is_aligned(geometry, tuner.profile.vector()))?;
+                let can_peel = tuner.profile.peels(&operands.form, plan.variant) && geometry.has_adjacent_elements();
+                (if can_peel && !plan.variant.is_aligned { tuner.outputs(geometry, true)? } else { plan }, None)
+            }
         };
         // All that can fail comes first, since the queue must not be left full.
         let mut launches = SmallVec::<[_; 2]>::new();

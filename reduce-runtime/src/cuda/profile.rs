@@ -1,6 +1,6 @@
 //! The rules that fit a kernel to its monoid.
 
-use super::variant::{Schedule, Variant};
+use super::variant::{RANKS, Schedule, Token, Variant};
 use crate::value::{Layout, Value};
 use crate::{ReduceOp, TILE};
 
@@ -64,6 +64,13 @@ impl Profile {
     /// Whether a warp's leaves are too wide for a lane to load, and narrow enough to pass through shared memory.
     pub fn is_transposed(&self) -> bool {
         (4..=8).contains(&self.input.size)
+    }
+
+    /// Whether the aligned form of a kernel takes rows that start anywhere, by finding their first vector.
+    pub fn peels(&self, form: &[Token], variant: Variant) -> bool {
+        let is_one_array = form == [Token::Elements] && self.input.size == self.input.align;
+        let is_long_row = variant.schedule == Schedule::Blocks && variant.rank == RANKS[0];
+        is_one_array && is_long_row && self.is_commutative && self.is_light()
     }
 
     /// The adjacent elements that make a vector of 16 bytes.

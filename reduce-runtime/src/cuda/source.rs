@@ -111,7 +111,7 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
     let (run, tiles, own_depth) = (profile.run(variant), profile.tiles(variant), profile.own_depth());
     let (is_buffered, is_tiled, is_staged) = (profile.is_buffered(), profile.is_tiled(), profile.is_staged());
     let (has_short_rows, has_batches) = (profile.has_short_rows(schedule), profile.has_batches(schedule));
-    let is_transposed = profile.is_transposed();
+    let (is_transposed, is_peeled) = (profile.is_transposed(), is_aligned && profile.peels(form, variant));
     let short = if let Schedule::Short(len) = schedule { len } else { 0 };
     let (layout, body, extra) = match schedule {
         Schedule::Short(_) => ("GROUPS", "reduce_short", include_str!("kernels/short.cuh")),
@@ -135,7 +135,7 @@ struct Kernel {{
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
   static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short}, MAX_RUN = {MAX_RUN};
   static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, IS_STAGED = {is_staged};
-  static constexpr bool HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches}, IS_TRANSPOSED = {is_transposed};
+  static constexpr bool HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches}, IS_TRANSPOSED = {is_transposed}, IS_PEELED = {is_peeled};
 }};
 
 extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})

@@ -137,6 +137,7 @@ impl Tuner {
         // A ticket costs more than a second round.
         let most = if rounds <= 2 { 1 } else { room.min(rounds) };
         let whole = |rounds: usize| match self.profile.is_commutative {
+            true if rounds == 1 => 1,
             true => rounds.next_multiple_of(self.profile.tiles(plan.variant)),
             false => rounds.next_power_of_two(),
         };

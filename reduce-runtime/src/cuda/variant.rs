@@ -29,7 +29,7 @@ pub const RANKS: [usize; 3] = [2, 6, 48];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub schedule: Schedule,
-    /// Whether every run of elements is adjacent and aligned for vector loads.
+    /// Whether every run of elements is adjacent and aligned for vector loads, but for a start that is peeled.
     pub is_aligned: bool,
     /// One of [`RANKS`].
     pub rank: usize,

@@ -53,8 +53,10 @@ template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row
   const u64 step = u64(round) * groups, whole = end - ((end - begin) & (round - 1));
   u64 start = begin + u64(group) * round + row.rank * K::RUN;
   auto absorb_tail = [&](StateOf<K>& into) { row.accumulate_each(into, whole + group * width + row.rank, u64(width) * groups, end); };
-  // A tiled state takes the tail first. Inside the loop, the compiler would hoist its addresses and then spill them.
   auto state = M::identity(row.fault);
+  // The first piece of a peeled row also takes the elements before it.
+  if constexpr (K::IS_PEELED) row.accumulate_each(state, threadIdx.x, K::RUN, begin < K::RUN ? begin : 0);
+  // A tiled state takes the tail first. Inside the loop, the compiler would hoist its addresses and then spill them.
   if constexpr (K::HAS_SHORT_ROWS) state = row.fold_short_tile(whole + row.rank * K::RUN, jump, group == 0 ? end : whole);
   else if constexpr (K::IS_TILED) absorb_tail(state);
   for (u32 leaves = 0;; ++leaves) {

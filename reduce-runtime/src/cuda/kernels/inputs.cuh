@@ -16,6 +16,8 @@ template <u32 I, class T> struct Elements {
   // Like `move`, where the launch knows that elements are adjacent.
   RT_FN void skip(u64 steps) { data += steps; }
   RT_FN T read() const { return *data; }
+  // The elements before the next multiple of 16 bytes.
+  RT_FN u32 until_aligned() const { return -reinterpret_cast<u64>(data) % 16 / sizeof(T); }
 
   // N adjacent elements, at an address that is a multiple of the chunk's size.
   template <u32 N> RT_FN Array<T, N> read_run() const {

@@ -86,10 +86,12 @@ RT_FN bool join_pieces(const Plan<K>& plan, Place<K> place, Piece<K> piece, Stat
   }
 }
 
-// The groups of a piece that have elements. In any order, an empty group's identity does no harm.
+// The groups of a piece of `len` elements that may have any. In any order, they take turns at whole
+// rounds, and again at the tail.
 template <class K> RT_FN u32 filled_groups(Place<K> place, u64 len, u64 span) {
-  u32 groups = 1 << place.groups_log;
-  return K::M::COMMUTATIVE ? groups : fewer(groups, (len + span - 1) >> (63 - __clzll(span)));
+  const u32 round = TILE << place.lanes_log, tail = (u32(len) & (round - 1)) >> place.lanes_log;
+  const u64 filled = K::M::COMMUTATIVE ? (len >> place.lanes_log) / TILE + tail + 1 : (len + span - 1) >> (63 - __clzll(span));
+  return fewer(1u << place.groups_log, filled);
 }
 
 template <class K, class Reader> RT_FN void reduce_outputs(const Plan<K>& plan, const Reader& inputs) {
@@ -109,14 +111,17 @@ template <class K, class Reader> RT_FN void reduce_outputs(const Plan<K>& plan, 
       panel = K::LAYOUT == K::COLUMNS ? u32(item) - outer * inner : outer;
       number = K::LAYOUT == K::COLUMNS ? outer : u32(item) - outer * inner;
     }
-    const u64 output = panel * place.outputs() + place.output(), piece_len = plan.span << place.groups_log, begin = number * piece_len;
+    const u64 output = panel * place.outputs() + place.output(), piece_len = plan.span << place.groups_log;
     const bool exists = K::LAYOUT == K::BLOCKS || output < plan.outputs;
     Row<K, Reader> row{plan, subtrees, inputs, place.lanes(), place.rank(), fault};
     locate(row.reader, plan.dims, K::DIMS == 2 ? 1 : plan.kept, exists ? output : 0);
-    auto state = fold(row, begin, exists ? fewer(plan.len, begin + piece_len) : begin, place.group(), 1 << place.groups_log, plan.span);
+    u64 begin = number * piece_len;
+    if constexpr (K::IS_PEELED) begin = fewer(plan.len, begin + row.reader.until_aligned());
+    const u64 end = fewer(plan.len, begin + piece_len);
+    auto state = fold(row, begin, exists ? end : begin, place.group(), 1 << place.groups_log, plan.span);
     if constexpr (IS_SPLIT) {
       Piece<K> piece{number, pieces, plan.partials + output * pieces, plan.tickets + panel * pieces};
-      u32 filled = filled_groups(place, plan.len - begin, plan.span);
+      u32 filled = filled_groups(place, end - begin, plan.span);
       if (!join_pieces(plan, place, piece, state, filled, fault)) continue;
     }
     if (exists && place.is_first()) {
