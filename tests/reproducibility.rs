@@ -68,7 +68,7 @@ fn on_the_fixed_tree<M: Printed>() {
 }
 
 fn whatever_the_strides<M: Printed>() {
-    for [rows, columns] in [[300, 37], [17, 600], [2, 9000]] {
+    for [rows, columns] in [[300, 37], [17, 600], [50, 1100], [2, 9000]] {
         let data = elements::<M>(rows * columns);
         let table = ArrayView::from_shape([rows, columns], &data).unwrap();
         let expected = |axis| table.map_axis(axis, |lane| fixed_tree::<M>(&lane.to_vec(), 0).finish());

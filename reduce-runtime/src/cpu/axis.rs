@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Cpu;
 use super::kernels::{self, Panel, Runs};
-use super::lanes::{LANES, has_lanes, is_small};
+use super::lanes::{LANES, has_lanes, is_cheap};
 use super::reader::Reader;
 use super::row::{self, BLOCK, FEW, Span};
 use super::threads::both;
@@ -75,7 +75,7 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     geometry: &Geometry,
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
-    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_small::<M>() && !M::__OWN_TILE);
+    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>());
     Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs);
 }
 

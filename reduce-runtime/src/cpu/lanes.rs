@@ -42,6 +42,11 @@ pub const fn is_small<M: ReduceOp>() -> bool {
     size_of::<M>() <= 8
 }
 
+/// Whether moving an element is likely to cost more than absorbing it.
+pub const fn is_cheap<M: ReduceOp>() -> bool {
+    is_small::<M>() && !M::__OWN_TILE
+}
+
 impl<T: Value> Lanes<T> {
     #[inline(always)]
     pub fn from_fn(value: impl FnMut(usize) -> T) -> Self {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes, first_of};
+use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap};
 use crate::cpu::reader::{Reader, TileShape};
 use crate::reducer::joined;
 use crate::shape::{MAX_INPUTS, Strides};
@@ -14,6 +14,9 @@ use crate::{ReduceOp, TILE, TileIndices};
 
 /// The strips that take each step together, since a step waits for the one before it in its own strip.
 const TOGETHER: usize = 4;
+
+/// The same for long rows of a monoid so cheap that memory sets the pace.
+const WIDE: usize = 64;
 
 /// Runs of equal length, one for each output.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +41,12 @@ impl Runs {
         }
     }
 
+    /// Whether the elements of one index, across all columns, fill a page.
+    #[inline(always)]
+    fn has_long_rows<R: Reader>(&self) -> bool {
+        !self.are_rows && self.count * size_of::<R::Item>() >= 4096
+    }
+
     /// Asks for what follows the square at `corner`, where the CPU would not guess it.
     #[inline(always)]
     fn prefetch<R: Reader>(&self, corner: R, band: usize) {
@@ -46,7 +55,7 @@ impl Runs {
         if self.are_rows {
             let later = corner.shifted(&self.run_step, self.width() * LANES);
             later.shifted(down, band * (SQUARE - TILE)).prefetch(SQUARE);
-        } else if left > TILE && self.count * size_of::<R::Item>() < 4096 {
+        } else if left > TILE && !self.has_long_rows::<R>() {
             // It follows the rows of a band only where each is a page or longer.
             prefetch_rows(corner.shifted(down, TILE), TILE);
         } else if left < TILE {
@@ -64,8 +73,22 @@ pub struct Panel<M> {
 
 impl<M: ReduceOp> Panel<M> {
     /// Folds each run on the fixed tree, in bands of one tile.
-    #[inline(never)]
+    #[inline]
     pub unsafe fn fold<R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, runs: &Runs) -> Self {
+        // SAFETY: the caller vouches for the runs.
+        unsafe {
+            if const { is_cheap::<M>() && size_of::<M::Input>() <= 8 } && runs.has_long_rows::<R>() && runs.len >= TILE
+            {
+                Self::fold_in_groups::<R, WIDE>(cpu, reader, runs)
+            } else {
+                Self::fold_in_groups::<R, TOGETHER>(cpu, reader, runs)
+            }
+        }
+    }
+
+    /// `GROUP` strips take a step together.
+    #[inline(never)]
+    unsafe fn fold_in_groups<R: Reader<Item = M::Input>, const GROUP: usize>(cpu: Cpu, reader: R, runs: &Runs) -> Self {
         let (strips, bands, width) = (runs.count.div_ceil(LANES), runs.len.div_ceil(TILE), runs.width());
         // A strip holds one subtree for each set bit of the number of its finished bands.
         let mut room = SmallVec::<[Lanes<M>; 8]>::with_capacity(width * bands.ilog2() as usize);
@@ -73,17 +96,17 @@ impl<M: ReduceOp> Panel<M> {
         let (subtrees, roots) = (room.as_mut_ptr(), panel.strips.as_mut_ptr());
         cpu.run(inlined!(move || {
             let runs = *runs;
-            let mut group = [(); TOGETHER].map(inlined!(|()| Lanes::from_fn(inlined!(|_| M::identity()))));
+            let mut group = [(); GROUP].map(inlined!(|()| Lanes::from_fn(inlined!(|_| M::identity()))));
             for side in (0..strips).step_by(width) {
                 let end = strips.min(side + width);
                 for band in 0..bands {
-                    for start in (side..end).step_by(TOGETHER) {
-                        let group = &mut group[..TOGETHER.min(end - start)];
+                    for start in (side..end).step_by(GROUP) {
+                        let group = &mut group[..GROUP.min(end - start)];
                         let held = inlined!(|depth: usize| subtrees.wrapping_add(depth * width + start - side));
                         // SAFETY: the caller vouches for the runs. Earlier bands stored the subtrees, and
                         // `band + 1 < bands` has at most `bands.ilog2()` set bits.
                         unsafe {
-                            leaves(cpu, reader, &runs, (band, start), group);
+                            leaves::<M, R, GROUP>(cpu, reader, &runs, (band, start), group);
                             push(group, band, held, (band + 1 == bands).then(|| roots.add(start)));
                         }
                     }
@@ -116,7 +139,7 @@ impl<M: ReduceOp> Panel<M> {
 
 /// Gives `group` the states of one band, for the strips from `start` on.
 #[inline(always)]
-unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>>(
+unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>, const GROUP: usize>(
     cpu: Cpu,
     reader: R,
     runs: &Runs,
@@ -126,8 +149,8 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>>(
     let (count, first) = (TILE.min(runs.len - band * TILE), runs.first + (band * TILE) as u64);
     let shape = TileShape { cpu, lane_step: &runs.run_step, element_step: &runs.element_step, count };
     let top = reader.shifted(&runs.element_step, band * TILE);
-    let mut squares = [const { MaybeUninit::<R::Square>::uninit() }; TOGETHER];
-    let (mut corners, mut pitch) = ([MaybeUninit::<R::Copied>::uninit(); TOGETHER], [0; MAX_INPUTS]);
+    let mut squares = [const { MaybeUninit::<R::Square>::uninit() }; GROUP];
+    let (mut corners, mut pitch) = ([MaybeUninit::<R::Copied>::uninit(); GROUP], [0; MAX_INPUTS]);
     for strip in 0..group.len() {
         let corner = top.shifted(&runs.run_step, first_of(start + strip, runs.count));
         runs.prefetch(corner, band);
@@ -136,15 +159,21 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>>(
     }
     // SAFETY: `in_rows` gave each strip `count` rows of adjacent lanes.
     let read = inlined!(|strip: usize, k, lane| unsafe { corners[strip].assume_init().shifted(&pitch, k).at(lane) });
+    // A wide group takes a few rows at a time, which memory serves faster than 16 in turn.
+    let is_tile = count == TILE && GROUP != WIDE;
     for strip in 0..group.len() {
-        if count == TILE {
+        if is_tile {
             let indices = TileIndices::run(first);
             group[strip].fill(inlined!(|lane| M::fold_tile(tile(inlined!(|k| read(strip, k, lane))), indices)));
         } else {
             group[strip].update_uncounted(inlined!(|state: &mut M, _| *state = M::identity()));
         }
     }
-    absorb_rows(group, count % TILE, inlined!(|strip, k, lane| (read(strip, k, lane), first + k as u64)));
+    absorb_rows(
+        group,
+        if is_tile { 0 } else { count },
+        inlined!(|strip, k, lane| (read(strip, k, lane), first + k as u64)),
+    );
 }
 
 /// Adds the leaves of band number `band` to their strips' trees, whose subtrees are `held` by depth.
