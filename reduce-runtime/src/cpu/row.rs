@@ -101,23 +101,7 @@ pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
     unsafe {
         if const { can_sift::<M>() } && sifts::<M>(len) {
             sift(cpu, reader, len, first)
-        } else {
-            fold_each(cpu, reader, len, first, is_large)
-        }
-    }
-}
-
-#[inline]
-unsafe fn fold_each<M: ReduceOp, R: Reader<Item = M::Input>>(
-    cpu: Cpu,
-    reader: R,
-    len: usize,
-    first: u64,
-    is_large: bool,
-) -> M {
-    // SAFETY: the caller vouches for the elements.
-    unsafe {
-        if const { has_lanes::<M>() && M::COMMUTATIVE } && len >= FEW {
+        } else if const { has_lanes::<M>() && M::COMMUTATIVE } && len >= FEW {
             kernels::interleaved(cpu, reader, len, first, is_large)
         } else if const { has_lanes::<M>() && !M::COMMUTATIVE } && len >= SQUARE {
             kernels::ordered(cpu, reader, len, first, is_large)
@@ -138,12 +122,16 @@ unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len
         while !rest.is_empty() {
             // SAFETY: `rest` lies within the elements, and only shrinks.
             tree.push(unsafe { kernels::sift(cpu, reader, &mut rest, first, &total) }, 1, joined);
-            if const { has_lanes::<M>() } && !rest.is_empty() {
+            if const { has_lanes::<M>() } && rest.len() >= FEW {
                 let (start, count) = (rest.start, BLOCK.min(rest.len()));
                 rest.start += count;
                 let first = first.wrapping_add(start as u64);
-                // SAFETY: as above.
-                tree.push(unsafe { fold_each(cpu, reader.shifted(&UNIT, start), count, first, false) }, 1, joined);
+                // SAFETY: as above, and the count is from 16 to `BLOCK`.
+                tree.push(
+                    unsafe { kernels::interleaved(cpu, reader.shifted(&UNIT, start), count, first, false) },
+                    1,
+                    joined,
+                );
             }
             total = tree.root(joined).unwrap_or(total);
         }

@@ -94,8 +94,7 @@ macro_rules! extremes {
         $(impl Extremes for $half {
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
-                let rank = |x: Self| x.to_bits() as i16 ^ if x.is_sign_negative() { i16::MAX } else { 0 };
-                if self.is_nan() | (!other.is_nan() & (rank(self) <= rank(other))) { self } else { other }
+                if self.is_nan() | (!other.is_nan() & self.total_cmp(&other).is_le()) { self } else { other }
             }
 
             #[inline(always)]
