@@ -70,6 +70,19 @@ fn log_sum_exp_survives_infinities() {
 }
 
 #[test]
+fn log_sum_exp_of_bytes_is_that_of_their_values() {
+    fn check<T: Number<Real = f64>>(data: &[T]) {
+        let expected = data.iter().map(|x| x.cast::<f64>().exp()).sum::<f64>().ln();
+        assert_close::<LogSumExp<T>>(data, |log| log, expected, 1e-14);
+    }
+    for span in [2, 12, 256] {
+        let bytes = seeded(1000, |random| random.u32(..span) as u8);
+        check(&bytes);
+        check(&bytes.iter().map(|byte| byte.cast_signed()).collect::<Vec<_>>());
+    }
+}
+
+#[test]
 fn moments_keep_their_digits() {
     assert_gives::<Welford<f64>, _>(&[4e9 + 1.0, 4e9 + 3.0, 4e9 + 8.0], |stats| stats.variance(1), 13.0);
     assert_reduces::<Mean<f16>>(&[f16::from_f32(30.0); 3000], 30.0);

@@ -131,9 +131,25 @@ suites! {
     sums: Sums<f32>;
     spreads: Spreads<f32>;
     doubles: (Sums<f64>, Welford<f64>, LogSumExp<f64>);
+    bytes: LogSumExp<i8>;
     halves: (Sum<f16>, Welford<f16>, Max<f16>);
     covariance: Paired;
     users_own: Own;
+}
+
+/// A GPU divides in its own way here, so this takes every quotient that `ln` can need.
+#[cfg(feature = "cuda")]
+#[test]
+fn the_logarithm_of_every_fraction() {
+    #[monoid(input = u32)]
+    #[derive(Debug)]
+    struct Logarithms(
+        #[reduce(add, map = |bits, index| mixed(u64::from(f32::from_bits(bits).ln().to_bits()), index))] u64,
+    );
+
+    use common::monoids::mixed;
+    let bits: Vec<_> = (0.7f32.to_bits()..1.42f32.to_bits()).collect();
+    common::assert_reduces::<Logarithms>(&bits, reduce::<Logarithms>(&bits));
 }
 
 /// Debug and release builds, on every machine, check the one snapshot.

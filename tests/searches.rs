@@ -21,7 +21,7 @@ fn patterns(len: usize) -> Vec<Vec<f64>> {
         each(&|share| 400.0 * (share - 0.6).abs()),
         among(&[7.0]),
         among(&[-0.0, 0.0, 1.0]),
-        among(&[f64::NAN, 1.0, f64::INFINITY]),
+        among(&[f64::NAN, 1.0, f64::INFINITY, -f64::NAN]),
         rarely(0.0, -0.0),
         rarely(-0.0, 0.0),
         rarely(f64::NAN, 3.0),
@@ -56,7 +56,12 @@ fn check<T: Number>(lens: &[usize]) {
 
 #[test]
 fn singles() {
-    check::<f32>(&[1, 17, 128, 129, 700, 4097, 70_001]);
+    check::<f32>(&[1, 17, 128, 129, 513, 700, 4097, 70_001]);
+}
+
+#[test]
+fn doubles() {
+    check::<f64>(&[19, 300, 5000]);
 }
 
 #[test]

@@ -126,7 +126,9 @@ fn variants(profile: Profile) -> impl Iterator<Item = Variant> {
         .filter(move |variant| variant.schedule != Abreast || profile.abreast() > 1);
     let short = SHORT_LENS.into_iter().flat_map(|len| [(len, false), (len, true)]);
     let short = short.filter(move |&(len, is_aligned)| profile.has_short(len, is_aligned));
-    let flat = short.map(|(len, is_aligned)| (Short(len), is_aligned)).chain([(Segments, false), (Queued, false)]);
+    let tiny = profile.is_light().then_some(Segments { are_tiny: true });
+    let segments = [Segments { are_tiny: false }, Queued].into_iter().chain(tiny).map(|schedule| (schedule, false));
+    let flat = short.map(|(len, is_aligned)| (Short(len), is_aligned)).chain(segments);
     views.chain(flat.map(|(schedule, is_aligned)| Variant { schedule, is_aligned, rank: RANKS[0] }))
 }
 

@@ -148,15 +148,14 @@ impl Workspace {
         const { crate::monoid::check_state_size(size_of::<M>()) };
         let Call { operands, geometry, offsets, .. } = call;
         let tuner = Tuner { profile: Profile::of::<M>(), multiprocessors: gpu.multiprocessors };
-        let abreast = operands.abreast(geometry, tuner.profile.abreast()).filter(|_| offsets.is_none());
+        let abreast = if offsets.is_none() { operands.abreast(geometry, tuner.profile.abreast()) } else { None };
         let (first, second) = match offsets {
             Some(_) => tuner.segments(geometry)?,
             None if geometry.outputs == 0 => return Ok(()),
             None if let Some(geometry) = &abreast => (tuner.abreast(geometry)?, None),
             None => {
-                let plan = tuner.outputs(geometry, operands.is_aligned(geometry, tuner.profile.vector()))?;
-                let can_peel = tuner.profile.peels(&operands.form, plan.variant) && geometry.has_adjacent_elements();
-                (if can_peel && !plan.variant.is_aligned { tuner.outputs(geometry, true)? } else { plan }, None)
+                let is_aligned = operands.is_aligned(geometry, tuner.profile.vector());
+                (tuner.outputs(geometry, &operands.form, is_aligned)?, None)
             }
         };
         // All that can fail comes first, since the queue must not be left full.

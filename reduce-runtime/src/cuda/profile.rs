@@ -91,11 +91,13 @@ impl Profile {
 
     /// The tiles that a lane loads before it folds one, so that 64 bytes are on their way.
     pub fn tiles(&self, variant: Variant) -> usize {
-        if self.is_commutative && self.is_light() && variant.is_aligned {
-            (64 / (TILE * self.input.size)).max(1)
-        } else {
-            1
-        }
+        let most = match (self.is_commutative, variant.schedule) {
+            (true, _) => 4,
+            // In order they are adjacent, so only long rows have enough, and more would crowd the registers.
+            (false, Schedule::Blocks) => 2,
+            (false, _) => 1,
+        };
+        if self.is_light() && variant.is_aligned { (64 / (TILE * self.input.size)).clamp(1, most) } else { 1 }
     }
 
     /// The threads in a block, and the blocks that a multiprocessor should hold.
@@ -105,7 +107,7 @@ impl Profile {
             (..=32, ..=8, Schedule::Short(_) | Schedule::Columns | Schedule::Abreast) => (256, 4),
             (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),
             (..=32, ..=4, Schedule::Groups) if self.is_commutative => (128, 8),
-            (..=16, ..=4, Schedule::Segments) => (256, 4),
+            (..=16, ..=4, Schedule::Segments { .. }) => (256, 4),
             (..=8, ..=4, Schedule::Blocks) => (256, 4),
             // These keep more in registers, and in shared memory.
             (..=32, ..=8, _) => (256, 3),

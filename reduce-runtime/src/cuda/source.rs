@@ -1,7 +1,7 @@
 //! CUDA C: the prelude, a monoid's definitions, and the entry point of one kernel.
 
 use super::profile::Profile;
-use super::variant::{RANKS, Schedule, Token, Variant};
+use super::variant::{RANKS, Schedule, TINY_LEN, Token, Variant};
 use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
 use crate::translation::{Callable, Translation};
 use crate::tree::MAX_RUN;
@@ -113,13 +113,14 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
     let (has_short_rows, has_batches) = (profile.has_short_rows(schedule), profile.has_batches(schedule));
     let (is_transposed, is_peeled) = (profile.is_transposed(), is_aligned && profile.peels(form, variant));
     let short = if let Schedule::Short(len) = schedule { len } else { 0 };
+    let tiny = if schedule == (Schedule::Segments { are_tiny: true }) { TINY_LEN } else { 0 };
     let (layout, body, extra) = match schedule {
         Schedule::Short(_) => ("GROUPS", "reduce_short", include_str!("kernels/short.cuh")),
         Schedule::Groups => ("GROUPS", "reduce_outputs", ""),
         Schedule::Blocks => ("BLOCKS", "reduce_outputs", ""),
         Schedule::Columns => ("COLUMNS", "reduce_outputs", ""),
         Schedule::Abreast => ("COLUMNS", "reduce_outputs", include_str!("kernels/abreast.cuh")),
-        Schedule::Segments => ("GROUPS", "reduce_segments", include_str!("kernels/segments.cuh")),
+        Schedule::Segments { .. } => ("GROUPS", "reduce_segments", include_str!("kernels/segments.cuh")),
         Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("kernels/segments.cuh")),
     };
     let fold = if profile.is_commutative {
@@ -133,7 +134,7 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
 struct Kernel {{
   using M = {monoid};
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
-  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short}, MAX_RUN = {MAX_RUN};
+  static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short}, TINY = {tiny}, MAX_RUN = {MAX_RUN};
   static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, IS_STAGED = {is_staged};
   static constexpr bool HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches}, IS_TRANSPOSED = {is_transposed}, IS_PEELED = {is_peeled};
 }};

@@ -1,7 +1,7 @@
 //! The schedule of a call, as a pure function of its shape, its monoid and the GPU's size.
 
 use super::profile::Profile;
-use super::variant::{RANKS, SHORT_LENS, Schedule, Variant};
+use super::variant::{RANKS, SHORT_LENS, Schedule, TINY_LEN, Token, Variant};
 use crate::shape::Geometry;
 use crate::tree::MAX_RUN;
 use crate::{Error, Result, TILE};
@@ -48,7 +48,7 @@ pub struct Tuner {
 
 impl Tuner {
     /// The plan for a whole array or for axes.
-    pub fn outputs(&self, geometry: &Geometry, is_aligned: bool) -> Result<Plan> {
+    pub fn outputs(&self, geometry: &Geometry, form: &[Token], is_aligned: bool) -> Result<Plan> {
         let (outputs, len, rank) = (geometry.outputs, geometry.len, rank(geometry)?);
         check_size(outputs.saturating_mul(len.max(1)))?;
         if let Some(plan) = self.short(geometry, is_aligned).filter(|_| rank == RANKS[0] && outputs > 1) {
@@ -61,7 +61,9 @@ impl Tuner {
         } else {
             Schedule::Groups
         };
-        Ok(self.share(geometry, Variant { schedule, is_aligned: is_aligned && schedule != Schedule::Columns, rank }))
+        let mut variant = Variant { schedule, is_aligned: is_aligned && schedule != Schedule::Columns, rank };
+        variant.is_aligned |= self.profile.peels(form, variant) && geometry.has_adjacent_elements();
+        Ok(self.share(geometry, variant))
     }
 
     /// The plan for a geometry whose outputs each stand for [`Profile::abreast`] columns.
@@ -151,7 +153,10 @@ impl Tuner {
         let (segments, len) = (geometry.outputs, geometry.len);
         check_size(len.max(segments))?;
         let variant = |schedule| Variant { schedule, is_aligned: false, rank: RANKS[0] };
-        let (mut first, mut second) = (self.start(variant(Schedule::Segments)), self.start(variant(Schedule::Queued)));
+        // The loop for tiny segments has its own kernel, since it takes registers from the others.
+        let are_tiny = self.profile.is_light() && len < TINY_LEN * segments;
+        let mut first = self.start(variant(Schedule::Segments { are_tiny }));
+        let mut second = self.start(variant(Schedule::Queued));
         let most_queued = (SCRATCH_BYTES / 2 / self.profile.state.size).min(1 << 16);
         let warps = second.threads / WARP;
         first.long_len = (len / most_queued).max(4096);
@@ -234,7 +239,7 @@ mod tests {
 
     fn plan<M: ReduceOp>(rows: usize, columns: usize, axis: usize) -> Result<Plan> {
         let extents = [Extent::array(&[rows, columns], &[columns as isize, 1])];
-        tuner::<M>().outputs(&Geometry::along(&extents, &[Axis(axis)])?, true)
+        tuner::<M>().outputs(&Geometry::along(&extents, &[Axis(axis)])?, &[Token::Elements], true)
     }
 
     #[test]
@@ -261,6 +266,16 @@ mod tests {
         let quarters = Geometry::along(&[Extent::array(&[1 << 20, 64], &[256, 4])], &[Axis(0)]).unwrap();
         let plan = tuner::<Sum<u8>>().abreast(&quarters).unwrap();
         assert_eq!((plan.variant.schedule, plan.columns, plan.pieces > 1), (Schedule::Abreast, 64, true));
+    }
+
+    #[test]
+    fn only_tiny_segments_of_a_light_monoid_get_their_own_kernel() {
+        let are_tiny = |tuner: Tuner, offsets| {
+            let geometry = Geometry::segments(&[Extent::array(&[8000], &[1])], offsets).unwrap();
+            tuner.segments(&geometry).unwrap().0.variant.schedule == Schedule::Segments { are_tiny: true }
+        };
+        assert_eq!([1, 1001, 1002].map(|offsets| are_tiny(tuner::<Sum<f32>>(), offsets)), [false, false, true]);
+        assert!(!are_tiny(tuner::<Histogram<u8, 64>>(), 1002));
     }
 
     #[test]

@@ -14,14 +14,17 @@ pub enum Schedule {
     Columns,
     /// Like `Columns`, but a lane loads a few adjacent columns at once.
     Abreast,
-    /// A lane group or a warp for each segment.
-    Segments,
+    /// A lane group or a warp for each segment. Where they are tiny, a thread first tries several at a time.
+    Segments { are_tiny: bool },
     /// Blocks for the segments that `Segments` queued.
     Queued,
 }
 
 #[cfg_attr(not(feature = "nvrtc"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
 pub const SHORT_LENS: [usize; 3] = [4, 8, 16];
+
+/// Segments are tiny when their mean length is below this.
+pub const TINY_LEN: usize = 8;
 
 /// The sizes of the array of dimensions that a kernel takes.
 pub const RANKS: [usize; 3] = [2, 6, 48];

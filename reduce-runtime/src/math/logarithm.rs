@@ -3,6 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_2, LOG10_E};
 
 use super::parts::{bias, is_single, ln_2, of, pick, polynomial};
+use crate::language::twins;
 use crate::{Float, monoid};
 
 /// `e` and `f`, with `1 + f` within a factor of √2 of one.
@@ -16,10 +17,16 @@ pub(super) fn split<T: Float>(x: T) -> (T, T) {
     (T::from_bits(biased | unit.to_bits()) - offset, fraction - T::ONE)
 }
 
-/// `ln(1 + f)`.
+// Users cannot name this trait, since the GPU agrees only for operands far from the ends of the range.
+twins!(OrdinaryDivision for f32 => {
+    fn over_ordinary(self, divisor: Self) -> Self { self / divisor }
+});
+
+/// `ln(1 + f)`, for an `f` from [`split`].
 #[monoid]
 fn near_one<T: Float>(f: T) -> T {
-    let s = f / (f + of(2.0));
+    let divisor = f + of(2.0);
+    let s = if is_single::<T>() { f.cast::<f32>().over_ordinary(divisor.cast()).cast() } else { f / divisor };
     let z = s * s;
     let series = if is_single::<T>() {
         polynomial(z, [0.66666685, 0.39988778, 0.29580046])

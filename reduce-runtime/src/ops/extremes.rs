@@ -7,6 +7,16 @@ fn better<T: Number, const GREATEST: bool>(a: T, b: T) -> T {
     if GREATEST { a.max_or_nan(b) } else { a.min_or_nan(b) }
 }
 
+/// The best of a tile, by four short chains, since its other steps wait for this one.
+#[monoid]
+pub(super) fn best_of<T: Number, const GREATEST: bool>(tile: [T; TILE]) -> T {
+    let mut best = [tile[0], tile[1], tile[2], tile[3]];
+    for k in 4..TILE {
+        best[k % 4] = better::<T, GREATEST>(best[k % 4], tile[k]);
+    }
+    better::<T, GREATEST>(better::<T, GREATEST>(best[0], best[1]), better::<T, GREATEST>(best[2], best[3]))
+}
+
 #[monoid]
 fn attains<T: Number>(x: T, best: T) -> bool {
     x.same_bits(best) | x.is_nan()
@@ -130,16 +140,15 @@ impl<T: Number, const GREATEST: bool> ReduceOp for ArgExtreme<T, GREATEST> {
         loses::<T, GREATEST>(x, self.value, index > self.index)
     }
     fn fold_tile(tile: [T; TILE], indices: TileIndices) -> Self {
-        // Four short chains, since the search below waits for them.
-        let mut best = [tile[0], tile[1], tile[2], tile[3]];
-        for k in 4..TILE {
-            best[k % 4] = better::<T, GREATEST>(best[k % 4], tile[k]);
-        }
-        let halves = (better::<T, GREATEST>(best[0], best[1]), better::<T, GREATEST>(best[2], best[3]));
-        let value = better::<T, GREATEST>(halves.0, halves.1);
+        let value = best_of::<T, GREATEST>(tile);
         let mut found = 0u32;
         for k in 0..TILE {
-            found |= if attains(tile[k], value) { 1 << 31 >> k } else { 0 };
+            found |= if tile[k].same_bits(value) { 1 << 31 >> k } else { 0 };
+        }
+        if value.is_nan() {
+            for k in 0..TILE {
+                found |= if tile[k].is_nan() { 1 << 31 >> k } else { 0 };
+            }
         }
         Self { value, index: indices.at(found.leading_zeros() as usize) }
     }

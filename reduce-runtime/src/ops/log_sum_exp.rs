@@ -1,5 +1,6 @@
 //! The logarithm of a sum of exponentials.
 
+use super::extremes::best_of;
 use crate::math::exp_of_nonpositive;
 use crate::{Float, Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
 
@@ -46,20 +47,35 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
         if self.max.is_finite() { self.max + self.sum.ln() } else { self.max }
     }
     fn fold_tile(tile: [T; TILE], _indices: TileIndices) -> Self {
-        let (mut max, mut greatest) = (tile[0].cast::<T::Real>(), tile[0]);
+        let greatest = best_of::<T, true>(tile);
+        let mut sum = share(tile[0], greatest);
         for k in 1..TILE {
-            (max, greatest) = (max.max_or_nan(tile[k].cast()), greatest.max_or_nan(tile[k]));
+            sum += share(tile[k], greatest);
         }
-        // Integers compare faster as they are, and half floats once they are widened.
-        let max = if T::IS_FLOAT { max } else { greatest.cast() };
-        let mut sum = exp_of_nonpositive(tile[0].cast::<T::Real>() - max);
-        for k in 1..TILE {
-            sum += exp_of_nonpositive(tile[k].cast::<T::Real>() - max);
-        }
-        Self { max, sum }
+        Self { max: greatest.cast(), sum }
     }
     fn join_parallel(&mut self, reducer: &mut impl Reducer) {
         let max = reducer.max(self.max);
         *self = Self { max, sum: reducer.sum(self.sum * exp_of_nonpositive(self.max - max)) };
     }
 }
+
+/// `exp(x - greatest)`.
+#[monoid]
+fn share<T: Number>(x: T, greatest: T) -> T::Real {
+    if T::HIGHEST.cast::<f64>() < 256.0 {
+        // Two bytes differ by less than 256, even where the difference wraps.
+        return DECAY[usize::from((greatest - x).cast::<u8>())].cast();
+    }
+    exp_of_nonpositive(x.cast::<T::Real>() - greatest.cast())
+}
+
+/// `exp(-k)`. The entries shrink far faster than their errors grow.
+const DECAY: [f64; 256] = {
+    let (mut table, mut k) = ([1.0; 256], 1);
+    while k < table.len() {
+        table[k] = table[k - 1] / std::f64::consts::E;
+        k += 1;
+    }
+    table
+};

@@ -86,6 +86,18 @@ RT_UNARY(T, sqrt, ::sqrt(x))
 RT_UNARY(T, recip, T(1) / x)
 template <class T> RT_FN T mul_add(T x, T factor, T addend, Fault&) { return ::fma(x, factor, addend); }
 
+// The steps of `/` for operands far from the ends of the range, without its branch for the others.
+RT_FN f32 over_ordinary(f32 a, f32 b, Fault&) {
+#ifdef __CUDACC__
+  f32 rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b));
+  const f32 inverse = ::fmaf(rough, ::fmaf(-b, rough, 1), rough), quotient = product(a, inverse);
+  return ::fmaf(inverse, ::fmaf(-b, quotient, a), quotient);
+#else
+  return a / b;
+#endif
+}
+
 // Floats and integers
 
 template <class T> RT_FN T abs(T x, Fault& fault) {

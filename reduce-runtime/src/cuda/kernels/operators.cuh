@@ -21,8 +21,14 @@ template <class To, class From> RT_FN To as(const From& x) {
     constexpr From LOW = From(LEAST<To>), HALF_RANGE = From(TOP_BIT<To>);
     bool is_above = IS_SIGNED<To> ? x >= HALF_RANGE : x * From(0.5) >= HALF_RANGE;
     return x != x ? To(0) : x <= LOW ? LEAST<To> : is_above ? GREATEST<To> : demoted<To>(If<IS_NARROW<To>, i32, To>(x));
-  } else if constexpr (IS_NARROW<From> && !IS_SIGNED<From>) return To(u32(promoted(x)));
-  else return To(promoted(x));
+  } else if constexpr (IS_NARROW<From> && !IS_SIGNED<From>) {
+    const u32 word = promoted(x);
+#ifdef __CUDACC__
+    // An index into a table then needs no check.
+    if constexpr (IS_SAME<To, u64>) __builtin_assume(word <= GREATEST<From>);
+#endif
+    return To(word);
+  } else return To(promoted(x));
 }
 
 template <class To, class From> RT_FN To cast(const From& x, Fault&) { return as<To>(x); }
@@ -98,8 +104,10 @@ template <bool IS_GREATER, class T> RT_FN T extreme(T a, T b) {
   else
 #endif
   if constexpr (IS_FLOAT<T>) {
-    bool is_negative = reinterpret<Unsigned<T>>(b) >= TOP_BIT<T>;
-    return ((IS_GREATER ? b > a : b < a) | (b != b) | ((a == b) & (is_negative != IS_GREATER))) ? b : a;
+    using Bits = Unsigned<T>;
+    const Bits x = reinterpret<Bits>(a), y = reinterpret<Bits>(b), picked = (IS_GREATER ? b > a : b < a) | (b != b) ? y : x;
+    // The greater is negative if both are, and the lesser if either is.
+    return reinterpret<T>(Bits(IS_GREATER ? picked & ((x & y) | (TOP_BIT<T> - 1)) : picked | ((x | y) & TOP_BIT<T>)));
   } else {
     auto x = promoted(a), y = promoted(b);
     return fitting<T>((IS_GREATER ? y > x : y < x) ? y : x);

@@ -1,4 +1,5 @@
-// How a group of lanes folds elements on the fixed tree. A round is one leaf for each lane.
+// How a group of lanes folds elements on the fixed tree. A round is one leaf for each lane, or
+// `K::TILES` adjacent leaves in a batch.
 
 namespace rt {
 
@@ -35,10 +36,11 @@ template <class K, class Meanwhile> RT_FN TileOf<K> transposed(const TileOf<K>& 
 }
 
 // A warp's whole pairs of rounds, in batches of up to `2^LEVELS`. Lanes that a round's tree would leave
-// idle join another round's leaves, which saves most of its five joins. Returns the rounds that it took.
+// idle join another round's leaves, which saves most of its five joins. Returns the leaves that each lane took.
 template <class K, class Reader, class State>
 RT_FN u32 fold_batches(const Row<K, Reader>& row, State& state, State* slots, u64 begin, u64 end) {
-  constexpr u32 ROUND = WARP * TILE, RUN = K::RUN;
+  constexpr u32 SHARE = K::TILES * TILE, ROUND = WARP * SHARE, RUN = K::RUN;
+  static_assert(K::TILES <= 2 && !(K::IS_TRANSPOSED && K::TILES > 1));
   // Each level but the first waits in what the leaves, the warps' subtrees and the block's slots leave of 48 KiB.
   constexpr u32 STATES = K::THREADS / WARP * K::OWN_DEPTH + SHARED_SLOTS<State>;
   constexpr u32 TAKEN = K::IS_TRANSPOSED * K::THREADS * sizeof(SharedLeaf<K>) + STATES * sizeof(State) + 256;
@@ -47,20 +49,24 @@ RT_FN u32 fold_batches(const Row<K, Reader>& row, State& state, State* slots, u6
   const u32 rounds = begin < end ? (end - begin) / (2 * ROUND) * 2 : 0;
   if (rounds == 0) return 0;
   State earlier = {};
-  TileOf<K> tile;
+  TileOf<K> tiles[K::TILES];
   // The last round loads twice. Behind a branch, the compiler would wait for each load at once.
   auto load_round = [&](u32 round) {
     const u64 start = begin + u64(fewer(round, rounds - 1)) * ROUND;
-    row.load(tile, start + row.rank * (K::IS_TRANSPOSED ? RUN : TILE), K::IS_TRANSPOSED ? WARP * RUN : RUN);
+    RT_UNROLL
+    for (u32 t = 0; t < K::TILES; ++t) {
+      row.load(tiles[t], start + row.rank * (K::IS_TRANSPOSED ? RUN : SHARE) + t * TILE, K::IS_TRANSPOSED ? WARP * RUN : RUN);
+    }
   };
   load_round(0);
 #pragma unroll 1
   for (u32 round = 0; round < rounds; ++round) {
     State leaf;
-    const u64 start = begin + u64(round) * ROUND + row.rank * TILE;
-    if constexpr (K::IS_TRANSPOSED) leaf = row.fold_tile(transposed<K>(tile, [&] { load_round(round + 1); }), start, RUN);
+    const u64 start = begin + u64(round) * ROUND + row.rank * SHARE;
+    if constexpr (K::IS_TRANSPOSED) leaf = row.fold_tile(transposed<K>(tiles[0], [&] { load_round(round + 1); }), start, RUN);
     else {
-      leaf = row.fold_tile(tile, start, RUN);
+      leaf = row.fold_tile(tiles[0], start, RUN);
+      if constexpr (K::TILES == 2) K::M::join(leaf, row.fold_tile(tiles[1], start + TILE, RUN), row.fault);
       load_round(round + 1);
     }
     if (round % 2 == 0) {
@@ -89,7 +95,7 @@ RT_FN u32 fold_batches(const Row<K, Reader>& row, State& state, State* slots, u6
     if (row.rank == 0) row.subtrees.push(slots, round >> levels, leaf, begin + u64(round + 1) * ROUND == end, row.fault);
     state = leaf;
   }
-  return rounds;
+  return rounds * K::TILES;
 }
 
 // The state of the tile from `start`, or of its part before `end`.

@@ -35,12 +35,60 @@ template <class K> RT_FN void enqueue(const Plan<K>& plan, u64 segment, u64 len,
   }
 }
 
+// A thread folds its segments of several items, and loads the start of each before it folds one. Stops at
+// the first segment of the warp that is long or wrong, and returns the item to go on from.
+template <class K, class Reader> RT_FN u64 reduce_tiny(const Plan<K>& plan, const Reader& inputs, u64 item, Fault& fault) {
+  using M = typename K::M;
+  constexpr u32 START = 4, SIZE = sizeof(typename M::Input), ITEMS = SIZE <= 4 ? 4 : SIZE <= 8 ? 2 : 1;
+  // On the fixed tree, a whole tile goes through `fold_tile`.
+  constexpr u32 LONGEST = M::COMMUTATIVE ? 4 * TILE : TILE - 1;
+#pragma unroll 1
+  for (; item < plan.items; item += ITEMS * gridDim.x) {
+    auto segment = [&](u32 n) { return fewer((item + n * gridDim.x) * K::THREADS + threadIdx.x, plan.outputs); };
+    u64 begins[ITEMS];
+    u32 lens[ITEMS];
+    bool are_tiny = true;
+    RT_UNROLL
+    for (u32 n = 0; n < ITEMS; ++n) {
+      const u64 begin = offset_at(plan, segment(n)), end = offset_at(plan, fewer(segment(n) + 1, plan.outputs));
+      are_tiny &= (begin <= end) & (end <= plan.len) & (end - begin <= LONGEST);
+      begins[n] = begin;
+      lens[n] = end - begin;
+    }
+    if (!__all_sync(EVERY_LANE, are_tiny)) break;
+    auto read = [&](u32 n, u32 k) { return segment_reader(plan, inputs, segment(n), begins[n] + k).read(); };
+    typename M::Input starts[ITEMS][START] = {};
+    RT_UNROLL
+    for (u32 k = 0; k < ITEMS * START; ++k) {
+      if (k % START < lens[k / START]) starts[k / START][k % START] = read(k / START, k % START);
+    }
+    RT_UNROLL
+    for (u32 n = 0; n < ITEMS; ++n) {
+      if (segment(n) == plan.outputs) break;
+      auto state = M::identity(fault);
+      RT_UNROLL
+      for (u32 k = 0; k < START; ++k) {
+        if (k == lens[n]) break;
+        M::accumulate(state, starts[n][k], k, fault);
+      }
+#pragma unroll 1
+      for (u32 k = START; k < lens[n]; ++k) M::accumulate(state, read(n, k), k, fault);
+      plan.results[segment(n)] = M::finish(state, fault);
+    }
+  }
+  return item;
+}
+
 template <class K, class Reader> RT_FN void reduce_segments(const Plan<K>& plan, const Reader& inputs) {
   const u32 lane = threadIdx.x % WARP;
   Subtrees<K> subtrees;
   Fault fault = 0;
+  u64 item = blockIdx.x;
+  if constexpr (K::TINY > 0) {
+    if (plan.lanes_log == 0 && plan.len < K::TINY * plan.outputs) item = reduce_tiny(plan, inputs, item, fault);
+  }
 #pragma unroll 1
-  for (u64 item = blockIdx.x; item < plan.items; item += gridDim.x) {
+  for (; item < plan.items; item += gridDim.x) {
     const u64 own = (item * K::THREADS + threadIdx.x) >> plan.lanes_log;
     const u64 own_begin = offset_at(plan, fewer(own, plan.outputs)), own_end = offset_at(plan, fewer(own + 1, plan.outputs));
     const bool is_valid = own_begin <= own_end && own_end <= plan.len;

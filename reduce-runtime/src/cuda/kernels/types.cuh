@@ -82,7 +82,16 @@ template <class To, class From> RT_FN To reinterpret(const From& from) {
   return to;
 }
 
-RT_FN f32 widen(bf16 x) { return reinterpret<f32>(u32(x.bits) << 16); }
+RT_FN f32 widen(bf16 x) {
+#ifdef __CUDACC__
+  // A shift would take the upper half of a register out first.
+  f32 wide;
+  asm("mov.b32 %0, {0, %1};" : "=f"(wide) : "h"(x.bits));
+  return wide;
+#else
+  return reinterpret<f32>(u32(x.bits) << 16);
+#endif
+}
 
 RT_FN f32 widen(f16 x) {
 #ifdef __CUDACC__
