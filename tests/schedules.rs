@@ -7,6 +7,7 @@ use std::fmt::Debug;
 use common::monoids::{Chain, Checksum};
 use common::{lengths, reduced, reduced_along, reduced_segments, seeded, sequential, words};
 use reduce_runtime::ndarray::{ArrayView, ArrayViewD, Axis, IxDyn, Slice};
+use reduce_runtime::ops::ArgMax;
 use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
 
 /// A real GPU has thresholds that only larger inputs reach.
@@ -57,6 +58,15 @@ fn tables<M: Exact>(max_power: u32) {
     }
 }
 
+/// Fewer columns than lanes, in two tables at once, as the channels of images are.
+fn channels<M: Exact>() {
+    let data = elements::<M>(2 * 3 * 16_390);
+    for [rows, columns] in (2..16).map(|columns| [63 + 41 * columns, columns]).chain([[64, 2], [16_390, 3]]) {
+        let view = ArrayView::from_shape(IxDyn(&[2, rows, columns]), &data[..2 * rows * columns]).unwrap();
+        along::<M>(&data, view, &[Axis(1)]);
+    }
+}
+
 fn strided_views<M: Exact>(cases: usize) {
     let (data, mut random) = (elements::<M>(1 << 16), fastrand::Rng::with_seed(7));
     for case in 0..cases {
@@ -92,6 +102,7 @@ fn segments<M: Exact>(max_power: u32) {
     let skewed = |random: &mut fastrand::Rng| random.usize(..1 << 17) >> random.u32(..40).min(17);
     let mixes = [
         seeded(20_000, tiny),
+        seeded(20_000, |random| if random.u32(..500) == 0 { random.usize(12..70) } else { tiny(random) }),
         seeded(500, medium),
         seeded(3000, skewed),
         lengths(max_power - 3),
@@ -103,8 +114,11 @@ fn segments<M: Exact>(max_power: u32) {
         let offsets: Vec<_> = std::iter::once(3).chain(ends).take_while(|&end| end <= data.len()).collect();
         let expected: Vec<_> =
             offsets.windows(2).map(|ends| sequential::<M>(data[ends[0]..ends[1]].iter().copied())).collect();
-        for (back_end, results) in reduced_segments::<M>(&data, &offsets) {
-            assert!(results == expected, "{} segments on {back_end}", expected.len());
+        // A GPU judges the lengths of segments by that of the input.
+        for data in [&data, &data[..offsets[expected.len()]]] {
+            for (back_end, results) in reduced_segments::<M>(data, &offsets) {
+                assert!(results == expected, "{} segments of {} on {back_end}", expected.len(), data.len());
+            }
         }
     }
 }
@@ -158,6 +172,51 @@ suites! {
     ordered_words: Chain<u64>, 1;
     ordered_middle: Chain<u64, 2>, 1;
     ordered_large: Chain<u16, 64>, 2;
+}
+
+#[test]
+fn narrow_tables() {
+    channels::<Checksum>();
+    channels::<Checksum<u8, 3>>();
+    channels::<ArgMax<u8>>();
+}
+
+#[test]
+fn a_monoid_with_its_own_tile_at_every_short_length() {
+    type Both = (Checksum, ArgMax<u32>);
+    let data = words(800);
+    for len in 0..data.len() {
+        common::assert_reduces::<Both>(&data[..len], sequential::<Both>(data[..len].iter().copied()));
+    }
+}
+
+/// Only then does a warp take leaves in pairs, and it must go on with single ones.
+#[cfg(feature = "cuda")]
+#[test]
+fn long_rows_of_narrow_elements_in_order() {
+    fn check<M: Exact>() {
+        let data = elements::<M>((1 << 24) + 3589);
+        for part in [&data, &data[..(1 << 23) + 6144], &data[..(1 << 23) + 7168]] {
+            common::assert_reduces::<M>(part, sequential::<M>(part.iter().copied()));
+        }
+    }
+    check::<Chain<u8>>();
+    check::<Chain<u16>>();
+}
+
+/// There are more of them than a GPU has threads in a grid.
+#[cfg(feature = "cuda")]
+#[test]
+fn millions_of_tiny_segments() {
+    fn check<M: Exact>(offsets: &[usize]) {
+        let results = reduced_segments::<M>(&elements::<M>(offsets[offsets.len() - 1]), offsets);
+        assert!(results.len() > 1 && results.iter().all(|(_, each)| *each == results[0].1));
+    }
+    let lens =
+        seeded(11_000_001, |random| if random.u32(..9000) == 0 { random.usize(..200) } else { random.usize(..6) });
+    let offsets: Vec<_> = lens.iter().scan(0, |end, len| Some(std::mem::replace(end, *end + len))).collect();
+    check::<Checksum>(&offsets);
+    check::<Chain<u64>>(&offsets);
 }
 
 /// `M` over the multiples of 64, which says that it ignores the others.
@@ -220,9 +279,11 @@ fn a_state_accumulates_rising_indices() {
         let data = vec![0; 20 * 9001];
         for len in [33, 200, 300, 9001] {
             common::assert_reduces::<M>(&data[..len], len as u64 - 1);
-            let rows = ArrayView::from_shape(IxDyn(&[20, len]), &data[..20 * len]).unwrap();
-            let results = reduced_along::<M>(&data, rows, &[Axis(1)]);
-            assert!(results.iter().flat_map(|(_, all)| all).all(|&last| last == len as u64 - 1));
+            for (shape, axis) in [([20, len], 1), ([len, 3], 0)] {
+                let table = ArrayView::from_shape(IxDyn(&shape), &data[..shape[0] * shape[1]]).unwrap();
+                let results = reduced_along::<M>(&data, table, &[Axis(axis)]);
+                assert!(results.iter().flat_map(|(_, all)| all).all(|&last| last == len as u64 - 1));
+            }
         }
     }
     check::<Rising<1>>();
@@ -294,9 +355,12 @@ impl<const IN_ANY_ORDER: bool, const N: usize> ReduceOp for Absorbed<IN_ANY_ORDE
 fn no_state_absorbs_more_than_256_in_a_row() {
     fn check<M: ReduceOp<Input = u8, Output = u32>>() {
         let data = vec![0; if cfg!(feature = "cuda") { 1 << 23 } else { 1 << 19 }];
-        let table = ArrayView::from_shape(IxDyn(&[data.len() / 32, 32]), &data).unwrap();
         assert!(reduced::<M>(&data).iter().all(|&(_, most)| most <= 256));
-        assert!(reduced_along::<M>(&data, table, &[Axis(0)]).iter().flat_map(|(_, all)| all).all(|&most| most <= 256));
+        for columns in [4, 32] {
+            let table = ArrayView::from_shape(IxDyn(&[data.len() / columns, columns]), &data).unwrap();
+            let results = reduced_along::<M>(&data, table, &[Axis(0)]);
+            assert!(results.iter().flat_map(|(_, all)| all).all(|&most| most <= 256));
+        }
     }
     check::<Absorbed<true, 1>>();
     check::<Absorbed<true, 20>>();

@@ -193,6 +193,15 @@ impl Geometry {
         self.outputs > 1 && self.spacing(self.inner_kept()) < self.spacing(self.inner_reduced())
     }
 
+    /// Whether the inner dimensions, reduced and kept, make a row-major table with no gaps in every input that has memory.
+    pub fn has_packed_columns(&self) -> bool {
+        let (across, down) = (self.inner_kept(), self.inner_reduced());
+        let is_packed = |(input, role): (usize, &Role)| {
+            *role == Role::Splat || (across.strides[input] == 1 && down.strides[input] == across.len as isize)
+        };
+        across.len > 1 && self.roles.iter().enumerate().all(is_packed)
+    }
+
     /// Whether the elements of an output follow each other in every input that has memory.
     pub fn has_adjacent_elements(&self) -> bool {
         let is_adjacent = |(role, stride): (&Role, isize)| *role == Role::Splat || stride == 1;

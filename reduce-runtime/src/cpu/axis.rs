@@ -8,7 +8,7 @@ use super::Cpu;
 use super::kernels::{self, Panel, Runs};
 use super::lanes::{LANES, has_lanes, is_cheap};
 use super::reader::Reader;
-use super::row::{self, BLOCK, FEW, Span};
+use super::row::{self, BLOCK, Span};
 use super::threads::both;
 use crate::ReduceOp;
 use crate::shape::{Geometry, locate};
@@ -24,6 +24,8 @@ enum Schedule {
     Rows,
     /// One column each.
     Columns,
+    /// The elements of a few rows, where columns are too few to fill them.
+    Narrow,
 }
 
 impl Schedule {
@@ -34,8 +36,11 @@ impl Schedule {
             (true, false) => 1..512,
             (false, _) => 1..4096,
         };
-        if geometry.len == 0 || geometry.reduced.len() > 1 || geometry.inner_kept().len < LANES {
+        if geometry.len == 0 || geometry.reduced.len() > 1 {
             Self::Along
+        } else if geometry.inner_kept().len < LANES {
+            let is_worth_it = has_lanes && is_commutative && geometry.len >= 4 * LANES;
+            if is_worth_it && geometry.has_packed_columns() { Self::Narrow } else { Self::Along }
         } else if geometry.has_columns() {
             if has_lanes { Self::Columns } else { Self::Along }
         } else if has_lanes && transposed.contains(&geometry.len) {
@@ -50,7 +55,7 @@ impl Schedule {
     /// The outputs in a panel, and the elements of each that it folds before it joins.
     fn panel(self) -> (usize, usize) {
         match self {
-            Self::Along => (LANES, BLOCK),
+            Self::Along | Self::Narrow => (LANES, BLOCK),
             Self::EachRow | Self::Rows => (512, BLOCK),
             Self::Columns => (2048, 1024),
         }
@@ -75,7 +80,11 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     geometry: &Geometry,
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
-    let schedule = Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>());
+    let schedule = match Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
+        // A search that holds several elements gains more from skipping than from lanes.
+        Schedule::Narrow if size_of::<M>() > 16 && row::sifts::<M>(geometry.len) => Schedule::Along,
+        schedule => schedule,
+    };
     Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs);
 }
 
@@ -90,6 +99,9 @@ impl<R: Reader> Job<'_, R> {
                 Schedule::EachRow => self.each_row::<M>(first, span, outputs),
                 Schedule::Rows | Schedule::Columns if const { has_lanes::<M>() } => {
                     self.across::<M>(first, count, span).finish(self.cpu, outputs);
+                }
+                Schedule::Narrow if const { has_lanes::<M>() && M::COMMUTATIVE } => {
+                    kernels::finish_each(self.cpu, &self.narrow::<M>(first, count, span), outputs);
                 }
                 _ => kernels::finish_each(self.cpu, &self.along::<M>(first, count, span), outputs),
             };
@@ -108,7 +120,8 @@ impl<R: Reader> Job<'_, R> {
     ) {
         let (corner, mut room) = (self.reader_of(first), R::Block::default());
         let step = self.geometry.inner_kept().strides;
-        let is_interleaved = span.len >= FEW && !row::sifts::<M>(span.len) && self.geometry.has_adjacent_elements();
+        let is_interleaved =
+            span.len >= kernels::few::<M>() && !row::sifts::<M>(span.len) && self.geometry.has_adjacent_elements();
         if const { kernels::fits_rows::<M>() && M::COMMUTATIVE } && is_interleaved {
             // SAFETY: `share` gives 16 or more outputs along the inner kept dimension, and each row has
             // from 16 to `BLOCK` adjacent elements.
@@ -158,6 +171,17 @@ impl<R: Reader> Job<'_, R> {
         self.in_parts(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
     }
 
+    fn narrow<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Vec<M> {
+        let fold = |part: Span<'_>| {
+            let mut states = vec![M::identity(); count];
+            let top = self.reader_of(first).shifted(&span.dims[0].strides, part.start);
+            // SAFETY: `share` gives all of the inner kept dimension, whose columns are packed.
+            unsafe { kernels::narrow(self.cpu, top, part.len, part.first, &mut states) };
+            states
+        };
+        self.in_parts(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
+    }
+
     fn across<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Panel<M> {
         let (run_step, element_step) = (self.geometry.inner_kept().strides, span.dims[0].strides);
         let are_rows = self.schedule == Schedule::Rows;
@@ -189,7 +213,8 @@ mod tests {
         assert_eq!(schedule(1000, 1000, 1, false), Schedule::Rows);
         assert_eq!(schedule(15, 8, 1, true), Schedule::Along);
         assert_eq!(schedule(1000, 16, 0, true), Schedule::Columns);
-        assert_eq!(schedule(1000, 15, 0, true), Schedule::Along);
+        assert_eq!(schedule(1000, 15, 0, true), Schedule::Narrow);
+        assert_eq!(schedule(1000, 15, 0, false), Schedule::Along);
         assert_eq!(schedule(0, 100, 0, true), Schedule::Along);
     }
 }

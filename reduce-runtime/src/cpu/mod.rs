@@ -79,7 +79,10 @@ impl Cpu {
 
     #[inline(always)]
     fn run<T>(self, kernel: impl FnMut() -> T) -> T {
-        self.0.dispatch(Kernel(kernel))
+        match self.0 {
+            Arch::Scalar => run_baseline(kernel),
+            level => level.dispatch(Kernel(kernel)),
+        }
     }
 
     /// For a kernel that takes one state at a time. With AVX-512, a small state would wait on masks
@@ -93,7 +96,7 @@ impl Cpu {
         if let Some(avx2) = self.avx2() {
             return Simd::vectorize(avx2, Kernel(kernel));
         }
-        Simd::vectorize(pulp::Scalar, Kernel(kernel))
+        run_baseline(kernel)
     }
 
     /// See [`reduce`].
@@ -116,19 +119,20 @@ impl Cpu {
             // SAFETY: every input is a slice of this length, or a splat.
             return unsafe { row::fold_block(self, reader, len, first_index, false) };
         }
-        match self.fold_any(input, first_index) {
-            Ok(state) => state,
-            Err(error) => panic!("{error}"),
-        }
+        self.fold_any(input, first_index)
     }
 
     #[inline(never)]
-    fn fold_any<M: ReduceOp>(self, input: impl Source<M::Input>, first: u64) -> Result<M> {
+    #[track_caller]
+    fn fold_any<M: ReduceOp>(self, input: impl Source<M::Input>, first: u64) -> M {
         let (reader, extents) = open::<M, _>(&input);
-        let geometry = Geometry::whole(&extents)?;
+        let geometry = match Geometry::whole(&extents) {
+            Ok(geometry) => geometry,
+            Err(error) => panic!("{error}"),
+        };
         let span = Span { dims: &geometry.reduced, start: 0, len: geometry.len, first };
         // SAFETY: the span is the whole geometry.
-        Ok(unsafe { row::fold(self, reader, span, &mut Default::default()) })
+        unsafe { row::fold(self, reader, span, &mut Default::default()) }
     }
 
     /// See [`reduce_axis`].
@@ -184,6 +188,12 @@ impl Cpu {
         unsafe { segments::reduce::<M, _, _>(self, reader, &geometry, (0, offsets), as_room(outputs)) };
         Ok(())
     }
+}
+
+/// Inlined, it would give every call its stack frame, which costs as much as a short fold.
+#[inline(never)]
+fn run_baseline<T>(mut kernel: impl FnMut() -> T) -> T {
+    kernel()
 }
 
 /// `pulp` would call a closure as an `FnOnce`, through a shim that is not inlined and so loses the level.

@@ -19,12 +19,9 @@ pub const BLOCK: usize = 1 << 14;
 /// A longer row is unlikely to be in a core's own caches.
 const CACHE_BYTES: usize = 2 << 20;
 
-/// Below this many elements, starting and joining lanes costs more than it saves.
-pub const FEW: usize = 2 * LANES;
-
-/// Lanes absorb a short input sooner than a scan gets going, unless a tile is real work.
+/// Lanes absorb a short input sooner than a scan gets going, and the more so where a tile is no real work.
 pub fn sifts<M: ReduceOp>(len: usize) -> bool {
-    can_sift::<M>() && (M::__OWN_TILE || !has_lanes::<M>() || len > 4096)
+    can_sift::<M>() && (!has_lanes::<M>() || len > if M::__OWN_TILE { 2 * SQUARE } else { 16 * SQUARE })
 }
 
 /// The most elements that [`fold_block`] takes.
@@ -101,37 +98,47 @@ pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
     unsafe {
         if const { can_sift::<M>() } && sifts::<M>(len) {
             sift(cpu, reader, len, first)
-        } else if const { has_lanes::<M>() && M::COMMUTATIVE } && len >= FEW {
-            kernels::interleaved(cpu, reader, len, first, is_large)
-        } else if const { has_lanes::<M>() && !M::COMMUTATIVE } && len >= SQUARE {
-            kernels::ordered(cpu, reader, len, first, is_large)
-        } else {
+        } else if len < kernels::few::<M>() {
+            kernels::short(cpu, reader, len, first)
+        } else if const { !has_lanes::<M>() } {
             kernels::scalar(cpu, reader, len, first)
+        } else if const { M::COMMUTATIVE } {
+            kernels::interleaved(cpu, reader, len, first, is_large)
+        } else if len < SQUARE {
+            kernels::few_leaves(cpu, reader, len, first)
+        } else {
+            kernels::ordered(cpu, reader, len, first, is_large)
         }
     }
 }
 
 /// Skips what the monoid ignores. Where that turns out to be little, lanes take a block.
+/// [`sifts`] must hold for `len`.
 #[inline]
 unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
-    // Rising input has its best elements last, so as many as a state could hold go first.
+    let in_lanes = |start: usize, count: usize| {
+        // SAFETY: each call names from 16 to `BLOCK` of the elements.
+        unsafe {
+            kernels::interleaved(cpu, reader.shifted(&UNIT, start), count, first.wrapping_add(start as u64), false)
+        }
+    };
+    // Rising input has its best elements last, so the end goes first, or as soon as a scan gives up.
     let held = size_of::<M>() / size_of::<M::Input>().max(1);
-    let split = if len > 16 * held { len - held } else { len };
-    let (mut tree, mut total) = (Tree::new(), M::identity());
-    for mut rest in [split..len, 0..split] {
+    let (mut start, mut split) = (0, if len > 16 * held { len - held } else { len });
+    let (mut tree, mut total, mut share) = (Tree::new(), M::identity(), SQUARE);
+    if const { has_lanes::<M>() } {
+        // A new state ignores little, and memory is fastest read from the start.
+        (total, start, split) = (in_lanes(0, SQUARE), SQUARE, len);
+        tree.push(total, 1, joined);
+    }
+    for mut rest in [split..len, start..split] {
         while !rest.is_empty() {
             // SAFETY: `rest` lies within the elements, and only shrinks.
             tree.push(unsafe { kernels::sift(cpu, reader, &mut rest, first, &total) }, 1, joined);
-            if const { has_lanes::<M>() } && rest.len() >= FEW {
-                let (start, count) = (rest.start, BLOCK.min(rest.len()));
-                rest.start += count;
-                let first = first.wrapping_add(start as u64);
-                // SAFETY: as above, and the count is from 16 to `BLOCK`.
-                tree.push(
-                    unsafe { kernels::interleaved(cpu, reader.shifted(&UNIT, start), count, first, false) },
-                    1,
-                    joined,
-                );
+            if const { has_lanes::<M>() } && rest.len() >= LANES {
+                let count = std::mem::replace(&mut share, BLOCK).min(rest.len());
+                rest.end -= count;
+                tree.push(in_lanes(rest.end, count), 1, joined);
             }
             total = tree.root(joined).unwrap_or(total);
         }

@@ -21,7 +21,10 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
     (first, offsets): (usize, &[O]),
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
-    let (count, offset) = (outputs.len(), move |segment: usize| offsets[segment].cast::<usize>());
+    let count = outputs.len();
+    assert_eq!(offsets.len(), count + 1);
+    // SAFETY: no number below passes `count`. A check would cost a tiny segment a fifth of its time.
+    let offset = move |segment: usize| unsafe { offsets.get_unchecked(segment) }.cast::<usize>();
     let work = offset(count) - offset(0) + count;
     if count > 1 && work > BLOCK {
         let half = count / 2;

@@ -1,14 +1,14 @@
-//! Any order: lane `l` takes the elements at `l` modulo 16.
+//! Any order: the lanes take adjacent elements in turn.
 
 use std::mem::MaybeUninit;
 
 use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes, Shelf, first_of, has_lanes};
+use crate::cpu::lanes::{LANES, Lanes, Shelf, first_of, has_lanes, is_small};
 use crate::cpu::reader::Reader;
 use crate::reducer::joined;
 use crate::shape::{Strides, UNIT};
-use crate::{ReduceOp, TileIndices};
+use crate::{ReduceOp, TILE, TileIndices};
 
 /// For 16 elements to `MAX_RUN` squares.
 #[inline]
@@ -53,7 +53,6 @@ pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
             let first = first_of(strip, outputs.len());
             for row in 0..LANES {
                 let reader = reader.shifted(step, first + row);
-                reader.shifted(&UNIT, len / SQUARE * SQUARE).prefetch_ahead(len % SQUARE);
                 lanes.fill(inlined!(|_| M::identity()));
                 absorb(&mut lanes, reader, len, 0, true);
                 shelf.put(row * LANES, &lanes);
@@ -69,7 +68,7 @@ pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
     }));
 }
 
-/// For 16 elements or more.
+/// For 16 elements or more, and lanes that hold the identity.
 #[inline(always)]
 unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     lanes: &mut Lanes<M>,
@@ -81,19 +80,34 @@ unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     // SAFETY: every position is below `len`, which is at least 16.
     let read = inlined!(move |position: usize| unsafe { reader.at(position) });
     let index = inlined!(move |position: usize| first.wrapping_add(position as u64));
-    for square in 0..len / SQUARE {
+    let tile_of = inlined!(|start: usize, step: usize| {
+        M::fold_tile(tile(inlined!(|k| read(start + k * step))), TileIndices::spaced(index(start), step as u64))
+    });
+    if prefetches {
+        reader.shifted(&UNIT, len / SQUARE * SQUARE).prefetch_ahead(len % SQUARE);
+    }
+    // Where a tile shares work, the rows that fill no square make one of fewer lanes. It comes first, so
+    // that the idle lanes have later elements to read.
+    let busy = (len % SQUARE / TILE).min((len - LANES) / (TILE - 1));
+    let start = if M::__OWN_TILE && !is_small::<M>() && busy >= 3 { busy * TILE } else { 0 };
+    if start > 0 {
+        lanes.update(inlined!(|state: &mut M, lane: usize| {
+            let tile = tile_of(lane, busy);
+            if lane < busy {
+                *state = tile;
+            }
+        }));
+    }
+    let left = len - start;
+    for square in 0..left / SQUARE {
         if prefetches {
             reader.shifted(&UNIT, square * SQUARE).prefetch_ahead(SQUARE);
         }
-        lanes.update(inlined!(|state: &mut M, lane: usize| {
-            let start = square * SQUARE + lane;
-            let indices = TileIndices::spaced(index(start), LANES as u64);
-            state.join(M::fold_tile(tile(inlined!(|k| read(start + k * LANES))), indices));
-        }));
+        lanes.update(inlined!(|state: &mut M, lane| state.join(tile_of(start + square * SQUARE + lane, LANES))));
     }
-    let position = inlined!(|row: usize, lane: usize| len / SQUARE * SQUARE + row * LANES + lane);
+    let position = inlined!(|row: usize, lane: usize| len - left % SQUARE + row * LANES + lane);
     let element = inlined!(|_, row, lane| (read(position(row, lane)), index(position(row, lane))));
-    absorb_rows(std::slice::from_mut(lanes), len % SQUARE / LANES, element);
+    absorb_rows(std::slice::from_mut(lanes), left % SQUARE / LANES, element);
     // The last 16 elements can all be read, and those past the last whole row are picked out.
     if !len.is_multiple_of(LANES) {
         lanes.update_uncounted(inlined!(|state: &mut M, lane: usize| {

@@ -9,6 +9,7 @@
 )]
 
 mod interleaved;
+mod narrow;
 mod ordered;
 mod side_by_side;
 mod sift;
@@ -17,12 +18,13 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub use interleaved::{fits_rows, interleaved, interleaved_rows};
-pub use ordered::{most_ordered, ordered};
+pub use narrow::narrow;
+pub use ordered::{few_leaves, most_ordered, ordered};
 pub use side_by_side::{Panel, Runs};
 pub use sift::sift;
 
 use super::Cpu;
-use super::lanes::{LANES, Lanes, has_lanes, is_small};
+use super::lanes::{LANES, Lanes, has_lanes, is_cheap, is_small};
 use super::reader::Reader;
 use crate::language::loops::unrolled;
 use crate::reducer::joined;
@@ -58,32 +60,58 @@ unsafe fn short_leaf<M: ReduceOp>(reader: impl Reader<Item = M::Input>, position
     let mut state = M::identity();
     for position in positions {
         // SAFETY: the caller vouches for the positions.
-        state.accumulate(unsafe { reader.at(position) }, first.wrapping_add(position as u64));
+        let (x, index) = (unsafe { reader.at(position) }, first.wrapping_add(position as u64));
+        // The test pays only where an element is real work, as a monoid's own tile suggests.
+        if !(M::COMMUTATIVE && M::__OWN_TILE && state.ignores(x, index)) {
+            state.accumulate(x, index);
+        }
     }
     state
 }
 
-/// One state at a time, for short input and large states. In any order, it takes up to `MAX_RUN` runs.
-/// Ordered monoids get the fixed tree.
-#[inline]
-pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
-    let width = inlined!(|| if M::COMMUTATIVE { MAX_RUN } else { TILE });
+/// The fixed tree's leaf from `start`, of `len` elements in all.
+#[inline(always)]
+unsafe fn leaf<M: ReduceOp>(reader: impl Reader<Item = M::Input>, start: usize, len: usize, first: u64) -> M {
     // SAFETY: every position is below `len`.
-    let leaf = inlined!(move |start: usize| unsafe {
-        if !M::COMMUTATIVE && len - start >= TILE && (M::__OWN_TILE || has_lanes::<M>()) {
+    unsafe {
+        if len - start >= TILE && (M::__OWN_TILE || has_lanes::<M>()) {
             let indices = TileIndices::run(first.wrapping_add(start as u64));
             return M::fold_tile(tile(inlined!(|k| reader.at(start + k))), indices);
         }
-        short_leaf::<M>(reader, start..len.min(start + width()), first)
-    });
-    cpu.run_scalar::<M, _>(inlined!(move || {
-        if len < TILE || (M::COMMUTATIVE && has_lanes::<M>()) {
-            // SAFETY: as above.
-            return unsafe { short_leaf(reader, 0..len, first) };
-        }
+        short_leaf(reader, start..len.min(start + TILE), first)
+    }
+}
+
+/// One state takes fewer elements than this: less than a tile of the fixed tree, or too few to pay for
+/// starting and joining lanes.
+pub const fn few<M: ReduceOp>() -> usize {
+    match (M::COMMUTATIVE && has_lanes::<M>(), is_cheap::<M>()) {
+        (false, _) => TILE,
+        (true, false) => LANES + 4,
+        (true, true) => 2 * LANES,
+    }
+}
+
+/// For fewer elements than [`few`].
+#[inline]
+pub unsafe fn short<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+    // SAFETY: the caller vouches for the elements.
+    cpu.run_scalar::<M, _>(inlined!(move || unsafe { short_leaf(reader, 0..len, first) }))
+}
+
+/// One state at a time, where lanes do not suit it. In any order, it takes up to `MAX_RUN` runs.
+/// Ordered monoids get the fixed tree.
+#[inline]
+pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+    // SAFETY: every position is below `len`.
+    cpu.run(inlined!(move || unsafe {
         let (mut tree, mut total) = (Tree::new(), M::identity());
-        for start in (0..len).step_by(width()) {
-            if M::COMMUTATIVE { total.join(leaf(start)) } else { tree.push(leaf(start), 1, joined) }
+        for start in (0..len).step_by(if M::COMMUTATIVE { MAX_RUN } else { TILE }) {
+            if M::COMMUTATIVE {
+                total.join(short_leaf(reader, start..len.min(start + MAX_RUN), first));
+            } else {
+                tree.push(leaf(reader, start, len, first), 1, joined);
+            }
         }
         tree.root(joined).unwrap_or(total)
     }))
@@ -117,7 +145,7 @@ fn absorb_rows<M: ReduceOp>(
     }
 }
 
-/// Finishes each output. `elements` gives its start and length, and `fold` its state if it has a tile or more.
+/// Finishes each output. `elements` gives its start and length, and `fold` its state unless they are [`few`].
 #[inline]
 pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
     cpu: Cpu,
@@ -130,7 +158,7 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
         let step = *step;
         for (number, output) in outputs.iter_mut().enumerate() {
             let ((reader, len), mut state) = (elements(number), M::identity());
-            if len < TILE {
+            if len < few::<M>() {
                 // SAFETY: every position is below `len`.
                 let mut absorb =
                     inlined!(|k: usize| state.accumulate(unsafe { reader.shifted(&step, k).read() }, k as u64));
@@ -138,6 +166,8 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
                 unrolled(0..len.min(4), &mut absorb);
                 (4..len).for_each(absorb);
             } else {
+                // The call would otherwise keep the short outputs' values out of registers.
+                std::hint::cold_path();
                 state = fold(number);
             }
             output.write(state.finish());

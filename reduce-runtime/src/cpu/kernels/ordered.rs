@@ -2,10 +2,11 @@
 
 use std::mem::MaybeUninit;
 
-use super::{SQUARE, inlined, short_leaf, tile};
+use super::{SQUARE, inlined, leaf, short_leaf, tile};
 use crate::cpu::Cpu;
 use crate::cpu::lanes::{LANES, Lanes, Shelf, first_of};
 use crate::cpu::reader::{Reader, TileShape};
+use crate::reducer::joined;
 use crate::shape::{MAX_INPUTS, UNIT};
 use crate::{ReduceOp, TILE, TileIndices};
 
@@ -20,6 +21,25 @@ const fn start_of(level: usize) -> usize {
 /// The most elements that [`ordered`] takes: a power of two.
 pub const fn most_ordered<M: ReduceOp>() -> usize {
     SQUARE << (Shelf::<M>::PLACES.saturating_sub(LANES) / LEVEL).saturating_sub(1)
+}
+
+/// For a tile of elements or more, and less than a square. No leaf waits for a join.
+#[inline]
+pub unsafe fn few_leaves<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+    assert!((TILE..SQUARE).contains(&len));
+    // SAFETY: every position is below `len`, and the first `count` states are written before any is read.
+    cpu.run_scalar::<M, _>(inlined!(move || unsafe {
+        let (mut states, count) = ([MaybeUninit::<M>::uninit(); LANES], len.div_ceil(TILE).min(LANES));
+        for number in 0..count {
+            states[number].write(leaf(reader, number * TILE, len, first));
+        }
+        for width in (0..LANES.ilog2()).map(|level| 1 << level) {
+            for right in (width..count).step_by(2 * width) {
+                states[right - width].write(joined(states[right - width].assume_init(), states[right].assume_init()));
+            }
+        }
+        states[0].assume_init()
+    }))
 }
 
 /// For a square of elements or more, up to [`most_ordered`]. Joins follow the leaves at once, so

@@ -48,10 +48,17 @@ pub unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(
                     start += TILE;
                 }
             }
-            for position in start..end.min(start + TILE) {
-                let (x, index) = (read(position), index(position));
-                if !state.ignores(x, index) && !others.ignores(x, index) {
-                    state.accumulate(x, index);
+            // One vector test picks out the elements, where a branch for each would be guessed wrong.
+            let mut due = 0u32;
+            for k in 0..TILE.min(end - start) {
+                let (x, index) = (read(start + k), index(start));
+                due |= u32::from(!(state.ignores(x, index) | others.ignores(x, index))) << k;
+            }
+            while due != 0 {
+                let position = start + due.trailing_zeros() as usize;
+                due &= due - 1;
+                if !state.ignores(read(position), index(position)) {
+                    state.accumulate(read(position), index(position));
                     absorbed += 1;
                 }
             }
