@@ -1,4 +1,4 @@
-//! How each kind of CPU cell is timed. Every call reads the same input, so a small one is in cache.
+//! How each kind of CPU cell is timed. A small input is in cache.
 
 use std::cell::{LazyCell, RefCell};
 use std::hint::black_box;
@@ -18,6 +18,11 @@ use crate::support::{segment_offsets, spelled, timed};
 /// Far more than a cache holds.
 pub const LARGE_BYTES: usize = 256 << 20;
 
+/// The elements through which the calls on a shorter input rotate.
+const TURN_LEN: usize = 1 << 16;
+
+const BATCH_SECONDS: f64 = 0.005;
+
 /// One SIMD level on the current pool of threads.
 pub struct Bench<'a> {
     cpu: Cpu,
@@ -35,11 +40,21 @@ pub struct Pool<'a, T> {
 }
 
 fn seconds<T>(call: impl Fn() -> T) -> f64 {
-    timed(0.005, |_| drop(black_box(call())), || ())
+    timed(BATCH_SECONDS, |_| drop(black_box(call())), || ())
 }
 
 fn timing<T>(name: &str, call: impl Fn() -> T, digest: impl Fn(T) -> f64) -> Timing {
     Timing::new(name, seconds(&call), digest(call()))
+}
+
+/// Each call takes the next `len` of the values. A CPU would learn the branches of one short input by heart.
+fn in_turn<T, U>(name: &str, values: &[T], len: usize, call: impl Fn(&[T]) -> U, digest: impl Fn(U) -> f64) -> Timing {
+    let (parts, mut start) = (&values[..len.max(TURN_LEN / len * len)], 0);
+    let next = |_| {
+        drop(black_box(call(black_box(&parts[start..][..len]))));
+        start = if start + len < parts.len() { start + len } else { 0 };
+    };
+    Timing::new(name, timed(BATCH_SECONDS, next, || ()), digest(call(&values[..len])))
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -88,17 +103,17 @@ impl<T: Element> Pool<'_, T> {
             &format!("{}{}", spelled(len), if start > 0 { " unaligned" } else { "" }),
             len * size_of::<T>(),
             || {
-                let (data, cpu) = (&self.data.values[start..][..len], self.bench.cpu);
+                let (data, cpu) = (&self.data.values[start..], self.bench.cpu);
                 let digest = |state: M| M::digest(state.finish());
                 let mut peers = vec![match self.bench.threads {
-                    1 => timing("loop", || plain_loop::<M>(black_box(data)), digest),
-                    _ => timing("rayon", || rayon_fold::<M>(black_box(data)), digest),
+                    1 => in_turn("loop", data, len, plain_loop::<M>, digest),
+                    _ => in_turn("rayon", data, len, rayon_fold::<M>, digest),
                 }];
-                let libraries = peers::libraries(M::NAME, &self.data.values, start, len);
-                peers.extend(libraries.iter().map(|(name, call)| timing(name, call, |answer| answer)));
+                let libraries = peers::libraries::<T>(M::NAME).into_iter();
+                peers.extend(libraries.map(|(name, call)| in_turn(name, data, len, call, |answer| answer)));
                 peers.extend(self.python(M::NAME, start, (&[len], 0), Value::Null));
-                let ours = timing("ours", || cpu.reduce::<M>(black_box(data)), M::digest);
-                (ours, peers, Some(digest(rayon_fold::<M>(data))))
+                let ours = in_turn("ours", data, len, |part| cpu.reduce::<M>(part), M::digest);
+                (ours, peers, Some(digest(rayon_fold::<M>(&data[..len]))))
             },
         );
     }

@@ -1,26 +1,20 @@
 //! The peers in Rust. Each returns the mean of its outputs.
 
 use std::any::Any;
-use std::hint::black_box;
 
 use argminmax::ArgMinMax;
 use rayon::prelude::*;
 use reduce_runtime::ndarray::{Array1, ArrayView, ArrayView2, Axis};
 
-pub type Peer<'a> = (&'static str, Box<dyn Fn() -> f64 + 'a>);
+pub type Peer<T> = (&'static str, fn(&[T]) -> f64);
 
-/// `values` is a `Vec` of some element type.
-pub fn libraries<'a>(job: &str, values: &'a dyn Any, start: usize, len: usize) -> Vec<Peer<'a>> {
-    let mut peers = Vec::<Peer<'a>>::new();
+pub fn libraries<T: 'static>(job: &str) -> Vec<Peer<T>> {
+    let mut peers = Vec::<Peer<T>>::new();
     macro_rules! add {
-        ($($ty:ty),* => |$x:ident| $jobs:tt) => {$(
-            if let Some($x) = values.downcast_ref::<Vec<$ty>>().map(|values| &values[start..][..len]) {
-                add!(@jobs $x $jobs);
-            }
-        )*};
-        (@jobs $x:ident {$($job:literal by $name:literal: $answer:expr;)*}) => {$(
-            if job == $job {
-                peers.push(($name, Box::new(move || { let $x = black_box($x); reduce_runtime::Scalar::cast($answer) })));
+        ($($ty:ty),* => |$x:ident| $jobs:tt) => {$(add!(@jobs $ty, $x $jobs);)*};
+        (@jobs $ty:ty, $x:ident {$($job:literal by $name:literal: $answer:expr;)*}) => {$(
+            if let Some(peers) = (&mut peers as &mut dyn Any).downcast_mut::<Vec<Peer<$ty>>>() && job == $job {
+                peers.push(($name, |$x| reduce_runtime::Scalar::cast($answer)));
             }
         )*};
     }
