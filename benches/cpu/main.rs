@@ -64,7 +64,7 @@ fn every_cell(bench: &Bench<'_>) {
     for len in [SMALL, LARGE] {
         each!(pool.whole(0, len): Product<f32>, Max<f32>, MinMax<f32>, Mean<f32>, Position<f32, false>, Norm2<f32>);
         each!(pool.whole(0, len): CompensatedSum<f32>, TopK<f32, 8>, SkipNan<Sum<f32>>, (Min<f32>, Max<f32>, Variance<f32>));
-        each!(pool.whole(0, len): Signs, Drawdown, Powers, Filters<8>, Buckets, Filters<64>);
+        each!(pool.whole(0, len): LatestGain, Signs, Drawdown, Powers, Filters<8>, Buckets, Filters<64>);
         pool.several_inputs(len);
         #[cfg(feature = "arrow")]
         for has_nulls in [false, true] {

@@ -62,7 +62,7 @@ fn singles(pool: &Pool<'_, f32>) {
     each!(pool.whole(0, ALL): Product<f32>, Min<f32>, Max<f32>, MinMax<f32>, Mean<f32>, Position<f32, false>, Norm2<f32>);
     each!(pool.whole(0, ALL): CompensatedSum<f32>, TopK<f32, 8>, (First<f32>, Last<f32>, Count<f32>), SkipNan<Sum<f32>>);
     each!(pool.whole(0, ALL): Reproducible<Sum<f32>>, Reproducible<Variance<f32>>);
-    each!(pool.whole(0, ALL): Entropy, Signs, Drawdown, Powers, Filters<8>, Buckets, Filters<64>);
+    each!(pool.whole(0, ALL): Entropy, LatestGain, Signs, Drawdown, Powers, Filters<8>, Buckets, Filters<64>);
 
     let rows = [[1 << 25, 8], [1 << 21, 128], [1 << 16, 4096], [1 << 11, 1 << 17], [16, 1 << 24]]
         .map(|shape| (shape.to_vec(), 1));

@@ -75,6 +75,7 @@ jobs! {
     "ordered-sum": [T: Number] Reproducible<Sum<T>>, |sum| sum;
     "ordered-welford": [T: Number] Reproducible<Variance<T>>, |(_, variance)| variance;
     "own-entropy-4B": [] Entropy, |entropy| entropy.nats;
+    "own-ordered-latest-4B": [] LatestGain, |latest| latest.0;
     "own-ordered-ema-8B": [] Ema, |ema| ema;
     "own-signs-16B": [] Signs, |signs| signs.gains;
     "own-ordered-drawdown-16B": [] Drawdown, |(largest, last)| largest + last;
@@ -128,6 +129,27 @@ finishing!(Variance[T: Number][T](Welford<T>) -> (T::Real, T::Real), |stats| (st
 pub struct Entropy {
     #[reduce(add, map = |p| if p > 0.0 { -p * p.ln() } else { 0.0 })]
     nats: f32,
+}
+
+/// The last element above zero, or zero.
+#[monoid]
+pub struct LatestGain(f32);
+
+#[monoid]
+impl ReduceOp for LatestGain {
+    type Input = f32;
+
+    fn identity() -> Self {
+        Self(0.0)
+    }
+    fn accumulate(&mut self, x: f32, _index: u64) {
+        self.join(Self(x));
+    }
+    fn join(&mut self, later: Self) {
+        if later.0 > 0.0 {
+            *self = later;
+        }
+    }
 }
 
 #[monoid(input = f32)]
