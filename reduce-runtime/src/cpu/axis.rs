@@ -100,9 +100,6 @@ impl<R: Reader> Job<'_, R> {
                 Schedule::Rows | Schedule::Columns if const { has_lanes::<M>() } => {
                     self.across::<M>(first, count, span).finish(self.cpu, outputs);
                 }
-                Schedule::Narrow if const { has_lanes::<M>() && M::COMMUTATIVE } => {
-                    kernels::finish_each(self.cpu, &self.narrow::<M>(first, count, span), outputs);
-                }
                 _ => kernels::finish_each(self.cpu, &self.along::<M>(first, count, span), outputs),
             };
         }
@@ -163,21 +160,17 @@ impl<R: Reader> Job<'_, R> {
 
     fn along<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> SmallVec<[M; 1]> {
         let fold = |part: Span<'_>| {
+            if const { has_lanes::<M>() && M::COMMUTATIVE } && self.schedule == Schedule::Narrow {
+                let top = self.reader_of(first).shifted(&span.dims[0].strides, part.start);
+                let mut states = SmallVec::from_elem(M::identity(), count);
+                // SAFETY: `share` gives all of the inner kept dimension, whose columns are packed.
+                unsafe { kernels::narrow(self.cpu, top, part.len, part.first, &mut states) };
+                return states;
+            }
             let mut room = R::Block::default();
             // SAFETY: `reduce` vouches for every output and every span of the geometry.
             let state_of = |output| unsafe { row::fold(self.cpu, self.reader_of(output), part, &mut room) };
             (first..first + count).map(state_of).collect::<SmallVec<_>>()
-        };
-        self.in_parts(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
-    }
-
-    fn narrow<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Vec<M> {
-        let fold = |part: Span<'_>| {
-            let mut states = vec![M::identity(); count];
-            let top = self.reader_of(first).shifted(&span.dims[0].strides, part.start);
-            // SAFETY: `share` gives all of the inner kept dimension, whose columns are packed.
-            unsafe { kernels::narrow(self.cpu, top, part.len, part.first, &mut states) };
-            states
         };
         self.in_parts(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
     }

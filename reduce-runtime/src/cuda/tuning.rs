@@ -153,7 +153,7 @@ impl Tuner {
         let (segments, len) = (geometry.outputs, geometry.len);
         check_size(len.max(segments))?;
         let variant = |schedule| Variant { schedule, is_aligned: false, rank: RANKS[0] };
-        // The loop for tiny segments has its own kernel, since it takes registers from the others.
+        // The loop for tiny segments has its own kernel, since longer ones fold slower beside it.
         let are_tiny = self.profile.is_light() && len < TINY_LEN * segments;
         let mut first = self.start(variant(Schedule::Segments { are_tiny }));
         let mut second = self.start(variant(Schedule::Queued));

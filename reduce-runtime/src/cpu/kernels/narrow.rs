@@ -8,7 +8,7 @@ use crate::cpu::reader::Reader;
 use crate::shape::UNIT;
 use crate::{ReduceOp, TileIndices};
 
-/// Gives each column's state, for up to `MAX_RUN` squares of rows with no gaps between them.
+/// Takes each column's state from the identity through up to `MAX_RUN` squares of rows with no gaps between them.
 #[inline(never)]
 pub unsafe fn narrow<M: ReduceOp, R: Reader<Item = M::Input>>(
     cpu: Cpu,
@@ -47,11 +47,9 @@ pub unsafe fn narrow<M: ReduceOp, R: Reader<Item = M::Input>>(
         });
         absorb_rows(&mut strips, rows % SQUARE / LANES, element);
         for column in 0..columns {
-            let mut state = M::identity();
             for row in rows / LANES * LANES..rows {
-                state.accumulate(read(row, column), index(row, 0));
+                states[column].accumulate(read(row, column), index(row, 0));
             }
-            states[column] = state;
         }
         for row in 0..LANES {
             for column in 0..columns {
