@@ -1,5 +1,8 @@
 //! Bodies that a plain translation to C would get wrong. Operands come from the input.
 
+#[macro_use]
+#[path = "common/bodies.rs"]
+mod bodies;
 mod common;
 
 use std::marker::PhantomData;
@@ -9,46 +12,6 @@ use common::{assert_reduces, panic_of};
 use reduce_runtime::half::f16;
 use reduce_runtime::ops::{self, Last};
 use reduce_runtime::{Float, Number, ReduceOp, monoid, reduce};
-
-/// Defines `Body`, a monoid that applies a function to its one element.
-macro_rules! body {
-    (|$pattern:tt: $input:ty| -> $output:ty $block:block) => {
-        #[monoid]
-        fn body($pattern: $input) -> $output $block
-
-        #[monoid]
-        struct Body(Option<$output>);
-
-        #[monoid]
-        impl ReduceOp for Body {
-            type Input = $input;
-            type Output = $output;
-
-            fn identity() -> Self {
-                Self(None)
-            }
-            fn accumulate(&mut self, x: $input, _index: u64) {
-                self.0 = Some(body(x));
-            }
-            fn join(&mut self, later: Self) {
-                self.0 = later.0.or(self.0);
-            }
-            fn finish(self) -> $output {
-                self.0.unwrap()
-            }
-        }
-    };
-}
-
-macro_rules! cases {
-    ($($name:ident: |$pattern:tt: $input:ty| -> $output:ty $block:block $($argument:expr => $expected:expr),+;)*) => {$(
-        #[test]
-        fn $name() {
-            body!(|$pattern: $input| -> $output $block);
-            $(assert_reduces::<Body>(&[$argument], $expected);)+
-        }
-    )*};
-}
 
 #[monoid]
 fn bump(counter: &mut i32) -> i32 {

@@ -5,6 +5,7 @@
 //! - The tree holds no types. Where CUDA C needs one it holds a [`Hole`], which rustc fills.
 //! - References are never stored or returned, so the syntax alone tells which locals are
 //!   references. In CUDA C they are aliases, and `&` and `*` vanish.
+//! - Whatever the front end infers from spelling is a guess, and has a [`Check`] for rustc to confirm.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
@@ -40,10 +41,10 @@ pub enum Item {
 }
 
 /// The comparisons that a type derives, and that therefore go field by field.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Comparisons {
-    pub equality: bool,
-    pub order: bool,
+    pub equality: Option<syn::Path>,
+    pub order: Option<syn::Path>,
 }
 
 /// A method of `ReduceOp`.
@@ -62,6 +63,8 @@ pub struct Function {
     pub attributes: Vec<syn::Attribute>,
     pub visibility: syn::Visibility,
     pub signature: syn::Signature,
+    /// Whether it is a method of `ReduceOp`.
+    pub is_of_monoid: bool,
     /// `None` once any part of the function was refused.
     pub body: Option<Body>,
 }
@@ -74,6 +77,9 @@ pub struct Body {
     pub block: Block,
     pub holes: Vec<Hole>,
     pub locals: Vec<Local>,
+    pub checks: Vec<Check>,
+    /// The number of [`TypeSlot::Extra`]s.
+    pub type_slots: usize,
 }
 
 pub struct Parameter {
@@ -106,17 +112,88 @@ pub enum HoleKind {
     Written(Box<syn::Type>),
     /// The value of a literal or a const, whose type may be inferred from its use.
     Constant(TokenStream),
-    /// The value of a const that stands where it cannot be wrapped: in a pattern or a place.
+    /// The value of a const that stands in a place, where a wrapper would copy it.
     Named(TokenStream),
     /// The function that a call of this name resolves to.
     Callee(Ident),
     /// A free function, and a check that it is the one that its twin belongs to.
     Helper(Ident),
+    /// The local that a name resolves to, among those of its spelling. Only rustc can see hygiene.
+    Local { name: Ident, candidates: Vec<LocalId> },
+}
+
+/// Where rustc infers the type of an expression, or the type behind a reference.
+#[derive(Clone, Copy)]
+pub enum TypeSlot {
+    Hole(HoleId),
+    Local(LocalId, Span),
+    /// One that only checks use.
+    Extra(usize, Span),
+}
+
+/// A guess that rustc is to confirm. Where it ends in a slot, it also gives that slot its type.
+pub enum Check {
+    /// The type of a const.
+    Named(TokenStream, TypeSlot),
+    /// The type of the local that a [`HoleKind::Local`] picks.
+    Shadowed(HoleId, TypeSlot),
+    /// The field is the base's own, and not that of a `Deref` target.
+    Field {
+        base: TypeSlot,
+        access: Access,
+        member: syn::Member,
+        slot: TypeSlot,
+    },
+    /// The first is an array.
+    Element(TypeSlot, TypeSlot),
+    /// The first is an `Option`.
+    Payload(TypeSlot, TypeSlot),
+    Equal(TypeSlot, TypeSlot),
+    /// The type is a struct or a tuple, and not an enum.
+    Record(TypeSlot, Span),
+    /// The path is this type's constructor, and not a function.
+    Constructor(syn::Path, TypeSlot),
+    /// A reference keeps its target under the type of its `let`.
+    Annotation {
+        written: Box<syn::Type>,
+        given: TypeSlot,
+        taken: TypeSlot,
+    },
+    /// Hygiene lets the use see the label.
+    Label {
+        declared: syn::Lifetime,
+        used: syn::Lifetime,
+    },
+    /// The macro is the standard library's.
+    Macro(syn::Path),
+    Call(Box<CallCheck>),
+    /// This `iter` or `iter_mut` is the array's.
+    Iteration(Ident, TypeSlot),
+}
+
+/// The twin stands for the function that plain Rust calls, and no argument is coerced through `Deref`.
+pub struct CallCheck {
+    pub hole: HoleId,
+    pub callee: Callee,
+    /// The trait that has a method of this name, if a user's method could hide it.
+    pub provider: Option<TokenStream>,
+    /// All of them where there is a result, and otherwise only the receiver.
+    pub arguments: Vec<Argument>,
+    pub result: Option<TypeSlot>,
+}
+
+pub struct Argument {
+    pub access: Access,
+    /// `None` for the reducer.
+    pub ty: Option<TypeSlot>,
 }
 
 pub struct Local {
     pub name: Ident,
-    pub is_reference: bool,
+    pub access: Access,
+    pub is_reducer: bool,
+    /// An unused one is left out of the checks, so that rustc still warns of it.
+    pub is_used: bool,
     /// For `let x;`, the type that its assignments give it.
     pub deferred: Option<HoleId>,
 }
@@ -134,11 +211,49 @@ pub enum Statement {
 pub struct Expr {
     pub span: Span,
     pub kind: ExprKind,
+    /// For a field or an element, and for a call whose type a check needs.
+    pub ty: Option<TypeSlot>,
+}
+
+impl Expr {
+    /// Whether it is a value or a reference. The syntax tells, and rustc confirms it for each local.
+    pub fn access(&self, locals: &[Local]) -> Access {
+        match &self.kind {
+            ExprKind::Borrow { mutable: true, .. } => Access::Mutable,
+            ExprKind::Borrow { mutable: false, .. } => Access::Shared,
+            ExprKind::Local(local) => locals[local.id].access,
+            ExprKind::Deref(inner) => match &inner.kind {
+                ExprKind::Borrow { place, .. } => place.access(locals),
+                _ => Access::Value,
+            },
+            _ => Access::Value,
+        }
+    }
+}
+
+impl ExprKind {
+    pub fn at(self, span: Span) -> Expr {
+        Expr { span, kind: self, ty: None }
+    }
+}
+
+pub struct LocalUse {
+    /// The innermost local of this spelling. The one that is meant has the same access.
+    pub id: LocalId,
+    pub name: Ident,
+    /// Where there are several.
+    pub shadowed: Option<HoleId>,
+}
+
+pub struct Call {
+    pub hole: HoleId,
+    pub callee: Callee,
+    pub arguments: Vec<Expr>,
 }
 
 pub enum ExprKind {
     Constant(HoleId),
-    Local(LocalId),
+    Local(LocalUse),
     Field(Box<Expr>, syn::Member),
     Index(Box<Expr>, Box<Expr>),
     Deref(Box<Expr>),
@@ -162,7 +277,7 @@ pub enum ExprKind {
     },
     Cast(HoleId, Box<Expr>, Box<syn::Type>),
     Build(HoleId, Aggregate),
-    Call(HoleId, Callee, Vec<Expr>),
+    Call(Call),
     /// Control flow that stands as an operand, and so needs a typed temporary.
     Typed(HoleId, Box<Expr>),
     Block(Option<LabelId>, Block),
@@ -185,6 +300,7 @@ pub enum Aggregate {
     Struct { path: syn::Path, fields: Vec<(syn::Member, Expr)>, rest: Option<Box<Expr>> },
 }
 
+#[derive(Clone)]
 pub enum Callee {
     /// The first argument is the receiver.
     Method(Ident, Option<syn::AngleBracketedGenericArguments>),
@@ -192,6 +308,32 @@ pub enum Callee {
     /// `mem::swap` or `mem::replace`.
     Mem(syn::Path),
     Helper(syn::Path),
+    Trait(Box<TraitMethod>),
+}
+
+/// A method that is called through its trait, as in `<T as ReduceOp>::identity`.
+#[derive(Clone)]
+pub struct TraitMethod {
+    pub owner: syn::Type,
+    pub written: syn::ExprPath,
+    /// The trait that has a method of this name, and the name of its trait of twins.
+    pub real: TokenStream,
+    pub twins: &'static str,
+}
+
+impl Callee {
+    pub fn name(&self) -> &Ident {
+        match self {
+            Self::Method(name, _) => name,
+            Self::Associated(_, segment) => &segment.ident,
+            Self::Mem(path) | Self::Helper(path) => &last_segment(path).ident,
+            Self::Trait(method) => &last_segment(&method.written.path).ident,
+        }
+    }
+}
+
+pub fn last_segment(path: &syn::Path) -> &syn::PathSegment {
+    path.segments.last().expect("a path has a segment")
 }
 
 /// One link of an `&&` chain in `if`, `while` or a guard.
@@ -210,6 +352,7 @@ pub struct ForLoop {
     pub label: LabelId,
     /// The whole pattern for Rust. CUDA C binds the parts held by `sequence`.
     pub pattern: TokenStream,
+    pub bindings: Vec<LocalId>,
     pub sequence: Sequence,
     pub block: Block,
     /// Whether to unroll, which lets the loop over lanes around it vectorise.
@@ -236,6 +379,12 @@ pub enum Access {
     Mutable,
 }
 
+impl Access {
+    pub fn is_reference(self) -> bool {
+        self != Self::Value
+    }
+}
+
 pub struct Pattern {
     /// Rust checks the user's own pattern, exhaustiveness included.
     pub tokens: TokenStream,
@@ -249,7 +398,6 @@ pub enum Shape {
     Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
     Parts(Vec<(Part, Shape)>),
     Some(Box<Shape>),
-    None,
     Or(Vec<Shape>),
 }
 
@@ -270,7 +418,13 @@ pub enum Part {
 
 impl Shape {
     pub fn binds(&self) -> bool {
-        matches!(self, Self::Bind(..)) || self.children().any(Self::binds)
+        !self.bindings().is_empty()
+    }
+
+    /// Its locals, each at least once.
+    pub fn bindings(&self) -> Vec<LocalId> {
+        let own = if let Self::Bind(id, _) = self { Some(*id) } else { None };
+        own.into_iter().chain(self.children().flat_map(Self::bindings)).collect()
     }
 
     pub fn binds_in_alternatives(&self) -> bool {
@@ -282,7 +436,7 @@ impl Shape {
             Self::Bind(_, inner) | Self::Some(inner) => Box::new(std::iter::once(&**inner)),
             Self::Parts(parts) => Box::new(parts.iter().map(|(_, shape)| shape)),
             Self::Or(cases) => Box::new(cases.iter()),
-            Self::Any | Self::Equals(_) | Self::Range { .. } | Self::None => Box::new(std::iter::empty()),
+            Self::Any | Self::Equals(_) | Self::Range { .. } => Box::new(std::iter::empty()),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! The choice is a type, so the copy that runs holds nothing but the body. An enum would lay the
 //! arguments over a pointer, which keeps LLVM from vectorising them.
 
-use crate::translation::Translation;
+use crate::translation::{Slot, Translation};
 
 /// [`Run`], or the translation to describe the body to.
 pub trait Mode: Sized {
@@ -64,6 +64,12 @@ impl<M: Mode, T> Call<M, T> {
     /// Wraps the arguments or the result of a body that runs.
     #[inline(always)]
     pub fn of(value: T) -> Self {
+        Self(M::hold(value))
+    }
+
+    /// The same for a result whose type is in a slot.
+    #[inline(always)]
+    pub fn returning(_: Slot<T>, value: T) -> Self {
         Self(M::hold(value))
     }
 

@@ -143,11 +143,38 @@ pub trait ReduceOp: Value + Marked {
 }
 
 /// Implemented beside each `impl ReduceOp` that has the attribute.
+///
+/// # Safety
+///
+/// Only `#[monoid]` implements it, since a GPU runs the C that the monoid's hidden methods write.
 #[diagnostic::on_unimplemented(
     message = "this `impl ReduceOp for {Self}` needs `#[monoid]` above it",
     label = "without the attribute, the GPU cannot run these methods"
 )]
-pub trait Marked {}
+pub unsafe trait Marked {}
+
+macro_rules! bodies {
+    ($($name:ident$(<$reducer:ident>)?: $arguments:ty => $output:ty;)*) => {
+        /// Holds the bodies of a monoid's methods. Inside an `impl ReduceOp` the trait is in scope with no
+        /// import, and `language::resolution` needs to see whether a call uses one.
+        #[allow(missing_docs, reason = "each is the body of the method of the same name")]
+        pub trait Bodies: ReduceOp {$(
+            fn $name<$($reducer: Reducer,)? C: Mode>(_: Call<C, $arguments>) -> Call<C, $output> {
+                unreachable!("the attribute only calls the bodies that it writes")
+            }
+        )*}
+    };
+}
+
+bodies! {
+    __body_of_identity: () => Self;
+    __body_of_accumulate: (&mut Self, Self::Input, u64) => ();
+    __body_of_join: (&mut Self, Self) => ();
+    __body_of_finish: (Self,) => Self::Output;
+    __body_of_fold_tile: ([Self::Input; TILE], TileIndices) => Self;
+    __body_of_ignores: (&Self, Self::Input, u64) => bool;
+    __body_of_join_parallel<R>: (&mut Self, &mut R) => ();
+}
 
 /// Refuses a state that threads could not hold, while compiling.
 pub const fn check_state_size(bytes: usize) {

@@ -14,6 +14,7 @@ use crate::language::floats::{FloatMethods, MathMethods, RealMethods};
 use crate::language::integers::IntegerMethods;
 use crate::language::numbers::{NumberMethods, OrderMethods};
 use crate::language::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
+use crate::language::resolution::{Among, Ordered};
 
 /// A number, a `bool` or a `char`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number, a `bool` or a `char`")]
@@ -58,7 +59,7 @@ pub trait Bits: Scalar + Bitwise {
 
 /// An integer.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
-pub trait Integer: Number + Bits + Ord + Shift + IntegerMethods {
+pub trait Integer: Number + Bits + Ord + Shift + IntegerMethods + Among<Ordered> {
     /// The width in bits.
     const BITS: u32;
 }

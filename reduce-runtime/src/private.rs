@@ -5,11 +5,20 @@ pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 pub use crate::call::{Call, Mode, Run};
 pub use crate::language::containers::mem;
 pub use crate::language::operators::{self, Equality, Order};
-pub use crate::language::{field, loops};
-pub use crate::monoid::{Marked, check_state_size};
+pub use crate::language::{checks, field, loops, resolution};
+pub use crate::monoid::{Bodies, Marked, check_state_size};
 pub use crate::translation::{Callable, Slot, Translation, check_same_function};
 pub use crate::value::{Layout, Load, Outline, Store};
-pub use crate::{ReduceOp, Reducer, TILE, TileIndices, Value};
+pub use crate::{ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
+
+/// The twins of each trait that a path can name, as in `<T as Ord>::max`.
+pub mod twins {
+    pub use crate::language::containers::CloneMethods;
+    pub use crate::language::convert::{CastMethods, FromMethods, IntoMethods};
+    pub use crate::language::integers::IntegerMethods;
+    pub use crate::language::monoids::MonoidMethods;
+    pub use crate::language::numbers::{NumberMethods, OrderMethods};
+}
 
 /// Every trait of twins, which each body imports.
 pub mod methods {

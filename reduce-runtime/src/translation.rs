@@ -36,9 +36,9 @@ pub trait Callable {
     /// Whether the function takes `&mut self`.
     const MUTATES_RECEIVER: bool = false;
 
-    /// The full path of a free function.
-    fn rust_name() -> &'static str {
-        ""
+    /// The type of a free function's item.
+    fn item() -> Option<TypeId> {
+        None
     }
 
     /// Defines the function if need be. `name` is how the caller spelled it.
@@ -47,8 +47,8 @@ pub trait Callable {
 
 /// A plain function can hide a helper that a glob imported, while the helper's twin stays in sight.
 #[inline(always)]
-pub fn check_same_function<Named, Real>(_: &Named, _: &Real) {
-    assert!(type_name::<Named>() == type_name::<Real>(), "{}", hidden_helper(type_name::<Named>()));
+pub fn check_same_function<Named: 'static, Real: 'static>(_: &Named, _: &Real) {
+    assert!(TypeId::of::<Named>() == TypeId::of::<Real>(), "{}", hidden_helper(type_name::<Named>()));
 }
 
 fn hidden_helper(name: &str) -> String {
@@ -170,8 +170,8 @@ impl Translation {
         self.type_of::<T>()
     }
 
-    /// A type that the user wrote.
-    pub fn type_of<T: Value>(&mut self) -> Fill {
+    /// A type that is known.
+    pub(crate) fn type_of<T: Value>(&mut self) -> Fill {
         T::c_type(self).into()
     }
 
@@ -186,8 +186,8 @@ impl Translation {
     }
 
     /// The free function whose twin took the slot, if it is the one that the user's path names.
-    pub fn helper<F: Callable, Named>(&mut self, slot: Slot<F>, _: Slot<Named>, name: &str) -> Fill {
-        if type_name::<Named>() != F::rust_name() {
+    pub fn helper<F: Callable, Named: 'static>(&mut self, slot: Slot<F>, _: Slot<Named>, name: &str) -> Fill {
+        if Some(TypeId::of::<Named>()) != F::item() {
             self.refusal = Some(hidden_helper(type_name::<Named>()));
         }
         self.callee(slot, name)

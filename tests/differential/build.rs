@@ -1,4 +1,4 @@
-//! Writes seeded bodies twice: under `#[monoid]`, and as plain Rust.
+//! Writes seeded programs twice: under `#[monoid]`, and as plain Rust.
 
 mod generator;
 
@@ -16,18 +16,14 @@ fn main() -> std::io::Result<()> {
     let (first, count) = (setting("DIFFERENTIAL_FIRST", 0), setting("DIFFERENTIAL_BODIES", 120));
     let mut text = String::new();
     for start in (first..first + count).step_by(BATCH) {
-        let (mut marked, mut plain, mut names) = (String::new(), String::new(), String::new());
+        let (mut modules, mut names) = (String::new(), String::new());
         for (position, seed) in (start..start + BATCH).enumerate() {
-            let function =
-                format!("pub fn body_{seed}(input: Words) -> Words {{\n{}}}\n", generator::body(seed as u64));
-            marked += &format!("#[monoid]\n{}", function.replace(generator::FIXED, ""));
-            plain += &function.replace(generator::FIXED, "fixed_");
-            let _ = write!(names, "{position} body_{seed} ");
+            let program = generator::program(seed as u64, generator::ACCEPTED[seed % generator::ACCEPTED.len()], 4);
+            let (marked, plain) = (program.marked(), program.plain());
+            let _ = writeln!(modules, "mod seed_{seed} {{\n{marked}pub mod plain {{\n{plain}}}\n}}");
+            let _ = write!(names, "{position} seed_{seed} ");
         }
-        let _ = writeln!(
-            text,
-            "mod from_{start} {{ use super::*;\n{marked}mod plain {{ use super::*;\n{plain}}}\nbatch!({names}); }}"
-        );
+        let _ = writeln!(text, "mod from_{start} {{ use crate::*;\n{modules}batch!({names}); }}");
     }
     std::fs::write(env::var("OUT_DIR").expect("Cargo sets it") + "/bodies.rs", text)
 }

@@ -8,15 +8,16 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
+use super::checks::form;
 use super::{inline, rust, twin};
-use crate::tree::{Function, Role, Runtime};
+use crate::tree::{Access, Function, Role, Runtime};
 
 pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime: &Runtime) -> TokenStream {
     let syn::ItemImpl { attrs, generics, self_ty, items, trait_, .. } = header;
     let (parameters, _, clause) = generics.split_for_impl();
     let path = trait_.as_ref().map(|(_, path, _)| path);
     let methods = methods.iter().map(|(role, function)| {
-        let hidden = format_ident!("__{}", function.signature.ident);
+        let (hidden, body) = (format_ident!("__{}", function.signature.ident), hidden_name(function));
         let (generics, arguments, output) = match role {
             Role::Identity => (None, quote!(), quote!(Self)),
             Role::Accumulate => (None, quote!(&mut Self, Self::Input, u64), quote!(())),
@@ -30,10 +31,15 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
                 (Some(quote!(#name: #runtime::Reducer,)), quote!(&mut Self, &mut #name), quote!(()))
             }
         };
-        let visible = visible(function, &quote!(<Self as #runtime::ReduceOp>::#hidden), runtime);
+        let visible = visible(function, &quote!(<Self as #runtime::Bodies>::#body), runtime);
+        let forward = quote! {
+            fn #hidden<#generics __Mode: #runtime::Mode>(__call: #runtime::Call<__Mode, (#arguments)>) -> #runtime::Call<__Mode, #output> {
+                <Self as #runtime::Bodies>::#body(__call)
+            }
+        };
         let definition = definition(
             function,
-            &quote!(fn #hidden<#generics __Mode: #runtime::Mode>),
+            &quote!(fn #body<#generics __Mode: #runtime::Mode>),
             &arguments,
             &output,
             None,
@@ -49,8 +55,9 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
             items.iter().any(|item| matches!(item, syn::ImplItem::Const(constant) if constant.ident == *flag))
         };
         let flag = flag.filter(|flag| !is_set(flag)).map(|flag| quote!(const #flag: bool = true;));
-        quote!(#visible #definition #flag)
+        (quote!(#visible #forward #flag), definition)
     });
+    let ((methods, bodies), (attrs, lints)): ((Vec<_>, Vec<_>), _) = (methods.unzip(), impl_attributes(attrs));
     let private = runtime.private(self_ty.span());
     let size_check = generics.params.is_empty().then(|| {
         quote_spanned!(self_ty.span()=> const _: () = #private::check_state_size(::core::mem::size_of::<#self_ty>());)
@@ -58,7 +65,10 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
     quote! {
         #(#attrs)*
         impl #parameters #path for #self_ty #clause { #(#items)* #(#methods)* }
-        impl #parameters #runtime::Marked for #self_ty #clause {}
+        #(#lints)*
+        impl #parameters #runtime::Bodies for #self_ty #clause { #(#bodies)* }
+        #[allow(clippy::undocumented_unsafe_blocks)]
+        unsafe impl #parameters #runtime::Marked for #self_ty #clause {}
         #size_check
     }
 }
@@ -71,7 +81,7 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
         visible(function, &quote!(Self::#hidden #turbofish), runtime)
     });
     let hidden = methods.iter().map(|function| hidden_items(function, Some(header), &quote!(#self_ty), runtime));
-    let lints = attrs.iter().filter(|attribute| is_lint(attribute));
+    let (attrs, lints) = impl_attributes(attrs);
     quote! {
         #(#attrs)*
         impl #parameters #self_ty #clause { #(#items)* #(#visible)* }
@@ -101,6 +111,21 @@ fn hidden_name(function: &Function) -> Ident {
 
 fn is_lint(attribute: &syn::Attribute) -> bool {
     ["allow", "expect", "warn", "deny"].iter().any(|level| attribute.path().is_ident(level))
+}
+
+/// An impl's attributes, and the lints among them, which its bodies need too. Only one of the two could meet
+/// an expectation, so it becomes an `allow`.
+fn impl_attributes(attributes: &[syn::Attribute]) -> (Vec<syn::Attribute>, Vec<syn::Attribute>) {
+    let mut all = attributes.to_vec();
+    for attribute in &mut all {
+        if let syn::Meta::List(list) = &mut attribute.meta
+            && list.path.is_ident("expect")
+        {
+            list.path = syn::parse_quote!(allow);
+        }
+    }
+    let lints = all.iter().filter(|attribute| is_lint(attribute)).cloned().collect();
+    (all, lints)
 }
 
 fn generic_names(generics: &syn::Generics) -> impl Iterator<Item = &Ident> {
@@ -236,20 +261,36 @@ fn hidden_items(
     let type_names: Vec<_> = all.type_params().map(|parameter| &parameter.ident).collect();
     let (all_parameters, all_arguments, _) = all.split_for_impl();
     let predicates = outer_clause.into_iter().chain(own_clause).flat_map(|clause| &clause.predicates);
-    let mutates = matches!(signature.receiver().map(|receiver| &*receiver.ty), Some(syn::Type::Reference(to)) if to.mutability.is_some());
+    let step = match signature.receiver().map(|receiver| &*receiver.ty) {
+        Some(syn::Type::Reference(to)) if to.mutability.is_some() => form(Access::Mutable, runtime),
+        Some(syn::Type::Reference(_)) => form(Access::Shared, runtime),
+        _ => form(Access::Value, runtime),
+    };
 
     let (mut twin_signature, names) = forwarding(signature);
     (twin_signature.ident, twin_signature.constness) = (twin(name), None);
-    twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<__Marker #all_arguments>));
-    let (real, check, type_name) = if header.is_some() {
+    let (real, check, item) = if header.is_some() {
+        twin_signature.inputs.push(syn::parse_quote! {
+            _: #runtime::resolution::Twin<__Marker #all_arguments, Self, #step, #runtime::resolution::Everyone>
+        });
         (quote!(Self::#name #own_arguments), None, None)
     } else {
         let real = quote!(#name #own_arguments);
         // One name for all, since a `use` may rename the enum.
         twin_signature.ident = twin(&format_ident!("call"));
-        twin_signature.inputs.push(syn::parse_quote!(__named: impl ::core::ops::Fn(#(#types),*) -> #output));
-        let type_name = quote!(fn rust_name() -> &'static str { ::core::any::type_name_of_val(&#real) });
-        (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), Some(type_name))
+        twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<__Marker #all_arguments>));
+        twin_signature.inputs.push(syn::parse_quote!(__named: impl ::core::ops::Fn(#(#types),*) -> #output + 'static));
+        twin_signature
+            .generics
+            .make_where_clause()
+            .predicates
+            .extend(type_names.iter().map(|name| -> syn::WherePredicate { syn::parse_quote!(#name: 'static) }));
+        let item = quote! {
+            fn item() -> ::core::option::Option<::core::any::TypeId> {
+                ::core::option::Option::Some(::core::any::Any::type_id(&#real))
+            }
+        };
+        (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), Some(item))
     };
     let (forward, describe) = match function.body {
         Some(_) => {
@@ -268,8 +309,7 @@ fn hidden_items(
             impl #all_parameters #runtime::Callable for __Marker #all_arguments
             where #(#predicates,)* #(#type_names: 'static,)*
             {
-                const MUTATES_RECEIVER: bool = #mutates;
-                #type_name
+                #item
                 fn c_name(out: &mut #runtime::Translation, _: &str) -> ::std::string::String {
                     out.function::<Self>(|out| { #describe })
                 }

@@ -1,5 +1,6 @@
 //! From the checked tree to Rust items, which carry the CUDA C as text with holes.
 
+mod checks;
 mod cuda;
 mod functions;
 mod rust;
@@ -11,8 +12,8 @@ use crate::tree::{Item, Runtime};
 
 pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
     match item {
-        Item::Struct(item, comparisons) => value::emit_struct(item, *comparisons, runtime),
-        Item::Enum(item, comparisons, integer) => value::emit_enum(item, *comparisons, integer, runtime),
+        Item::Struct(item, comparisons) => value::emit_struct(item, comparisons, runtime),
+        Item::Enum(item, comparisons, integer) => value::emit_enum(item, comparisons, integer, runtime),
         Item::Monoid(header, methods) => functions::emit_monoid(header, methods, runtime),
         Item::Methods(header, methods) => functions::emit_methods(header, methods, runtime),
         Item::Helper(function) => functions::emit_helper(function, runtime),

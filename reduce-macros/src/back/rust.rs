@@ -3,43 +3,62 @@
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 
+use super::checks::form;
 use super::{cuda, inline, twin};
 use crate::tree::{
-    Access, Aggregate, Block, Body, Callee, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind, LabelId,
-    LocalId, Runtime, Sequence, Statement,
+    Access, Aggregate, Block, Body, Call, Callee, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind,
+    LabelId, LocalId, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
 };
 
 pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -> TokenStream {
-    let writer = Writer { body, runtime };
-    let out = own("out", Span::call_site());
-    let slots = (0..body.holes.len()).flat_map(|id| match body.holes[id].kind {
-        HoleKind::Written(_) | HoleKind::Named(_) => vec![],
+    let (writer, here) = (Writer { body, runtime }, Span::call_site());
+    let [out, fills_name, result] = ["out", "fills", "result"].map(|name| own(name, here));
+    // The signature's types come before the body's items, which could hide the names in them.
+    let written = body.holes.iter().enumerate().filter_map(|(id, hole)| {
+        let (HoleKind::Written(ty), slot) = (&hole.kind, writer.slot(id)) else { return None };
+        Some(quote!(let #slot = #runtime::Slot::<#ty>::NEW;))
+    });
+    let holes = (0..body.holes.len()).flat_map(|id| match body.holes[id].kind {
+        HoleKind::Written(_) | HoleKind::Named(_) | HoleKind::Local { .. } => vec![],
         HoleKind::Helper(_) => vec![writer.slot(id), writer.function_slot(id)],
         _ => vec![writer.slot(id)],
     });
+    let locals = (0..body.locals.len()).filter(|&id| writer.is_tied(id)).map(|id| TypeSlot::Local(id, here));
+    let extras = (0..body.type_slots).map(|number| TypeSlot::Extra(number, here));
+    let slots = holes.chain(locals.chain(extras).map(|slot| writer.type_slot(slot)));
     let fills = (0..body.holes.len()).map(|id| writer.fill(id, &out));
     let patterns = body.parameters.iter().map(|parameter| &parameter.pattern.tokens);
+    let ties = writer.ties(body.parameters.iter().flat_map(|parameter| parameter.pattern.shape.bindings()));
     let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(body));
-    let (items, block) = (&body.items, writer.block(&body.block));
-    let fills_name = own("fills", Span::call_site());
+    let (items, block, checks, output) =
+        (&body.items, writer.block(&body.block), writer.checks(), writer.slot(body.output));
+    let own_trait = function.is_of_monoid.then(|| quote!(use #runtime::ReduceOp as _;));
     quote! {
-        use #runtime::methods::*;
-        #(#items)*
-        #(let #slots = #runtime::Slot::NEW;)*
-        if __Mode::DESCRIBES {
-            return #call.described(|#out| {
-                let #fills_name = [#(#fills),*];
-                #out.define(#name, #template, &#fills_name);
-            });
+        #(#written)*
+        {
+            use #runtime::methods::*;
+            #own_trait
+            #(#items)*
+            #(let #slots = #runtime::Slot::NEW;)*
+            if __Mode::DESCRIBES {
+                return #call.described(|#out| {
+                    let #fills_name = [#(#fills),*];
+                    #out.define(#name, #template, &#fills_name);
+                });
+            }
+            let (#(#patterns,)*) = #call.value();
+            #ties
+            let #result = #runtime::Call::returning(#output, #block);
+            #checks
+            #result
         }
-        let (#(#patterns,)*) = #call.value();
-        #runtime::Call::of(#block)
     }
 }
 
 /// A name of the macro's own, which the user's names cannot hide.
-fn own(name: &str, at: Span) -> Ident {
+pub(super) fn own(name: &str, at: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(at))
 }
 
@@ -47,14 +66,47 @@ fn label(id: LabelId) -> syn::Lifetime {
     syn::Lifetime::new(&format!("'label{id}"), Span::mixed_site())
 }
 
-struct Writer<'a> {
-    body: &'a Body,
-    runtime: &'a Runtime,
+pub(super) struct Writer<'a> {
+    pub body: &'a Body,
+    pub runtime: &'a Runtime,
 }
 
 impl Writer<'_> {
-    fn slot(&self, id: HoleId) -> Ident {
+    pub(super) fn slot(&self, id: HoleId) -> Ident {
         own(&format!("slot{id}"), self.body.holes[id].span)
+    }
+
+    pub(super) fn type_slot(&self, slot: TypeSlot) -> Ident {
+        match slot {
+            TypeSlot::Hole(id) => self.slot(id),
+            TypeSlot::Local(id, span) => own(&format!("local{id}"), span),
+            TypeSlot::Extra(number, span) => own(&format!("type{number}"), span),
+        }
+    }
+
+    fn is_tied(&self, id: LocalId) -> bool {
+        let local = &self.body.locals[id];
+        local.deferred.is_some() || (local.is_used && !local.is_reducer)
+    }
+
+    /// Gives each local's slot its type, and confirms that the local is a reference only if it was taken for one.
+    fn ties(&self, locals: impl IntoIterator<Item = LocalId>) -> Option<TokenStream> {
+        let tie = |id: LocalId| {
+            let local = &self.body.locals[id];
+            let (span, name) = (local.name.span(), spelled(&local.name));
+            let (private, slot) = (self.runtime.private(span), self.type_slot(TypeSlot::Local(id, span)));
+            let binds = match local.access {
+                Access::Value => Ident::new("binds_value", span),
+                Access::Shared => Ident::new("binds_shared", span),
+                Access::Mutable => Ident::new("binds_mutable", span),
+            };
+            let tie = quote_spanned!(span=> #private::checks::#binds(#slot, &#name););
+            // The assignment leads nowhere, so it does not count as the local's one assignment.
+            let deferred = local.deferred.map(|hole| self.slot(hole));
+            deferred.map_or_else(|| tie.clone(), |hole| quote!(#name = #hole.value(); #tie loop {}))
+        };
+        let ties: Vec<_> = locals.into_iter().filter(|&id| self.is_tied(id)).map(tie).collect();
+        (!ties.is_empty()).then(|| quote!(if false { #(#ties)* }))
     }
 
     fn function_slot(&self, id: HoleId) -> Ident {
@@ -65,7 +117,17 @@ impl Writer<'_> {
         let (slot, span) = (self.slot(id), self.body.holes[id].span);
         match &self.body.holes[id].kind {
             HoleKind::Inferred => quote_spanned!(span=> #out.type_in(#slot)),
-            HoleKind::Written(ty) => quote_spanned!(span=> #out.type_of::<#ty>()),
+            HoleKind::Written(ty) => quote_spanned!(ty.span()=> #out.type_in(#slot)),
+            HoleKind::Local { name, candidates } => {
+                let (runtime, form) = (self.runtime, |&id: &LocalId| form(self.body.locals[id].access, self.runtime));
+                let names = candidates.iter().map(|&id| &self.body.locals[id].name);
+                let in_c = candidates.iter().map(|&id| cuda::local_name(self.body, id));
+                let (forms, guess) = (candidates.iter().map(form), candidates.last().map(form));
+                quote!({
+                    #(#[allow(unused_variables)] let #names = #runtime::checks::Local(#in_c, #forms);)*
+                    #name.taken_as(#guess)
+                })
+            }
             HoleKind::Constant(value) => quote_spanned!(span=> #out.constant(#slot.is(#value))),
             HoleKind::Named(value) => quote_spanned!(span=> #out.constant(#value)),
             HoleKind::Callee(name) => {
@@ -84,16 +146,6 @@ impl Writer<'_> {
         quote_spanned!(self.body.holes[id].span=> #slot.is(#value))
     }
 
-    /// Resolves like the binding that the checker found, so that both back ends read one local.
-    fn local(&self, id: LocalId, at: Span) -> Ident {
-        let mut name = self.body.locals[id].name.clone();
-        if name == "self" {
-            return own("this", at);
-        }
-        name.set_span(name.span().located_at(at));
-        name
-    }
-
     fn block(&self, block: &Block) -> TokenStream {
         let statements = block.statements.iter().map(|statement| match statement {
             Statement::Expr(expr) => {
@@ -101,10 +153,11 @@ impl Writer<'_> {
                 quote!(#expr;)
             }
             Statement::Let { pattern, annotation, value, otherwise } => {
-                let (pattern, annotation) = (&pattern.tokens, annotation.iter());
+                let (ties, pattern, annotation) =
+                    (self.ties(pattern.shape.bindings()), &pattern.tokens, annotation.iter());
                 let value = value.iter().map(|value| self.expr(value));
                 let otherwise = otherwise.iter().map(|block| self.block(block));
-                quote!(let #pattern #(: #annotation)* #(= #value)* #(else #otherwise)*;)
+                quote!(let #pattern #(: #annotation)* #(= #value)* #(else #otherwise)*; #ties)
             }
         });
         let tail = block.tail.as_ref().map(|tail| self.expr(tail));
@@ -125,7 +178,7 @@ impl Writer<'_> {
                 HoleKind::Named(path) => path.clone(),
                 _ => unreachable!("a constant's hole holds its value"),
             },
-            ExprKind::Local(id) => self.local(*id, span).into_token_stream(),
+            ExprKind::Local(local) => spelled(&local.name).into_token_stream(),
             ExprKind::Field(base, member) => {
                 let base = self.expr(base);
                 quote_spanned!(span=> #base.#member)
@@ -153,7 +206,8 @@ impl Writer<'_> {
                     syn::BinOp::Le(_) => "le",
                     syn::BinOp::Gt(_) => "gt",
                     syn::BinOp::Ge(_) => "ge",
-                    _ => return quote_spanned!(span=> (#private::operators::equatable(#left) #operator #right)),
+                    syn::BinOp::Eq(_) => "eq",
+                    _ => "ne",
                 };
                 let name = Ident::new(name, span);
                 quote_spanned!(span=> #private::operators::#name(#left, #right))
@@ -168,7 +222,11 @@ impl Writer<'_> {
                 self.through(*id, quote_spanned!(span=> #value as #ty))
             }
             ExprKind::Build(id, aggregate) => self.through(*id, self.aggregate(aggregate, span)),
-            ExprKind::Call(id, callee, arguments) => self.call(*id, callee, arguments, span),
+            ExprKind::Call(Call { hole, callee, arguments }) => {
+                let call = self.twin_call(*hole, callee, &self.all(arguments), span);
+                let slot = expr.ty.map(|slot| self.type_slot(slot));
+                slot.map_or_else(|| call.clone(), |slot| quote_spanned!(span=> #slot.is(#call)))
+            }
             ExprKind::Typed(id, inner) => self.through(*id, self.expr(inner)),
             _ => {
                 let control = self.control(expr);
@@ -181,8 +239,6 @@ impl Writer<'_> {
         let private = self.runtime.private(span);
         let (target, value) = (self.expr(place), self.expr(value));
         let Some(operator) = operator else {
-            let deferred = if let ExprKind::Local(id) = place.kind { self.body.locals[id].deferred } else { None };
-            let value = deferred.map_or_else(|| value.clone(), |id| self.through(id, &value));
             return quote_spanned!(span=> (#target = #private::operators::assignable(#value)));
         };
         let (operator, right, left) = (Ident::new(operator, span), own("right", span), own("left", span));
@@ -220,29 +276,39 @@ impl Writer<'_> {
         }
     }
 
-    fn call(&self, id: HoleId, callee: &Callee, arguments: &[Expr], span: Span) -> TokenStream {
-        let (slot, arguments) = (self.slot(id), self.all(arguments));
+    /// A call by `name` of a method or an associated function.
+    pub(super) fn named_call(callee: &Callee, name: &Ident, arguments: &[TokenStream], span: Span) -> TokenStream {
         match callee {
-            Callee::Method(name, turbofish) => {
-                let (name, receiver, arguments) = (twin(name), &arguments[0], &arguments[1..]);
-                quote_spanned!(span=> #receiver.#name #turbofish(#(#arguments,)* #slot))
+            Callee::Method(_, turbofish) => {
+                let (receiver, arguments) = (&arguments[0], &arguments[1..]);
+                quote_spanned!(span=> #receiver.#name #turbofish(#(#arguments),*))
             }
-            Callee::Associated(owner, segment) => {
-                let (name, turbofish) = (twin(&segment.ident), &segment.arguments);
-                match &**owner {
-                    // Unlike `<Type>::`, this form lets rustc infer the type's parameters.
-                    syn::Type::Path(path)
-                        if path.qself.is_none() && path.path.segments.iter().all(|part| part.arguments.is_none()) =>
-                    {
-                        quote_spanned!(span=> #path::#name #turbofish(#(#arguments,)* #slot))
-                    }
-                    _ => quote_spanned!(span=> <#owner>::#name #turbofish(#(#arguments,)* #slot)),
+            Callee::Associated(owner, syn::PathSegment { arguments: turbofish, .. }) => match &**owner {
+                // Unlike `<Type>::`, this form lets rustc infer the type's parameters.
+                syn::Type::Path(path)
+                    if path.qself.is_none() && path.path.segments.iter().all(|part| part.arguments.is_none()) =>
+                {
+                    quote_spanned!(span=> #path::#name #turbofish(#(#arguments),*))
                 }
+                _ => quote_spanned!(span=> <#owner>::#name #turbofish(#(#arguments),*)),
+            },
+            _ => unreachable!("the others are called through a path of their own"),
+        }
+    }
+
+    pub(super) fn twin_call(&self, id: HoleId, callee: &Callee, arguments: &[TokenStream], span: Span) -> TokenStream {
+        let (slot, name, private) = (self.slot(id), twin(callee.name()), self.runtime.private(span));
+        match callee {
+            Callee::Method(..) | Callee::Associated(..) => {
+                Self::named_call(callee, &name, &[arguments, &[slot.into_token_stream()]].concat(), span)
             }
-            Callee::Mem(path) => {
-                let (private, name) = (self.runtime.private(span), twin(&path.segments[path.segments.len() - 1].ident));
-                quote_spanned!(span=> #private::mem::#name(#(#arguments,)* #slot, #path))
+            Callee::Trait(method) => {
+                let (owner, twins) = (&method.owner, Ident::new(method.twins, span));
+                let (source, turbofish) =
+                    ((callee.name() == "from").then(|| quote!(<_>)), &last_segment(&method.written.path).arguments);
+                quote_spanned!(span=> <#owner as #private::twins::#twins #source>::#name #turbofish(#(#arguments,)* #slot))
             }
+            Callee::Mem(_) => quote_spanned!(span=> #private::mem::#name(#(#arguments,)* #slot)),
             Callee::Helper(path) => {
                 let mut owner = path.clone();
                 let last = owner.segments.last_mut().expect("a path has a segment");
@@ -259,15 +325,19 @@ impl Writer<'_> {
         }
     }
 
-    fn conditions(&self, conditions: &[Condition]) -> TokenStream {
+    /// The chain that follows the pattern `first`, and the ties that are left for the code that it guards.
+    fn conditions(&self, first: &Shape, conditions: &[Condition]) -> (TokenStream, Option<TokenStream>) {
+        let mut ties = self.ties(first.bindings());
         let links = conditions.iter().map(|condition| match condition {
             Condition::Test(test) => self.expr(test),
             Condition::Let(pattern, subject) => {
+                // This link could hide the locals before it.
+                let earlier = std::mem::replace(&mut ties, self.ties(pattern.shape.bindings())).into_iter();
                 let (pattern, subject) = (&pattern.tokens, self.expr(subject));
-                quote!(let #pattern = #subject)
+                quote!(#(({ #earlier true }) &&)* let #pattern = #subject)
             }
         });
-        quote!(#(#links)&&*)
+        (quote!(#(#links)&&*), ties)
     }
 
     fn control(&self, expr: &Expr) -> TokenStream {
@@ -279,25 +349,27 @@ impl Writer<'_> {
                 quote_spanned!(span=> #(#name:)* #block)
             }
             ExprKind::If(conditions, then, otherwise) => {
-                let (conditions, then, otherwise) =
-                    (self.conditions(conditions), self.block(then), optional(otherwise).into_iter());
-                quote_spanned!(span=> if #conditions #then #(else { #otherwise })*)
+                let ((conditions, ties), then, otherwise) =
+                    (self.conditions(&Shape::Any, conditions), self.block(then), optional(otherwise).into_iter());
+                quote_spanned!(span=> if #conditions { #ties #then } #(else { #otherwise })*)
             }
             ExprKind::Match(subject, arms) => {
                 let subject = self.expr(subject);
                 let arms = arms.iter().map(|arm| {
-                    let guard = (!arm.guard.is_empty()).then(|| self.conditions(&arm.guard)).into_iter();
+                    let (guard, ties) = self.conditions(&arm.pattern.shape, &arm.guard);
+                    let guard = (!guard.is_empty()).then_some(guard).into_iter();
                     let (pattern, value) = (&arm.pattern.tokens, self.expr(&arm.value));
-                    quote!(#pattern #(if #guard)* => #value,)
+                    quote!(#pattern #(if #guard)* => { #ties #value })
                 });
                 quote_spanned!(span=> match #subject { #(#arms)* })
             }
             ExprKind::Loop(name, conditions, block) => {
-                let (name, test, block) = (label(*name), self.conditions(conditions), self.block(block));
+                let (name, (test, ties), block) =
+                    (label(*name), self.conditions(&Shape::Any, conditions), self.block(block));
                 if conditions.is_empty() {
                     quote_spanned!(span=> #name: loop #block)
                 } else {
-                    quote_spanned!(span=> #name: while #test #block)
+                    quote_spanned!(span=> #name: while #test { #ties #block })
                 }
             }
             ExprKind::For(repeat) => self.for_loop(repeat, span),
@@ -314,13 +386,19 @@ impl Writer<'_> {
                 let private = self.runtime.private(span);
                 quote_spanned!(span=> return #private::Call::of(#value))
             }
-            ExprKind::Panic(call) => rename_self(call.to_token_stream()),
+            // The closure proves that the macro never comes back, whoever wrote it and whatever its arguments do.
+            ExprKind::Panic(call) => {
+                let call = rename_self(call.to_token_stream());
+                quote_spanned!(span=> (|| -> ! { #call })())
+            }
             _ => unreachable!("`expr` emits everything that is not control flow"),
         }
     }
 
     fn for_loop(&self, repeat: &ForLoop, span: Span) -> TokenStream {
         let (pattern, sequence, block) = (&repeat.pattern, self.sequence(&repeat.sequence), self.block(&repeat.block));
+        let ties = self.ties(repeat.bindings.iter().copied());
+        let block = quote!({ #ties #block });
         if repeat.unroll {
             let (private, inline) = (self.runtime.private(span), inline());
             return quote_spanned!(span=> #private::loops::unrolled(#sequence, #inline |#pattern| #block));
@@ -360,10 +438,15 @@ impl Writer<'_> {
     }
 }
 
-/// A panic's message may mention `self`, which the hidden function knows as `this`.
+/// The user's own token, so that rustc resolves it with its hygiene. The hidden function knows `self` as `this`.
+fn spelled(name: &Ident) -> Ident {
+    if name == "self" { own("this", name.span()) } else { name.clone() }
+}
+
+/// A panic's message may mention `self`.
 fn rename_self(tokens: TokenStream) -> TokenStream {
     let rename = |token| match token {
-        TokenTree::Ident(name) if name == "self" => own("this", name.span()).into(),
+        TokenTree::Ident(name) => spelled(&name).into(),
         TokenTree::Group(group) => Group::new(group.delimiter(), rename_self(group.stream())).into(),
         other => other,
     };

@@ -5,10 +5,11 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
+use super::checks::standard_macro;
 use super::{cuda, inline};
-use crate::tree::{Comparisons, Runtime};
+use crate::tree::{Comparisons, Runtime, last_segment};
 
-pub fn emit_struct(item: &syn::ItemStruct, comparisons: Comparisons, runtime: &Runtime) -> TokenStream {
+pub fn emit_struct(item: &syn::ItemStruct, comparisons: &Comparisons, runtime: &Runtime) -> TokenStream {
     let name = &item.ident;
     let (parameters, arguments, clause) = item.generics.split_for_impl();
     let written: Vec<_> = clause.iter().flat_map(|clause| &clause.predicates).collect();
@@ -23,15 +24,21 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: Comparisons, runtime: &R
         let private = runtime.private(ty.span());
         quote_spanned!(ty.span()=> #ty: #private::Value)
     });
-    let equality = comparisons.equality.then(|| {
+    let equality = comparisons.equality.as_ref().map(|_| {
         let clause = bounded(quote!(#runtime::Equality));
         quote!(impl #parameters #runtime::Equality for #name #arguments #clause {})
     });
-    let order = comparisons.order.then(|| {
+    let order = comparisons.order.as_ref().map(|_| {
         let clause = bounded(quote!(#runtime::Order));
         quote!(impl #parameters #runtime::Order for #name #arguments #clause {})
     });
-    let inline = inline();
+    let (inline, derives) = (inline(), standard_derives(comparisons, runtime));
+    let own_fields =
+        item.fields.iter().map(|syn::Field { vis, ident, colon_token, .. }| quote!(#vis #ident #colon_token ()));
+    let own_fields = match item.fields {
+        syn::Fields::Named(_) => quote!({ #(#own_fields),* }),
+        _ => quote!((#(#own_fields),*);),
+    };
     quote! {
         #item
         #[allow(clippy::all, clippy::pedantic, clippy::restriction, private_bounds)]
@@ -45,6 +52,12 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: Comparisons, runtime: &R
             impl #parameters ::core::marker::Copy for #name #arguments #copy {}
             #equality
             #order
+            #derives
+            #[allow(dead_code, non_snake_case, missing_debug_implementations, missing_copy_implementations, unnameable_types)]
+            #[doc(hidden)]
+            pub struct __FieldsWithoutDeref #own_fields
+            impl #parameters #runtime::checks::Record for #name #arguments #clause { type OwnFields = __FieldsWithoutDeref; }
+            impl #parameters #runtime::checks::Declared for #name #arguments #clause {}
             // SAFETY: the layout, the C type, `store` and `load` list the same fields in one order.
             unsafe impl #parameters #runtime::Value for #name #arguments
             where #(#written,)* #(#values,)* Self: ::core::marker::Send + ::core::marker::Sync + 'static
@@ -78,16 +91,16 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: Comparisons, runtime: &R
 
 pub fn emit_enum(
     item: &syn::ItemEnum,
-    comparisons: Comparisons,
+    comparisons: &Comparisons,
     integer: &syn::Ident,
     runtime: &Runtime,
 ) -> TokenStream {
     let name = &item.ident;
     let variants: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
     let (first, others) = variants.split_first().expect("an empty enum is refused");
-    let equality = comparisons.equality.then(|| quote!(impl #runtime::Equality for #name {}));
-    let order = comparisons.order.then(|| quote!(impl #runtime::Order for #name {}));
-    let inline = inline();
+    let equality = comparisons.equality.as_ref().map(|_| quote!(impl #runtime::Equality for #name {}));
+    let order = comparisons.order.as_ref().map(|_| quote!(impl #runtime::Order for #name {}));
+    let (inline, derives) = (inline(), standard_derives(comparisons, runtime));
     quote! {
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
         #item
@@ -95,6 +108,8 @@ pub fn emit_enum(
         const _: () = {
             #equality
             #order
+            #derives
+            impl #runtime::checks::Declared for #name {}
             // SAFETY: the enum is stored as one integer, and every integer loads as some variant.
             unsafe impl #runtime::Value for #name {
                 const LAYOUT: #runtime::Layout = <#integer as #runtime::Value>::LAYOUT.encoded();
@@ -121,4 +136,22 @@ pub fn emit_enum(
             }
         };
     }
+}
+
+/// C compares field by field, which is only what the standard library's derives do.
+fn standard_derives(comparisons: &Comparisons, runtime: &Runtime) -> TokenStream {
+    let confirm = |path: &syn::Path| {
+        let name = &last_segment(path).ident;
+        let equality = (name == "PartialOrd").then(|| quote!(::core::cmp::PartialEq,));
+        let check = standard_macro(
+            path,
+            &quote!(
+                #[derive(#equality #name)]
+                struct Compared;
+            ),
+            runtime,
+        );
+        quote!(#[allow(dead_code, unused_imports)] const _: () = #check;)
+    };
+    comparisons.equality.iter().chain(&comparisons.order).map(confirm).collect()
 }

@@ -1,23 +1,28 @@
 //! Calls: of methods, associated functions, helpers and constructors.
 
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 
 use super::expr::is_variant;
 use super::function::Checker;
+use super::impls::is_monoid_method;
 use super::{bare, is_capitalised, last_name, types};
-use crate::tree::{Aggregate, Callee, ExprKind, HoleKind};
+use crate::tree::{
+    Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TraitMethod, TypeSlot,
+};
 
 const RECURSION: &str = "recursion is not supported in a monoid; write a loop";
 
 impl Checker<'_> {
-    pub fn method_call(&mut self, call: &syn::ExprMethodCall) -> ExprKind {
+    pub fn method_call(&mut self, call: &syn::ExprMethodCall) -> Expr {
+        let span = call.method.span();
         let on_self = matches!(bare(&call.receiver), syn::Expr::Path(path) if path.path.is_ident("self"));
-        if on_self && call.method == self.source.signature.ident {
-            return self.refuse(&call.method, RECURSION);
+        if on_self && call.method == self.source.signature.ident && self.source.role.is_none() {
+            return self.refuse(&call.method, RECURSION).at(span);
         }
         if ["iter", "iter_mut", "into_iter"].iter().any(|name| call.method == name) {
-            return self
-                .refuse(&call.method, "an iterator is only supported as the subject of `for`; write a `for` loop");
+            let message = "an iterator is only supported as the subject of `for`; write a `for` loop";
+            return self.refuse(&call.method, message).at(span);
         }
         let earlier_errors = self.report.count();
         let mut arguments = vec![self.operand(&call.receiver)];
@@ -25,30 +30,91 @@ impl Checker<'_> {
         if self.report.count() == earlier_errors {
             arguments.extend(self.operands(&call.args));
         }
-        let hole = self.hole(call.method.span(), HoleKind::Callee(call.method.clone()));
-        ExprKind::Call(hole, Callee::Method(call.method.clone(), call.turbofish.clone()), arguments)
+        self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
     }
 
-    pub fn call(&mut self, call: &syn::ExprCall) -> ExprKind {
+    pub fn call(&mut self, call: &syn::ExprCall) -> Expr {
+        let span = call.span();
         let syn::Expr::Path(function) = bare(&call.func) else {
-            return self.refuse(&call.func, "only a named function can be called; write a `#[monoid]` function");
+            return self
+                .refuse(&call.func, "only a named function can be called; write a `#[monoid]` function")
+                .at(span);
         };
-        let name = last_name(&function.path);
-        if is_capitalised(name) {
-            return self.constructor(&function.path, call);
+        if is_capitalised(last_name(&function.path)) {
+            return self.constructor(function, call).at(span);
         }
         if let Some(heap) = function.path.segments.iter().find(|segment| types::is_heap_type(&segment.ident)) {
-            return self.refuse(function, types::heap_message(&heap.ident));
+            return self.refuse(function, types::heap_message(&heap.ident)).at(span);
         }
-        let callee = match self.callee(function) {
-            Ok(callee) => callee,
-            Err(message) => return self.refuse(function, message),
+        match self.callee(function) {
+            Ok(callee) => {
+                let arguments = self.operands(&call.args);
+                self.checked_call(callee, arguments, span)
+            }
+            Err(message) => self.refuse(function, message).at(span),
+        }
+    }
+
+    fn checked_call(&mut self, callee: Callee, mut arguments: Vec<Expr>, span: proc_macro2::Span) -> Expr {
+        let name = callee.name().clone();
+        let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
+        let hole = self.hole(name.span(), kind(name.clone()));
+        if self.is_generated(&callee) {
+            return ExprKind::Call(Call { hole, callee, arguments }).at(span);
+        }
+        let is_method = matches!(callee, Callee::Method(..));
+        let provider = match &callee {
+            Callee::Method(..) | Callee::Associated(..) => self.provider(&name),
+            _ => None,
         };
-        let kind = match callee {
-            Callee::Helper(_) => HoleKind::Helper(name.clone()),
-            _ => HoleKind::Callee(name.clone()),
+        // These are called again in the checks, and so need the type of every argument.
+        let is_repeated = provider.is_some()
+            || matches!(callee, Callee::Trait(..) | Callee::Mem(_))
+            || arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument).is_reference());
+        let typed = if is_repeated { arguments.len() } else { usize::from(is_method) };
+        let result = is_repeated.then(|| self.type_slot(span));
+        let types = arguments[..typed]
+            .iter_mut()
+            .map(|argument| Argument { access: self.access(argument), ty: self.type_of(argument) })
+            .collect();
+        let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result };
+        self.checks.push(Check::Call(Box::new(check)));
+        Expr { span, ty: result, kind: ExprKind::Call(Call { hole, callee, arguments }) }
+    }
+
+    /// Whether the derived form wrote the call, with a path that nothing can hide.
+    fn is_generated(&self, callee: &Callee) -> bool {
+        let starts_privately = |path: &syn::Path| {
+            let start = syn::Path { segments: path.segments.iter().take(2).cloned().collect(), ..path.clone() };
+            start.to_token_stream().to_string() == self.runtime.to_token_stream().to_string()
         };
-        ExprKind::Call(self.hole(name.span(), kind), callee, self.operands(&call.args))
+        match callee {
+            Callee::Trait(method) => starts_privately(&method.written.path),
+            Callee::Associated(owner, _) => matches!(&**owner, syn::Type::Path(owner) if starts_privately(&owner.path)),
+            _ => false,
+        }
+    }
+
+    /// The trait whose method of this name a user's own method could hide.
+    fn provider(&self, name: &syn::Ident) -> Option<proc_macro2::TokenStream> {
+        let is_hideable = is_monoid_method(name) || name == "clone" || name == "cast";
+        self.trait_of(name).filter(|_| is_hideable).map(|(real, _)| real)
+    }
+
+    /// The trait that has a method of this name, and the name of its trait of twins.
+    fn trait_of(&self, name: &syn::Ident) -> Option<(proc_macro2::TokenStream, &'static str)> {
+        let (span, private) = (name.span(), self.runtime.private(name.span()));
+        Some(match name.to_string().as_str() {
+            _ if is_monoid_method(name) => (quote::quote_spanned!(span=> #private::ReduceOp), "MonoidMethods"),
+            "cast" => (quote::quote_spanned!(span=> #private::Scalar), "CastMethods"),
+            "clone" => (quote::quote_spanned!(span=> ::core::clone::Clone), "CloneMethods"),
+            "from" => (quote!(::core::convert::From<_>), "FromMethods"),
+            "into" => (quote!(::core::convert::Into<_>), "IntoMethods"),
+            "min" | "max" | "clamp" => (quote!(::core::cmp::Ord), "NumberMethods"),
+            "cmp" => (quote!(::core::cmp::Ord), "IntegerMethods"),
+            "partial_cmp" => (quote!(::core::cmp::PartialOrd<_>), "OrderMethods"),
+            _ => return None,
+        })
     }
 
     fn callee(&self, function: &syn::ExprPath) -> Result<Callee, &'static str> {
@@ -56,15 +122,24 @@ impl Checker<'_> {
         let (&last, owners) = segments.split_last().expect("a path has a segment");
         let is_own_name = last.ident == self.source.signature.ident;
         let associated = |owner: syn::Type| Ok(Callee::Associated(Box::new(owner), last.clone()));
-        if let Some(qualified) = &function.qself {
-            return associated((*qualified.ty).clone());
+        let of_trait = |owner: syn::Type| {
+            let (real, twins) = self.trait_of(&last.ident).ok_or(
+                "a monoid cannot call this trait's methods; put `#[monoid]` on an inherent impl or on a function",
+            )?;
+            Ok(Callee::Trait(Box::new(TraitMethod { owner, written: function.clone(), real, twins })))
+        };
+        match &function.qself {
+            Some(qualified) if qualified.position > 0 => return of_trait((*qualified.ty).clone()),
+            Some(qualified) if owners.is_empty() => return associated((*qualified.ty).clone()),
+            Some(syn::QSelf { ty, .. }) => return associated(syn::parse_quote!(<#ty>#(::#owners)*)),
+            None => {}
         }
         let is_std = ["std", "core"].iter().any(|name| segments[0].ident == name);
         match owners.last().map(|owner| &owner.ident) {
             None if is_own_name && self.source.is_free => Err(RECURSION),
-            Some(owner) if is_own_name && owner == "Self" => Err(RECURSION),
+            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() => Err(RECURSION),
             Some(owner) if ["ReduceOp", "From", "Into"].iter().any(|name| owner == name) => {
-                associated(syn::parse_quote!(_))
+                of_trait(syn::parse_quote!(_))
             }
             Some(owner) if owner == "mem" && (last.ident == "swap" || last.ident == "replace") => {
                 Ok(Callee::Mem(function.path.clone()))
@@ -79,20 +154,28 @@ impl Checker<'_> {
         }
     }
 
-    fn constructor(&mut self, path: &syn::Path, call: &syn::ExprCall) -> ExprKind {
-        if last_name(path) == "Some" && call.args.len() == 1 {
-            let value = self.boxed(&call.args[0]);
-            return self.build(path.span(), Aggregate::Some(value));
-        }
+    fn constructor(&mut self, function: &syn::ExprPath, call: &syn::ExprCall) -> ExprKind {
+        let (path, span) = (&function.path, function.span());
+        let is_some = last_name(path) == "Some" && call.args.len() == 1;
         if path.is_ident("Ok") || path.is_ident("Err") {
             return self.refuse(path, "`Result` is not supported in a monoid; use `Option`");
         }
-        if is_variant(path) {
-            return self.refuse(path, "a monoid's enums have no fields; use a `#[monoid]` struct");
+        if function.qself.is_some() || (is_variant(path) && !is_some) {
+            return self.refuse(function, "a monoid's enums have no fields; use a `#[monoid]` struct");
         }
-        let members = (0..).map(|index| syn::Member::Unnamed(syn::Index { index, span: path.span() }));
-        let fields = members.zip(self.operands(&call.args)).collect();
-        self.build(path.span(), Aggregate::Struct { path: path.clone(), fields, rest: None })
+        let aggregate = if is_some {
+            Aggregate::Some(self.boxed(&call.args[0]))
+        } else {
+            let members = (0..).map(|index| syn::Member::Unnamed(syn::Index { index, span }));
+            Aggregate::Struct {
+                path: path.clone(),
+                fields: members.zip(self.operands(&call.args)).collect(),
+                rest: None,
+            }
+        };
+        let hole = self.hole(span, HoleKind::Inferred);
+        self.checks.push(Check::Constructor(path.clone(), TypeSlot::Hole(hole)));
+        ExprKind::Build(hole, aggregate)
     }
 }
 

@@ -1,8 +1,10 @@
 //! Control flow, and the refusal of every expression that the language lacks.
 
+use syn::ext::IdentExt;
+
 use super::bare;
 use super::function::{Checker, Target};
-use crate::tree::{Arm, Condition, ExprKind, LabelId};
+use crate::tree::{Access, Arm, Check, Condition, ExprKind, LabelId, TypeSlot};
 
 impl Checker<'_> {
     pub fn control(&mut self, source: &syn::Expr) -> ExprKind {
@@ -21,9 +23,9 @@ impl Checker<'_> {
                 ExprKind::If(conditions, then, otherwise)
             }
             syn::Expr::Match(branch) => {
-                let subject = self.boxed(&branch.expr);
-                let is_reference = self.is_reference(&subject);
-                ExprKind::Match(subject, branch.arms.iter().map(|arm| self.arm(arm, is_reference)).collect())
+                let mut subject = self.boxed(&branch.expr);
+                let (access, ty) = (self.access(&subject), self.type_of(&mut subject));
+                ExprKind::Match(subject, branch.arms.iter().map(|arm| self.arm(arm, access, ty)).collect())
             }
             syn::Expr::Loop(repeat) => {
                 let (label, block) = self.labelled(&repeat.label, true, |checker| checker.block(&repeat.body));
@@ -57,26 +59,30 @@ impl Checker<'_> {
     ) -> (LabelId, T) {
         let id = self.labels;
         self.labels += 1;
-        self.targets.push(Target { id, name: name.as_ref().map(|label| label.name.ident.clone()), is_loop });
+        self.targets.push(Target { id, name: name.as_ref().map(|label| label.name.clone()), is_loop });
         let checked = check(self);
         self.targets.pop();
         (id, checked)
     }
 
-    fn target(&self, name: &Option<syn::Lifetime>) -> Option<LabelId> {
+    fn target(&mut self, name: &Option<syn::Lifetime>) -> Option<LabelId> {
         let is_named = |target: &&Target| match name {
-            Some(name) => target.name.as_ref() == Some(&name.ident),
+            Some(name) => target.name.as_ref().is_some_and(|own| own.ident.unraw() == name.ident.unraw()),
             None => target.is_loop,
         };
-        self.targets.iter().rev().find(is_named).map(|target| target.id)
+        let target = self.targets.iter().rev().find(is_named)?;
+        self.checks
+            .extend(target.name.clone().zip(name.clone()).map(|(declared, used)| Check::Label { declared, used }));
+        Some(target.id)
     }
 
     /// Splits an `&&` chain that holds a `let`. Its bindings stay in the current scope.
     fn conditions(&mut self, source: &syn::Expr) -> Vec<Condition> {
         match bare(source) {
             syn::Expr::Let(test) => {
-                let subject = self.operand(&test.expr);
-                vec![Condition::Let(self.pattern(&test.pat, self.is_reference(&subject)), subject)]
+                let mut subject = self.operand(&test.expr);
+                let ty = self.type_of(&mut subject);
+                vec![Condition::Let(self.pattern(&test.pat, self.access(&subject), ty), subject)]
             }
             syn::Expr::Binary(chain) if holds_let(source) => {
                 let mut conditions = self.conditions(&chain.left);
@@ -87,10 +93,9 @@ impl Checker<'_> {
         }
     }
 
-    fn arm(&mut self, arm: &syn::Arm, is_reference: bool) -> Arm {
-        super::refuse_cfg(&arm.attrs, self.report);
+    fn arm(&mut self, arm: &syn::Arm, access: Access, ty: Option<TypeSlot>) -> Arm {
         self.scoped(|checker| Arm {
-            pattern: checker.pattern(&arm.pat, is_reference),
+            pattern: checker.pattern(&arm.pat, access, ty),
             guard: arm.guard.as_ref().map_or_else(Vec::new, |(_, guard)| checker.conditions(guard)),
             value: checker.expr(&arm.body),
         })

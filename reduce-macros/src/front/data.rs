@@ -1,18 +1,19 @@
 //! Structs and enums: the types that states, inputs and locals are made of.
 
 use quote::{ToTokens, format_ident};
-use syn::punctuated::Punctuated;
-use syn::{Token, parse_quote};
+use syn::parse_quote;
+use syn::visit::Visit;
 
-use super::{last_name, refuse_cfg, types};
+use super::attributes::{Unknown, listed, refuse_conditions};
+use super::{last_name, types};
 use crate::report::Report;
 use crate::tree::{Comparisons, Item};
 
 pub fn check_struct(mut item: syn::ItemStruct, report: &mut Report) -> Item {
     let comparisons = take_derives(&mut item.attrs);
+    Unknown(report).visit_generics(&item.generics);
     for field in &mut item.fields {
-        refuse_cfg(&field.attrs, report);
-        field.attrs.retain(|attribute| !attribute.path().is_ident("cfg"));
+        refuse_conditions(&mut field.attrs, report);
         if let Some(error) = types::refusal(&field.ty) {
             // rustc says nothing more about a field whose type is an error.
             field.ty = syn::Type::Verbatim(error.into_compile_error());
@@ -33,7 +34,7 @@ pub fn check_enum(mut item: syn::ItemEnum, report: &mut Report) -> Item {
         report.refuse(&item.ident, "an enum with no variants has no value; add a variant");
         return Item::Refused(item.into_token_stream());
     }
-    item.variants.iter().for_each(|variant| refuse_cfg(&variant.attrs, report));
+    item.variants.iter_mut().for_each(|variant| refuse_conditions(&mut variant.attrs, report));
     let comparisons = take_derives(&mut item.attrs);
     let is_small = item.variants.len() <= 256 && item.variants.iter().all(|variant| variant.discriminant.is_none());
     let integer = representations(&item.attrs)
@@ -42,13 +43,9 @@ pub fn check_enum(mut item: syn::ItemEnum, report: &mut Report) -> Item {
     Item::Enum(item, comparisons, integer)
 }
 
-fn listed(attribute: &syn::Attribute) -> Punctuated<syn::Meta, Token![,]> {
-    attribute.parse_args_with(Punctuated::parse_terminated).unwrap_or_default()
-}
-
 fn representations(attributes: &[syn::Attribute]) -> impl Iterator<Item = syn::Ident> {
     let attributes = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    attributes.flat_map(listed).map(|meta| last_name(meta.path()).clone())
+    attributes.flat_map(|attribute| listed(&attribute.meta)).map(|meta| last_name(meta.path()).clone())
 }
 
 /// Drops `Clone` and `Copy`, which the attribute implements, and notes the derived comparisons.
@@ -56,10 +53,13 @@ fn take_derives(attributes: &mut [syn::Attribute]) -> Comparisons {
     let mut comparisons = Comparisons::default();
     for attribute in attributes.iter_mut().filter(|attribute| attribute.path().is_ident("derive")) {
         let mut kept = Vec::new();
-        for derived in listed(attribute) {
+        for derived in listed(&attribute.meta) {
             let name = last_name(derived.path());
-            comparisons.equality |= name == "PartialEq";
-            comparisons.order |= name == "PartialOrd";
+            if name == "PartialEq" {
+                comparisons.equality = Some(derived.path().clone());
+            } else if name == "PartialOrd" {
+                comparisons.order = Some(derived.path().clone());
+            }
             if name != "Clone" && name != "Copy" {
                 kept.push(derived);
             }

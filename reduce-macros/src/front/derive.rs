@@ -5,7 +5,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 
+use super::groups::Parenthesise;
 use super::{bare, last_name, types};
 use crate::report::Report;
 use crate::tree::Runtime;
@@ -13,7 +15,14 @@ use crate::tree::Runtime;
 const OPERATORS: [(&str, &str); 7] =
     [("add", "Add"), ("mul", "Mul"), ("min", "Min"), ("max", "Max"), ("and", "And"), ("or", "Or"), ("xor", "Xor")];
 
+/// The derived methods' locals, which a user's closure can neither see nor hide.
+fn locals<const N: usize>(names: [&str; N]) -> [syn::Ident; N] {
+    names.map(|name| syn::Ident::new(name, Span::mixed_site()))
+}
+
 struct Field {
+    /// `<Type as ReduceOp>`, since an inherent method of the type could have the same name.
+    as_monoid: TokenStream,
     member: syn::Member,
     ty: syn::Type,
     rule: Rule,
@@ -48,7 +57,10 @@ pub fn monoid_impl(
     let input = input_type(arguments).map_err(|error| report.push(error)).ok()?;
     let fields: Vec<Field> = (item.fields.iter().zip(members).zip(&attributes))
         .map(|((field, member), attributes)| {
-            let mut field = Field { member, ty: field.ty.clone(), rule: Rule::Nested, map: None, filter: None };
+            let (ty, private) = (&field.ty, runtime.private(field.ty.span()));
+            let as_monoid = quote_spanned!(ty.span()=> <#ty as #private::ReduceOp>);
+            let mut field =
+                Field { as_monoid, member, ty: field.ty.clone(), rule: Rule::Nested, map: None, filter: None };
             if let Err(error) = field.configure(attributes, runtime) {
                 report.push(error);
                 field.rule = Rule::Inert(quote!(loop {}));
@@ -56,7 +68,9 @@ pub fn monoid_impl(
             field
         })
         .collect();
-    Some(write_impl(item, &input, &fields, runtime))
+    let mut written = write_impl(item, &input, &fields, runtime);
+    Parenthesise.visit_item_impl_mut(&mut written);
+    Some(written)
 }
 
 fn input_type(arguments: TokenStream) -> syn::Result<syn::Type> {
@@ -73,7 +87,7 @@ fn input_type(arguments: TokenStream) -> syn::Result<syn::Type> {
 }
 
 fn write_impl(item: &syn::ItemStruct, input: &syn::Type, fields: &[Field], runtime: &Runtime) -> syn::ItemImpl {
-    let name = &item.ident;
+    let (name, [element, index, later, reducer]) = (&item.ident, locals(["input", "index", "later", "reducer"]));
     let mut generics = item.generics.clone();
     // As a bound, an operator that does not fit its field is one error, and not one in each method.
     for field in fields.iter().filter(|_| item.generics.params.is_empty()) {
@@ -86,26 +100,23 @@ fn write_impl(item: &syn::ItemStruct, input: &syn::Type, fields: &[Field], runti
     }
     let (parameters, arguments, clause) = generics.split_for_impl();
     let members: Vec<_> = fields.iter().map(|field| &field.member).collect();
-    let nested = fields.iter().filter(|field| matches!(field.rule, Rule::Nested)).map(|field| {
-        let (ty, private) = (&field.ty, runtime.private(field.ty.span()));
-        quote!(<#ty as #private::ReduceOp>::COMMUTATIVE)
-    });
+    let nested = fields.iter().filter(|field| matches!(field.rule, Rule::Nested)).map(|field| &field.as_monoid);
     let identities = fields.iter().map(|field| field.identity(runtime));
     let accumulates = fields.iter().map(|field| field.accumulate(&quote!(self)));
     let joins = fields.iter().map(|field| {
         let member = &field.member;
-        field.absorb(&quote!(self), quote!(__later.#member), "join", quote!())
+        field.absorb(&quote!(self), quote!(#later.#member), "join", quote!())
     });
     let all_reduces = fields.iter().map(Field::all_reduce);
     let fold_tile = fields.iter().any(Field::takes_tiles).then(|| write_fold_tile(fields, runtime));
     syn::parse_quote! {
         impl #parameters #runtime::ReduceOp for #name #arguments #clause {
             type Input = #input;
-            const COMMUTATIVE: bool = true #(&& #nested)*;
+            const COMMUTATIVE: bool = true #(&& #nested::COMMUTATIVE)*;
             fn identity() -> Self { Self { #(#members: #identities),* } }
-            fn accumulate(&mut self, __input: Self::Input, __index: u64) { #(#accumulates)* }
-            fn join(&mut self, __later: Self) { #(#joins)* }
-            fn join_parallel(&mut self, __reducer: &mut impl #runtime::Reducer) { #(#all_reduces)* }
+            fn accumulate(&mut self, #element: Self::Input, #index: u64) { #(#accumulates)* }
+            fn join(&mut self, #later: Self) { #(#joins)* }
+            fn join_parallel(&mut self, #reducer: &mut impl #runtime::Reducer) { #(#all_reduces)* }
             #fold_tile
         }
     }
@@ -114,22 +125,24 @@ fn write_impl(item: &syn::ItemStruct, input: &syn::Type, fields: &[Field], runti
 /// Hands whole tiles to the nested monoids, which may fold them faster than element by element.
 fn write_fold_tile(fields: &[Field], runtime: &Runtime) -> TokenStream {
     let (tiled, plain): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.takes_tiles());
-    let load = quote!(let __input = __tile[__k]; let __index = __indices.at(__k););
-    let plain = plain.iter().map(|field| field.accumulate(&quote!(__state)));
-    let tiled = tiled.iter().map(|Field { member, ty, map, .. }| match map.as_ref().map(apply) {
-        None => quote_spanned!(ty.span()=> __state.#member = <#ty>::fold_tile(__tile, __indices);),
+    let [input, index, tile, indices, k, state, all] =
+        locals(["input", "index", "tile", "indices", "k", "state", "all"]);
+    let load = quote!(let #input = #tile[#k]; let #index = #runtime::TileIndices::at(#indices, #k););
+    let plain = plain.iter().map(|field| field.accumulate(&quote!(#state)));
+    let tiled = tiled.iter().map(|Field { as_monoid, member, ty, map, .. }| match map.as_ref().map(apply) {
+        None => quote_spanned!(ty.span()=> #state.#member = #as_monoid::fold_tile(#tile, #indices);),
         Some(mapped) => quote! {
-            let mut __mapped = [{ let __k = 0; #load #mapped }; #runtime::TILE];
-            for __k in 1..#runtime::TILE { #load __mapped[__k] = #mapped; }
-            __state.#member = <#ty>::fold_tile(__mapped, __indices);
+            let mut #all = [{ let #k = 0; #load #mapped }; #runtime::TILE];
+            for #k in 1..#runtime::TILE { #load #all[#k] = #mapped; }
+            #state.#member = #as_monoid::fold_tile(#all, #indices);
         },
     });
     quote! {
-        fn fold_tile(__tile: [Self::Input; #runtime::TILE], __indices: #runtime::TileIndices) -> Self {
-            let mut __state = Self::identity();
-            for __k in 0..#runtime::TILE { #load #(#plain)* }
+        fn fold_tile(#tile: [Self::Input; #runtime::TILE], #indices: #runtime::TileIndices) -> Self {
+            let mut #state = <Self as #runtime::ReduceOp>::identity();
+            for #k in 0..#runtime::TILE { #load #(#plain)* }
             #(#tiled)*
-            __state
+            #state
         }
     }
 }
@@ -179,25 +192,26 @@ impl Field {
     }
 
     fn identity(&self, runtime: &Runtime) -> TokenStream {
-        let ty = &self.ty;
+        let Self { ty, as_monoid, .. } = self;
         match &self.rule {
             Rule::Operator(operator) => {
                 let private = runtime.private(ty.span());
                 quote_spanned!(ty.span()=> <#ty as #private::field::Field<#operator>>::IDENTITY)
             }
-            Rule::Nested => quote_spanned!(ty.span()=> <#ty>::identity()),
+            Rule::Nested => quote_spanned!(ty.span()=> #as_monoid::identity()),
             Rule::Inert(value) => value.clone(),
         }
     }
 
     fn accumulate(&self, state: &TokenStream) -> TokenStream {
-        let input = syn::Ident::new("__input", Span::call_site().located_at(self.ty.span()));
+        let [mut input, index] = locals(["input", "index"]);
+        input.set_span(input.span().located_at(self.ty.span()));
         let value = match (&self.map, &self.rule) {
             (Some(map), _) => apply(map),
             (None, Rule::Operator(_)) => quote_spanned!(self.ty.span()=> #input.into()),
             (None, _) => quote!(#input),
         };
-        let absorb = self.absorb(state, value, "accumulate", quote!(__index));
+        let absorb = self.absorb(state, value, "accumulate", quote!(#index));
         match (self.filter.as_ref().map(apply), &self.rule) {
             (None, _) | (_, Rule::Inert(_)) => absorb,
             (Some(filter), _) => quote!(if (#filter) { #absorb }),
@@ -205,25 +219,25 @@ impl Field {
     }
 
     fn absorb(&self, state: &TokenStream, value: TokenStream, method: &str, index: TokenStream) -> TokenStream {
-        let (ty, member) = (&self.ty, &self.member);
+        let Self { ty, member, as_monoid, .. } = self;
         let method = syn::Ident::new(method, ty.span());
         match &self.rule {
             Rule::Operator(operator) => {
                 quote_spanned!(ty.span()=> #state.#member = #operator::combine::<#ty>(#state.#member, #value);)
             }
-            Rule::Nested => quote_spanned!(ty.span()=> <#ty>::#method(&mut #state.#member, #value, #index);),
+            Rule::Nested => quote_spanned!(ty.span()=> #as_monoid::#method(&mut #state.#member, #value, #index);),
             Rule::Inert(_) => quote!(),
         }
     }
 
     fn all_reduce(&self) -> TokenStream {
-        let (ty, member) = (&self.ty, &self.member);
+        let (Self { ty, member, as_monoid, .. }, [reducer]) = (self, locals(["reducer"]));
         let place = quote!(self.#member);
         match &self.rule {
             Rule::Operator(operator) => {
-                quote_spanned!(ty.span()=> #place = #operator::all_reduce::<#ty>(__reducer, #place);)
+                quote_spanned!(ty.span()=> #place = #operator::all_reduce::<#ty>(#reducer, #place);)
             }
-            Rule::Nested => quote_spanned!(ty.span()=> <#ty>::join_parallel(&mut #place, __reducer);),
+            Rule::Nested => quote_spanned!(ty.span()=> #as_monoid::join_parallel(&mut #place, #reducer);),
             Rule::Inert(_) => quote!(),
         }
     }
@@ -237,23 +251,24 @@ fn is_plain_data(ty: &syn::Type) -> bool {
     }
 }
 
-/// The value of a `map` or a `filter` at `__input` and `__index`.
+/// The value of a `map` or a `filter` at the element and its index.
 fn apply(function: &syn::Expr) -> TokenStream {
+    let [input, index, value] = locals(["input", "index", "value"]);
     let syn::Expr::Closure(closure) = bare(function) else {
-        return quote_spanned!(function.span()=> #function(__input));
+        return quote_spanned!(function.span()=> #function(#input));
     };
     let (patterns, body) = (closure.inputs.iter(), &closure.body);
-    let values = [quote!(__input), quote!(__index)];
+    let values = [input, index];
     match &closure.output {
         syn::ReturnType::Default => quote_spanned!(body.span()=> { #(let #patterns = #values;)* #body }),
-        syn::ReturnType::Type(_, ty) => quote!({ #(let #patterns = #values;)* let __value: #ty = #body; __value }),
+        syn::ReturnType::Type(_, ty) => quote!({ #(let #patterns = #values;)* let #value: #ty = #body; #value }),
     }
 }
 
 fn check_function(function: &syn::Expr) -> syn::Result<()> {
     match bare(function) {
         syn::Expr::Path(_) => Ok(()),
-        syn::Expr::Closure(closure) if (1..=2).contains(&closure.inputs.len()) => {
+        syn::Expr::Closure(closure) if (1..=2).contains(&closure.inputs.len()) && closure.asyncness.is_none() => {
             let mut escapes = Escapes(Ok(()));
             escapes.visit_expr(&closure.body);
             escapes.0

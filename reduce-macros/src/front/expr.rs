@@ -8,8 +8,8 @@ use syn::spanned::Spanned;
 use syn::{BinOp, UnOp};
 
 use super::function::Checker;
-use super::{bare, is_capitalised, last_name, refuse_cfg};
-use crate::tree::{Aggregate, Block, Expr, ExprKind, HoleKind};
+use super::{bare, is_capitalised, last_name};
+use crate::tree::{Aggregate, Block, Check, Expr, ExprKind, HoleKind, TypeSlot};
 
 impl Checker<'_> {
     /// Checks an expression whose value is used by another.
@@ -26,9 +26,7 @@ impl Checker<'_> {
             | ExprKind::Break(..)
             | ExprKind::Continue(_)
             | ExprKind::Return(_)
-            | ExprKind::Panic(_) => {
-                Expr { span, kind: ExprKind::Typed(self.hole(span, HoleKind::Inferred), Box::new(expr)) }
-            }
+            | ExprKind::Panic(_) => ExprKind::Typed(self.hole(span, HoleKind::Inferred), Box::new(expr)).at(span),
             _ => expr,
         }
     }
@@ -39,8 +37,12 @@ impl Checker<'_> {
 
     /// Checks an operand of an operator, which Rust accepts by reference too.
     fn dereferenced(&mut self, source: &syn::Expr) -> Expr {
-        let expr = self.operand(source);
-        if self.is_reference(&expr) { Expr { span: expr.span, kind: ExprKind::Deref(Box::new(expr)) } } else { expr }
+        let mut expr = self.operand(source);
+        while self.access(&expr).is_reference() {
+            let span = expr.span;
+            expr = ExprKind::Deref(Box::new(expr)).at(span);
+        }
+        expr
     }
 
     /// Checks an expression that is indexed or borrowed. A const there is not copied.
@@ -52,14 +54,6 @@ impl Checker<'_> {
             self.holes[*id].kind = HoleKind::Named(path.to_token_stream());
         }
         expr
-    }
-
-    pub fn is_reference(&self, expr: &Expr) -> bool {
-        match expr.kind {
-            ExprKind::Borrow { .. } => true,
-            ExprKind::Local(id) => self.locals[id].is_reference,
-            _ => false,
-        }
     }
 
     pub fn refuse(&mut self, tokens: impl ToTokens, message: impl Display) -> ExprKind {
@@ -90,8 +84,18 @@ impl Checker<'_> {
             syn::Expr::Lit(literal) => self.literal(literal),
             syn::Expr::Const(_) => self.constant(source),
             syn::Expr::Path(path) => self.path(path),
-            syn::Expr::Field(field) => ExprKind::Field(Box::new(self.place(&field.base)), field.member.clone()),
-            syn::Expr::Index(index) => ExprKind::Index(Box::new(self.place(&index.expr)), self.boxed(&index.index)),
+            syn::Expr::Field(field) => {
+                let mut base = self.place(&field.base);
+                let (access, base_type) = (self.access(&base), self.type_of(&mut base));
+                let ty = self.field_type(base_type, access, &field.member);
+                return Expr { span, ty, kind: ExprKind::Field(Box::new(base), field.member.clone()) };
+            }
+            syn::Expr::Index(index) => {
+                let mut array = self.place(&index.expr);
+                let array_type = self.type_of(&mut array);
+                let ty = self.element_type(array_type, span);
+                return Expr { span, ty, kind: ExprKind::Index(Box::new(array), self.boxed(&index.index)) };
+            }
             syn::Expr::Reference(borrow) => match borrow.mutability {
                 Some(_) => ExprKind::Borrow { mutable: true, place: self.boxed(&borrow.expr) },
                 None => ExprKind::Borrow { mutable: false, place: Box::new(self.place(&borrow.expr)) },
@@ -119,12 +123,12 @@ impl Checker<'_> {
                 self.build(span, Aggregate::Repeat(item, repeat.len.clone()))
             }
             syn::Expr::Struct(literal) => self.struct_literal(literal),
-            syn::Expr::Call(call) => self.call(call),
-            syn::Expr::MethodCall(call) => self.method_call(call),
+            syn::Expr::Call(call) => return self.call(call),
+            syn::Expr::MethodCall(call) => return self.method_call(call),
             syn::Expr::Macro(call) => return self.macro_call(&call.mac),
             _ => self.control(source),
         };
-        Expr { span, kind }
+        kind.at(span)
     }
 
     fn literal(&mut self, literal: &syn::ExprLit) -> ExprKind {
@@ -144,9 +148,20 @@ impl Checker<'_> {
     fn unary(&mut self, unary: &syn::ExprUnary) -> ExprKind {
         match (unary.op, bare(&unary.expr)) {
             (UnOp::Deref(_), syn::Expr::Lit(_)) | (UnOp::Neg(_), syn::Expr::Lit(_)) => self.constant(unary),
-            (UnOp::Deref(_), inner) => ExprKind::Deref(self.boxed(inner)),
+            (UnOp::Deref(star), inner) => {
+                let earlier_errors = self.report.count();
+                let inner = self.boxed(inner);
+                if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
+                    return self.refuse(
+                        star,
+                        "`*` in a monoid is for references; a hand-written `Deref` does not run on the GPU",
+                    );
+                }
+                ExprKind::Deref(inner)
+            }
             (UnOp::Neg(_), inner) => ExprKind::Operator("neg", vec![self.dereferenced(inner)]),
-            (_, inner) => ExprKind::Operator("bit_not", vec![self.dereferenced(inner)]),
+            (UnOp::Not(_), inner) => ExprKind::Operator("bit_not", vec![self.dereferenced(inner)]),
+            _ => self.refuse(unary.op, "this operator is not supported in a monoid"),
         }
     }
 
@@ -177,7 +192,10 @@ impl Checker<'_> {
             BinOp::BitXorAssign(_) => ("bit_xor", true),
             BinOp::ShlAssign(_) => ("shl", true),
             BinOp::ShrAssign(_) => ("shr", true),
-            comparison => return ExprKind::Compare(comparison, Box::new(left), Box::new(right)),
+            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
+                return ExprKind::Compare(binary.op, Box::new(left), Box::new(right));
+            }
+            _ => return self.refuse(binary.op, "this operator is not supported in a monoid"),
         };
         if assigns {
             ExprKind::Assign { operator: Some(name), place: Box::new(left), value: Box::new(right) }
@@ -190,10 +208,11 @@ impl Checker<'_> {
         if literal.qself.is_some() || is_variant(&literal.path) {
             return self.refuse(&literal.path, "a monoid's enums have no fields; use a `#[monoid]` struct");
         }
-        literal.fields.iter().for_each(|field| refuse_cfg(&field.attrs, self.report));
         let fields = literal.fields.iter().map(|field| (field.member.clone(), self.operand(&field.expr))).collect();
         let rest = literal.rest.as_ref().map(|rest| self.boxed(rest));
-        self.build(literal.path.span(), Aggregate::Struct { path: literal.path.clone(), fields, rest })
+        let hole = self.hole(literal.path.span(), HoleKind::Inferred);
+        self.checks.push(Check::Record(TypeSlot::Hole(hole), literal.path.span()));
+        ExprKind::Build(hole, Aggregate::Struct { path: literal.path.clone(), fields, rest })
     }
 }
 

@@ -1,15 +1,17 @@
 //! One function: its signature, its scopes and its statements.
 
 use proc_macro2::{Ident, Span};
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
 
-use super::{refuse_cfg, types};
+use super::attributes::Unknown;
+use super::types;
 use crate::report::Report;
 use crate::tree::{
-    Block, Body, Function, Hole, HoleId, HoleKind, LabelId, Local, LocalId, Parameter, Passing, Pattern, Role, Shape,
-    Statement,
+    Access, Block, Body, Check, Function, Hole, HoleId, HoleKind, LabelId, Local, LocalId, LocalUse, Parameter,
+    Passing, Pattern, Role, Runtime, Shape, Statement,
 };
 
 pub struct Source {
@@ -23,16 +25,22 @@ pub struct Source {
 
 impl Source {
     pub fn refused(self) -> Function {
-        let Source { attributes, visibility, signature, .. } = self;
-        Function { attributes, visibility, signature, body: None }
+        let Source { attributes, visibility, signature, role, .. } = self;
+        Function { attributes, visibility, signature, is_of_monoid: role.is_some(), body: None }
     }
 }
 
-pub fn check(source: Source, report: &mut Report) -> Function {
+pub fn check(source: Source, runtime: &Runtime, report: &mut Report) -> Function {
     let earlier_errors = report.count();
+    source.attributes.iter().for_each(|attribute| Unknown(report).visit_attribute(attribute));
+    Unknown(report).visit_signature(&source.signature);
+    Unknown(report).visit_block(&source.block);
     let mut checker = Checker {
         source: &source,
+        runtime,
         report,
+        checks: Vec::new(),
+        type_slots: 0,
         holes: Vec::new(),
         locals: Vec::new(),
         scope: Vec::new(),
@@ -42,14 +50,26 @@ pub fn check(source: Source, report: &mut Report) -> Function {
     };
     let (parameters, output) = checker.signature(&source.signature);
     let block = checker.block(&source.block);
-    let Checker { holes, locals, items, .. } = checker;
-    let body = (report.count() == earlier_errors).then_some(Body { parameters, output, items, block, holes, locals });
+    let Checker { holes, locals, items, checks, type_slots, .. } = checker;
+    let body = (report.count() == earlier_errors).then_some(Body {
+        parameters,
+        output,
+        items,
+        block,
+        holes,
+        locals,
+        checks,
+        type_slots,
+    });
     Function { body, ..source.refused() }
 }
 
 pub struct Checker<'a> {
     pub source: &'a Source,
+    pub runtime: &'a Runtime,
     pub report: &'a mut Report,
+    pub checks: Vec<Check>,
+    pub type_slots: usize,
     pub holes: Vec<Hole>,
     pub locals: Vec<Local>,
     /// The visible locals, innermost last.
@@ -62,7 +82,7 @@ pub struct Checker<'a> {
 
 pub struct Target {
     pub id: LabelId,
-    pub name: Option<Ident>,
+    pub name: Option<syn::Lifetime>,
     pub is_loop: bool,
 }
 
@@ -72,15 +92,27 @@ impl Checker<'_> {
         self.holes.len() - 1
     }
 
-    pub fn declare(&mut self, name: &Ident, is_reference: bool) -> LocalId {
-        self.locals.push(Local { name: name.clone(), is_reference, deferred: None });
+    pub fn declare(&mut self, name: &Ident, access: Access) -> LocalId {
+        self.locals.push(Local { name: name.clone(), access, is_reducer: false, is_used: false, deferred: None });
         self.scope.push(self.locals.len() - 1);
         self.locals.len() - 1
     }
 
-    pub fn lookup(&self, name: &Ident) -> Option<LocalId> {
-        let name = name.unraw();
-        self.scope.iter().rev().copied().find(|&id| self.locals[id].name.unraw() == name)
+    /// Those of `locals` that are spelled as `name`, in order.
+    pub fn namesakes(&self, locals: &[LocalId], name: &Ident) -> Vec<LocalId> {
+        locals.iter().copied().filter(|&id| self.locals[id].name.unraw() == name.unraw()).collect()
+    }
+
+    pub fn lookup(&mut self, name: &Ident) -> Option<LocalUse> {
+        let mut candidates = self.namesakes(&self.scope, name);
+        let id = *candidates.last()?;
+        // The reducer has no slot, so where it is not the guess it is no candidate, and rustc finds no such name.
+        let is_reducer = self.locals[id].is_reducer;
+        let is_shadowed = candidates.len() > 1;
+        candidates.retain(|&other| self.locals[other].is_reducer == is_reducer);
+        candidates.iter().for_each(|&id| self.locals[id].is_used = true);
+        let shadowed = is_shadowed.then(|| self.hole(name.span(), HoleKind::Local { name: name.clone(), candidates }));
+        Some(LocalUse { id, name: name.clone(), shadowed })
     }
 
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -125,16 +157,21 @@ impl Checker<'_> {
             syn::Type::Reference(to) => Passing::Shared(self.written(&to.elem)),
             ty => Passing::Value(self.written(ty)),
         };
-        let is_reference = !matches!(passing, Passing::Value(_));
+        let access = match passing {
+            Passing::Value(_) => Access::Value,
+            Passing::Shared(_) => Access::Shared,
+            Passing::Mutable(_) | Passing::Reducer => Access::Mutable,
+        };
         let pattern = match input {
             syn::FnArg::Receiver(receiver) => {
-                let local = self.declare(&receiver.self_token.into(), is_reference);
+                let local = self.declare(&receiver.self_token.into(), access);
                 let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
                 let this = Ident::new("this", Span::mixed_site());
                 Pattern { tokens: quote!(#mutability #this), shape: Shape::Bind(local, Box::new(Shape::Any)) }
             }
-            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, is_reference),
+            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, access),
         };
+        pattern.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = is_reducer);
         Parameter { pattern, passing }
     }
 
@@ -151,14 +188,8 @@ impl Checker<'_> {
                         checker.item(item, std::ptr::eq(block, &checker.source.block));
                         continue;
                     }
-                    syn::Stmt::Expr(expr, semicolon) => {
-                        refuse_cfg(&leading_attributes(expr), checker.report);
-                        (checker.expr(expr), semicolon)
-                    }
-                    syn::Stmt::Macro(call) => {
-                        refuse_cfg(&call.attrs, checker.report);
-                        (checker.macro_call(&call.mac), &call.semi_token)
-                    }
+                    syn::Stmt::Expr(expr, semicolon) => (checker.expr(expr), semicolon),
+                    syn::Stmt::Macro(call) => (checker.macro_call(&call.mac), &call.semi_token),
                 };
                 if semicolon.is_none() && position + 1 == block.stmts.len() {
                     checked.tail = Some(Box::new(expr));
@@ -171,13 +202,12 @@ impl Checker<'_> {
     }
 
     fn let_statement(&mut self, local: &syn::Local) -> Statement {
-        refuse_cfg(&local.attrs, self.report);
         let (pattern, annotation) = match &local.pat {
             syn::Pat::Type(typed) => (&*typed.pat, Some(typed.ty.clone())),
             pattern => (pattern, None),
         };
         let earlier_errors = self.report.count();
-        let value = local.init.as_ref().map(|init| self.operand(&init.expr));
+        let mut value = local.init.as_ref().map(|init| self.operand(&init.expr));
         let refusal = annotation.as_deref().and_then(|ty| match types::bare(ty) {
             syn::Type::Reference(to) => types::refusal(&to.elem),
             ty => types::refusal(ty),
@@ -188,17 +218,28 @@ impl Checker<'_> {
         let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
         let otherwise =
             otherwise.map(|(_, expr)| Block { statements: Vec::new(), tail: Some(Box::new(self.expr(expr))) });
-        let is_reference = value.as_ref().is_some_and(|value| self.is_reference(value));
-        let checked = match otherwise {
-            Some(_) => self.pattern(pattern, is_reference),
-            None => self.irrefutable_pattern(pattern, is_reference),
+        let mut access = value.as_ref().map_or(Access::Value, |value| self.access(value));
+        if let (Some(written), Some(value), true) = (&annotation, &mut value, access.is_reference()) {
+            if matches!(types::bare(written), syn::Type::Reference(to) if to.mutability.is_none()) {
+                access = Access::Shared;
+            }
+            if let Some(given) = self.type_of(value) {
+                self.derived(written.span(), |taken| Check::Annotation { written: written.clone(), given, taken });
+            }
+        }
+        let checked = match (&otherwise, &mut value) {
+            (Some(_), Some(value)) => {
+                let ty = self.type_of(value);
+                self.pattern(pattern, access, ty)
+            }
+            _ => self.irrefutable_pattern(pattern, access),
         };
         match (&value, &checked.shape) {
             (None, Shape::Bind(id, _)) => {
                 self.locals[*id].deferred = Some(self.hole(pattern.span(), HoleKind::Inferred))
             }
             (None, _) => self.report.refuse(pattern, "a `let` with no value takes one name; write a `let` for each"),
-            (Some(_), shape) if shape.binds_in_alternatives() => {
+            (Some(_), shape) if otherwise.is_some() && shape.binds_in_alternatives() => {
                 self.report.refuse(pattern, "a `let` cannot bind names in an or-pattern here; use `match`");
             }
             _ => {}
@@ -224,7 +265,7 @@ impl Checker<'_> {
 
     fn is_named_outside_its_block(&self, constant: &syn::ItemConst) -> bool {
         struct Search<'a>(&'a syn::ItemConst, bool);
-        impl syn::visit::Visit<'_> for Search<'_> {
+        impl Visit<'_> for Search<'_> {
             fn visit_block(&mut self, block: &syn::Block) {
                 let declares = |statement: &syn::Stmt| matches!(statement, syn::Stmt::Item(syn::Item::Const(own)) if std::ptr::eq(own, self.0));
                 if !block.stmts.iter().any(declares) {
@@ -232,24 +273,14 @@ impl Checker<'_> {
                 }
             }
             fn visit_ident(&mut self, name: &Ident) {
-                self.1 |= *name == self.0.ident;
+                self.1 |= name.unraw() == self.0.ident.unraw();
             }
             fn visit_macro(&mut self, call: &syn::Macro) {
-                self.1 |= call.tokens.to_string().contains(&self.0.ident.to_string());
+                self.1 |= call.tokens.to_string().contains(&self.0.ident.unraw().to_string());
             }
         }
         let mut search = Search(constant, false);
-        syn::visit::Visit::visit_block(&mut search, &self.source.block);
+        search.visit_block(&self.source.block);
         search.1
     }
-}
-
-/// syn keeps a statement's attributes on a different node for each kind of expression.
-fn leading_attributes(expr: &syn::Expr) -> Vec<syn::Attribute> {
-    let leading = |input: syn::parse::ParseStream| {
-        let attributes = input.call(syn::Attribute::parse_outer)?;
-        input.parse::<proc_macro2::TokenStream>()?;
-        Ok(attributes)
-    };
-    syn::parse::Parser::parse2(leading, expr.to_token_stream()).unwrap_or_default()
 }

@@ -2,11 +2,13 @@
 
 use quote::ToTokens;
 use syn::parse_quote;
+use syn::visit::Visit;
 
+use super::attributes::Unknown;
 use super::function::{self, Source};
-use super::{last_name, refuse_cfg, types};
+use super::{last_name, types};
 use crate::report::Report;
-use crate::tree::{Function, Item, Role};
+use crate::tree::{Function, Item, Role, Runtime};
 
 /// Each method with its signature.
 const METHODS: [(&str, Role, &str); 7] = [
@@ -19,10 +21,16 @@ const METHODS: [(&str, Role, &str); 7] = [
     ("join_parallel", Role::JoinParallel, "fn join_parallel(&mut self, reducer: &mut impl Reducer)"),
 ];
 
-pub fn check(mut item: syn::ItemImpl, report: &mut Report) -> Item {
+pub fn is_monoid_method(name: &syn::Ident) -> bool {
+    METHODS.iter().any(|(known, ..)| name == known)
+}
+
+pub fn check(mut item: syn::ItemImpl, runtime: &Runtime, report: &mut Report) -> Item {
+    item.attrs.iter().for_each(|attribute| Unknown(report).visit_attribute(attribute));
+    Unknown(report).visit_generics(&item.generics);
     let Some((_, path, _)) = &item.trait_ else {
         let sources = take_functions(&mut item, report);
-        let functions = sources.into_iter().map(|source| function::check(source, report)).collect();
+        let functions = sources.into_iter().map(|source| function::check(source, runtime, report)).collect();
         return Item::Methods(item, functions);
     };
     let has_input = item.items.iter().any(|item| matches!(item, syn::ImplItem::Type(ty) if ty.ident == "Input"));
@@ -33,7 +41,7 @@ pub fn check(mut item: syn::ItemImpl, report: &mut Report) -> Item {
     }
     complete(&mut item, report);
     let sources = take_functions(&mut item, report);
-    let methods = sources.into_iter().filter_map(|source| check_method(source, report)).collect();
+    let methods = sources.into_iter().filter_map(|source| check_method(source, runtime, report)).collect();
     Item::Monoid(item, methods)
 }
 
@@ -84,7 +92,6 @@ fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> 
     for member in std::mem::take(&mut item.items) {
         match member {
             syn::ImplItem::Fn(function) => {
-                refuse_cfg(&function.attrs, report);
                 sources.push(Source {
                     attributes: function.attrs,
                     visibility: function.vis,
@@ -103,7 +110,7 @@ fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> 
     sources
 }
 
-fn check_method(mut source: Source, report: &mut Report) -> Option<(Role, Function)> {
+fn check_method(mut source: Source, runtime: &Runtime, report: &mut Report) -> Option<(Role, Function)> {
     let name = &source.signature.ident;
     let Some(&(_, role, expected)) = METHODS.iter().find(|(known, ..)| name == known) else {
         report
@@ -120,5 +127,5 @@ fn check_method(mut source: Source, report: &mut Report) -> Option<(Role, Functi
         source.signature = right;
         return Some((role, source.refused()));
     }
-    Some((role, function::check(source, report)))
+    Some((role, function::check(source, runtime, report)))
 }

@@ -1,40 +1,47 @@
 //! From syn's syntax to the checked tree. Every refusal is made here.
 
+mod attributes;
 mod call;
 mod control;
 mod data;
 mod derive;
 mod expr;
 mod function;
+mod groups;
 mod impls;
 mod pattern;
 mod sequence;
 mod sugar;
 mod types;
+mod typing;
 
 use proc_macro2::TokenStream;
+use syn::visit_mut::VisitMut;
 
 use crate::report::Report;
-use crate::tree::{Item, Runtime};
+use crate::tree::{Item, Runtime, last_segment};
 
 pub fn check(arguments: TokenStream, tokens: TokenStream, runtime: &Runtime, report: &mut Report) -> Vec<Item> {
-    let item = match syn::parse2::<syn::Item>(tokens.clone()) {
+    let mut item = match syn::parse2::<syn::Item>(groups::delimit_fragments(tokens.clone())) {
         Ok(item) => item,
-        // rustc reports the syntax error itself.
-        Err(_) => return vec![Item::Refused(tokens)],
+        Err(error) => {
+            report.push(syn::Error::new(error.span(), format!("`#[monoid]` cannot read this: {error}")));
+            return vec![Item::Refused(tokens)];
+        }
     };
+    groups::Parenthesise.visit_item_mut(&mut item);
     if !arguments.is_empty() && !matches!(item, syn::Item::Struct(_)) {
         report.refuse(&arguments, "only a struct takes arguments; write `#[monoid]` here");
     }
     match item {
         syn::Item::Struct(mut item) => {
-            let derived = derive::monoid_impl(arguments, &mut item, runtime, report);
+            let derived = derive::monoid_impl(groups::delimit_fragments(arguments), &mut item, runtime, report);
             let mut items = vec![data::check_struct(item, report)];
-            items.extend(derived.map(|derived| impls::check(derived, report)));
+            items.extend(derived.map(|derived| impls::check(derived, runtime, report)));
             items
         }
         syn::Item::Enum(item) => vec![data::check_enum(item, report)],
-        syn::Item::Impl(item) => vec![impls::check(item, report)],
+        syn::Item::Impl(item) => vec![impls::check(item, runtime, report)],
         syn::Item::Fn(item) => {
             let source = function::Source {
                 attributes: item.attrs,
@@ -44,7 +51,7 @@ pub fn check(arguments: TokenStream, tokens: TokenStream, runtime: &Runtime, rep
                 role: None,
                 is_free: true,
             };
-            vec![Item::Helper(Box::new(function::check(source, report)))]
+            vec![Item::Helper(Box::new(function::check(source, runtime, report)))]
         }
         _ => {
             let first = tokens.clone().into_iter().next();
@@ -73,12 +80,5 @@ fn is_capitalised(name: &syn::Ident) -> bool {
 }
 
 fn last_name(path: &syn::Path) -> &syn::Ident {
-    &path.segments.last().expect("a path has a segment").ident
-}
-
-/// Conditional code inside an item reaches the macro unresolved, and would be translated always.
-fn refuse_cfg(attributes: &[syn::Attribute], report: &mut Report) {
-    for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")) {
-        report.refuse(attribute, "`#[cfg]` is not supported here; put it on the whole item, or use `if cfg!(..)`");
-    }
+    &last_segment(path).ident
 }

@@ -8,25 +8,32 @@ use syn::spanned::Spanned;
 use super::expr::is_variant;
 use super::function::Checker;
 use super::{bare, is_capitalised, last_name};
-use crate::tree::{Bound, HoleKind, Part, Pattern, Shape};
+use crate::tree::{Access, Bound, Check, HoleKind, Part, Pattern, Shape, TypeSlot};
 
 /// What a pattern's parts inherit from it.
 #[derive(Clone, Copy)]
 struct Context {
-    by_reference: bool,
+    /// The default binding mode.
+    access: Access,
     /// Whether a capitalised name is a const. In a pattern that cannot fail it is a binding.
     refutable: bool,
-    /// Where this pattern's own bindings start in the scope.
-    first_binding: usize,
+    /// The type of the part, in a pattern that can fail.
+    ty: Option<TypeSlot>,
+    /// In a later alternative of an or-pattern, the part of the scope that the first one declared.
+    declared: Option<(usize, usize)>,
 }
 
 impl Checker<'_> {
-    pub fn pattern(&mut self, source: &syn::Pat, by_reference: bool) -> Pattern {
-        self.part(source, Context { by_reference, refutable: true, first_binding: self.scope.len() })
+    pub fn pattern(&mut self, source: &syn::Pat, access: Access, ty: Option<TypeSlot>) -> Pattern {
+        self.part(source, Context { access, refutable: true, ty, declared: None })
     }
 
-    pub fn irrefutable_pattern(&mut self, source: &syn::Pat, by_reference: bool) -> Pattern {
-        self.part(source, Context { by_reference, refutable: false, first_binding: self.scope.len() })
+    pub fn irrefutable_pattern(&mut self, source: &syn::Pat, access: Access) -> Pattern {
+        let pattern = self.part(source, Context { access, refutable: false, ty: None, declared: None });
+        if pattern.shape.binds_in_alternatives() {
+            self.report.refuse(source, "an or-pattern cannot bind names here; use `match`");
+        }
+        pattern
     }
 
     fn part(&mut self, source: &syn::Pat, context: Context) -> Pattern {
@@ -35,14 +42,14 @@ impl Checker<'_> {
             syn::Pat::Wild(_) => as_written(Shape::Any),
             syn::Pat::Ident(name) if context.refutable && is_capitalised(&name.ident) && name.subpat.is_none() => {
                 let name = &name.ident;
-                as_written(self.named(&syn::parse_quote!(#name)))
+                as_written(Shape::Equals(self.bound(&syn::parse_quote!(#name), context)))
             }
             syn::Pat::Ident(binding) => self.binding(binding, context),
-            syn::Pat::Path(path) => as_written(self.named(path)),
-            syn::Pat::Lit(literal) => as_written(Shape::Equals(self.bound(&literal.clone().into()))),
+            syn::Pat::Path(path) => as_written(Shape::Equals(self.bound(&path.clone().into(), context))),
+            syn::Pat::Lit(literal) => as_written(Shape::Equals(self.bound(&literal.clone().into(), context))),
             syn::Pat::Range(range) => as_written(Shape::Range {
-                start: range.start.as_ref().map(|start| self.bound(start)),
-                end: range.end.as_ref().map(|end| self.bound(end)),
+                start: range.start.as_ref().map(|start| self.bound(start, context)),
+                end: range.end.as_ref().map(|end| self.bound(end, context)),
                 inclusive: matches!(range.limits, syn::RangeLimits::Closed(_)),
             }),
             syn::Pat::Paren(inner) => {
@@ -50,16 +57,17 @@ impl Checker<'_> {
                 Pattern { tokens: quote!((#tokens)), shape }
             }
             syn::Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
-                let Pattern { tokens, shape } = self.part(pat, Context { by_reference: false, ..context });
+                let Pattern { tokens, shape } = self.part(pat, Context { access: Access::Value, ..context });
                 Pattern { tokens: quote!(#and_token #mutability #tokens), shape }
             }
             syn::Pat::Or(cases) => {
-                let (tokens, shapes): (Vec<_>, _) = cases
-                    .cases
-                    .iter()
-                    .map(|case| self.part(case, context))
-                    .map(|case| (case.tokens, case.shape))
-                    .unzip();
+                let (start, mut context) = (self.scope.len(), context);
+                let alternative = |case| {
+                    let Pattern { tokens, shape } = self.part(case, context);
+                    context.declared = context.declared.or(Some((start, self.scope.len())));
+                    (tokens, shape)
+                };
+                let (tokens, shapes): (Vec<_>, _) = cases.cases.iter().map(alternative).unzip();
                 Pattern { tokens: quote!(#(#tokens)|*), shape: Shape::Or(shapes) }
             }
             syn::Pat::Tuple(tuple) => {
@@ -70,8 +78,10 @@ impl Checker<'_> {
                 let (tokens, parts) = self.positional(&array.elems, true, context);
                 Pattern { tokens: quote_spanned!(source.span()=> [#tokens]), shape: Shape::Parts(parts) }
             }
-            syn::Pat::TupleStruct(tuple) => self.tuple_struct(tuple, context),
-            syn::Pat::Struct(named) if !is_variant(&named.path) => self.named_struct(named, context),
+            syn::Pat::TupleStruct(tuple) if tuple.qself.is_none() => self.tuple_struct(tuple, context),
+            syn::Pat::Struct(named) if named.qself.is_none() && !is_variant(&named.path) => {
+                self.named_struct(named, context)
+            }
             _ => {
                 self.report
                     .refuse(source, "this pattern is not supported in a monoid; bind a name and test it with `if`");
@@ -82,14 +92,22 @@ impl Checker<'_> {
 
     fn binding(&mut self, binding: &syn::PatIdent, context: Context) -> Pattern {
         let syn::PatIdent { by_ref, mutability, ident, subpat, .. } = binding;
-        let is_reference = by_ref.is_some() || (context.by_reference && mutability.is_none());
-        if context.by_reference && by_ref.is_none() && mutability.is_some() {
+        let access = match (by_ref, mutability) {
+            (Some(_), Some(_)) => Access::Mutable,
+            (Some(_), None) => Access::Shared,
+            (None, _) => context.access,
+        };
+        if context.access.is_reference() && by_ref.is_none() && mutability.is_some() {
             self.report
                 .refuse(binding, "a reference cannot be rebound in a monoid; remove `mut`, or copy the value with `*`");
         }
         // The alternatives of an or-pattern bind the same locals.
-        let earlier = self.lookup(ident).filter(|id| self.scope[context.first_binding..].contains(id));
-        let id = earlier.unwrap_or_else(|| self.declare(ident, is_reference));
+        let earlier =
+            context.declared.map_or_else(Vec::new, |(start, end)| self.namesakes(&self.scope[start..end], ident));
+        if earlier.len() > 1 {
+            self.report.refuse(ident, "this or-pattern binds two names of one spelling; rename one");
+        }
+        let id = earlier.first().copied().unwrap_or_else(|| self.declare(ident, access));
         let inner = subpat.as_ref().map(|(_, inner)| self.part(inner, context));
         // With `@`, rustc refuses a name that is really a const.
         let Pattern { tokens, shape } = inner.unwrap_or(Pattern { tokens: quote!(_), shape: Shape::Any });
@@ -97,17 +115,18 @@ impl Checker<'_> {
         Pattern { tokens: quote!(#by_ref #mutability #ident #rest), shape: Shape::Bind(id, Box::new(shape)) }
     }
 
-    fn named(&mut self, path: &syn::ExprPath) -> Shape {
-        if last_name(&path.path) == "None" && !is_user_variant(&path.path) {
-            return Shape::None;
-        }
-        Shape::Equals(self.bound(&path.clone().into()))
-    }
-
-    fn bound(&mut self, source: &syn::Expr) -> Bound {
+    fn bound(&mut self, source: &syn::Expr, context: Context) -> Bound {
         let parsed = match bare(source) {
             syn::Expr::Lit(literal) => literal_bound(&literal.lit),
-            path => Some(Bound::Constant(self.hole(path.span(), HoleKind::Named(path.to_token_stream())))),
+            // Nothing is tested, and rustc checks that nothing need be.
+            syn::Expr::Path(_) if !context.refutable => Some(Bound::Integer(0)),
+            syn::Expr::Path(path) => {
+                // The subject gives the type, which `None` alone would leave open.
+                let hole = self.hole(path.span(), HoleKind::Constant(path.to_token_stream()));
+                self.checks.extend(context.ty.map(|ty| Check::Equal(ty, TypeSlot::Hole(hole))));
+                Some(Bound::Constant(hole))
+            }
+            _ => None,
         };
         parsed.unwrap_or_else(|| {
             self.report.refuse(source, "this literal is not supported in a monoid; match a number, a byte or a char");
@@ -136,7 +155,14 @@ impl Checker<'_> {
                 (true, false) => Part::Element(position),
                 (true, true) => Part::FromEnd(sources.len() - position),
             };
-            let Pattern { tokens: own, shape } = self.part(source, context);
+            let ty = match &part {
+                Part::Member(_) => {
+                    let member = syn::Index { index: position as u32, span: source.span() };
+                    self.field_type(context.ty, Access::Value, &member.into())
+                }
+                _ => self.element_type(context.ty, source.span()),
+            };
+            let Pattern { tokens: own, shape } = self.part(source, Context { ty, ..context });
             tokens.extend(quote!(#own,));
             parts.push((part, shape));
         }
@@ -145,30 +171,31 @@ impl Checker<'_> {
 
     fn tuple_struct(&mut self, tuple: &syn::PatTupleStruct, context: Context) -> Pattern {
         let path = &tuple.path;
-        let (tokens, mut parts) = self.positional(&tuple.elems, false, context);
-        let shape = if last_name(path) == "Some" {
-            Shape::Some(Box::new(parts.pop().map_or(Shape::Any, |(_, shape)| shape)))
-        } else {
-            Shape::Parts(parts)
-        };
-        Pattern { tokens: quote!(#path(#tokens)), shape }
+        if context.refutable && last_name(path) == "Some" && tuple.elems.len() == 1 {
+            let ty = context.ty.map(|option| self.derived(path.span(), |slot| Check::Payload(option, slot)));
+            let Pattern { tokens, shape } = match &tuple.elems[0] {
+                syn::Pat::Rest(rest) => Pattern { tokens: quote!(#rest), shape: Shape::Any },
+                inner => self.part(inner, Context { ty, ..context }),
+            };
+            return Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Some(Box::new(shape)) };
+        }
+        self.checks.extend(context.ty.map(|ty| Check::Record(ty, path.span())));
+        let (tokens, parts) = self.positional(&tuple.elems, false, context);
+        Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Parts(parts) }
     }
 
     fn named_struct(&mut self, named: &syn::PatStruct, context: Context) -> Pattern {
         let (mut tokens, mut parts) = (TokenStream::new(), Vec::new());
         for syn::FieldPat { member, pat, .. } in &named.fields {
-            let Pattern { tokens: own, shape } = self.part(pat, context);
+            let ty = self.field_type(context.ty, Access::Value, member);
+            let Pattern { tokens: own, shape } = self.part(pat, Context { ty, ..context });
             tokens.extend(quote!(#member: #own,));
             parts.push((Part::Member(member.clone()), shape));
         }
         let (path, rest) = (&named.path, &named.rest);
+        self.checks.extend(context.ty.map(|ty| Check::Record(ty, path.span())));
         Pattern { tokens: quote!(#path { #tokens #rest }), shape: Shape::Parts(parts) }
     }
-}
-
-/// Whether a path ends in `Enum::None` for some enum other than `Option`.
-fn is_user_variant(path: &syn::Path) -> bool {
-    is_variant(path) && !path.segments.iter().any(|segment| segment.ident == "Option")
 }
 
 fn literal_bound(literal: &syn::Lit) -> Option<Bound> {

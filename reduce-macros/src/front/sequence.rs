@@ -5,16 +5,18 @@ use syn::visit::Visit;
 
 use super::bare;
 use super::function::Checker;
-use crate::tree::{Access, ExprKind, ForLoop, Role, Sequence, Shape};
+use crate::tree::{Access, Check, ExprKind, ForLoop, Role, Sequence, Shape};
 
 impl Checker<'_> {
     pub fn for_loop(&mut self, repeat: &syn::ExprForLoop) -> ExprKind {
         let mut sequence = self.sequence(&repeat.expr);
         let unroll = self.source.role == Some(Role::FoldTile) && self.targets.is_empty() && runs_through(&repeat.body);
         self.scoped(|checker| {
+            let outer = checker.scope.len();
             let pattern = checker.bind_items(&mut sequence, &repeat.pat, false);
+            let bindings = checker.scope[outer..].to_vec();
             let (label, block) = checker.labelled(&repeat.label, true, |checker| checker.block(&repeat.body));
-            ExprKind::For(Box::new(ForLoop { label, pattern, sequence, block, unroll }))
+            ExprKind::For(Box::new(ForLoop { label, pattern, bindings, sequence, block, unroll }))
         })
     }
 
@@ -34,9 +36,18 @@ impl Checker<'_> {
                 (self.operand(&syn::parse_quote!(())), Access::Value)
             }
             syn::Expr::MethodCall(call) => match (call.method.to_string().as_str(), call.args.first()) {
-                ("iter", None) => (self.place(&call.receiver), Access::Shared),
-                ("iter_mut", None) => (self.operand(&call.receiver), Access::Mutable),
+                _ if call.turbofish.is_some() || call.args.len() > 1 => (self.operand(source), Access::Value),
+                (name @ ("iter" | "iter_mut"), None) => {
+                    let is_shared = name == "iter";
+                    let mut array = if is_shared { self.place(&call.receiver) } else { self.operand(&call.receiver) };
+                    let ty = self.type_of(&mut array);
+                    self.element_type(ty, array.span);
+                    self.checks.extend(ty.map(|ty| Check::Iteration(call.method.clone(), ty)));
+                    (array, if is_shared { Access::Shared } else { Access::Mutable })
+                }
                 ("into_iter", None) => return self.sequence(&call.receiver),
+                // An array has no adapters, so a method of that name is the user's.
+                _ if !is_iterator(&call.receiver) => (self.operand(source), Access::Value),
                 ("rev", None) => return Sequence::Rev(self.inner(call)),
                 ("copied" | "cloned", None) => return Sequence::Copied(self.inner(call)),
                 ("enumerate", None) => return Sequence::Enumerate(Shape::Any, self.inner(call)),
@@ -56,18 +67,18 @@ impl Checker<'_> {
     }
 
     fn bind_items(&mut self, sequence: &mut Sequence, pattern: &syn::Pat, copied: bool) -> proc_macro2::TokenStream {
-        let (item, is_reference) = match sequence {
-            Sequence::Range { item, .. } => (item, false),
-            Sequence::Array { array, access, item } => {
-                (item, !copied && (*access != Access::Value || self.is_reference(array)))
-            }
+        let (item, access) = match sequence {
+            Sequence::Range { item, .. } => (item, Access::Value),
+            Sequence::Array { item, .. } if copied => (item, Access::Value),
+            Sequence::Array { array, access: Access::Value, item } => (item, self.access(array)),
+            Sequence::Array { access, item, .. } => (item, *access),
             Sequence::Copied(inner) => return self.bind_items(inner, pattern, true),
             Sequence::Rev(inner) | Sequence::StepBy(inner, _) | Sequence::Skip(inner, _) | Sequence::Take(inner, _) => {
                 return self.bind_items(inner, pattern, copied);
             }
             Sequence::Enumerate(count, inner) => {
                 let [first, second] = self.halves(pattern);
-                let first = self.irrefutable_pattern(&first, false);
+                let first = self.irrefutable_pattern(&first, Access::Value);
                 *count = first.shape;
                 let (first, second) = (first.tokens, self.bind_items(inner, &second, false));
                 return quote!((#first, #second));
@@ -78,18 +89,32 @@ impl Checker<'_> {
                 return quote!((#first, #second));
             }
         };
-        let checked = self.irrefutable_pattern(pattern, is_reference);
+        let checked = self.irrefutable_pattern(pattern, access);
         *item = checked.shape;
         checked.tokens
     }
 
     fn halves(&mut self, pattern: &syn::Pat) -> [syn::Pat; 2] {
         match pattern {
-            syn::Pat::Tuple(pair) if pair.elems.len() == 2 => return [pair.elems[0].clone(), pair.elems[1].clone()],
+            syn::Pat::Tuple(pair)
+                if pair.elems.len() == 2 && !pair.elems.iter().any(|half| matches!(half, syn::Pat::Rest(_))) =>
+            {
+                return [pair.elems[0].clone(), pair.elems[1].clone()];
+            }
             syn::Pat::Wild(_) => {}
             _ => self.report.refuse(pattern, "`enumerate` and `zip` need a pattern for each half; write `(a, b)`"),
         }
         [syn::parse_quote!(_), syn::parse_quote!(_)]
+    }
+}
+
+fn is_iterator(source: &syn::Expr) -> bool {
+    match bare(source) {
+        syn::Expr::Range(_) => true,
+        syn::Expr::MethodCall(call) => {
+            ["iter", "iter_mut", "into_iter"].iter().any(|name| call.method == name) || is_iterator(&call.receiver)
+        }
+        _ => false,
     }
 }
 

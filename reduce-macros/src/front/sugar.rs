@@ -5,11 +5,15 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
+use syn::visit::Visit;
+use syn::visit_mut::VisitMut;
 use syn::{Token, parse_quote_spanned};
 
+use super::attributes::Unknown;
 use super::function::Checker;
+use super::groups::Parenthesise;
 use super::{bare, last_name, types};
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Check, Expr, ExprKind};
 
 impl Checker<'_> {
     pub fn desugar(&mut self, source: &syn::Expr) -> Option<syn::Expr> {
@@ -40,19 +44,22 @@ impl Checker<'_> {
         let name = last_name(&call.path).to_string();
         let plain = match name.as_str() {
             "panic" | "unreachable" | "todo" | "unimplemented" => {
-                return Expr { span, kind: ExprKind::Panic(Box::new(call.clone())) };
+                return ExprKind::Panic(Box::new(call.clone())).at(span);
             }
-            "cfg" => return Expr { span, kind: self.constant(call) },
+            "cfg" => return self.constant(&quote_spanned!(span=> const { #call })).at(span),
             "matches" => expand_matches.parse2(call.tokens.clone()),
             "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
                 expand_assert(&name, call)
             }
             _ => Err(syn::Error::new_spanned(&call.path, macro_refusal(&name))),
         };
-        let plain = plain.unwrap_or_else(|error| {
+        let mut plain = plain.unwrap_or_else(|error| {
             self.report.push(error);
             syn::parse_quote!(())
         });
+        self.checks.push(Check::Macro(call.path.clone()));
+        Unknown(self.report).visit_expr(&plain);
+        Parenthesise.visit_expr_mut(&mut plain);
         self.expr(&plain)
     }
 }
@@ -98,7 +105,7 @@ fn desugar_method(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
                 syn::RangeLimits::Closed(_) => quote_spanned!(span=> <=),
             };
             Some(parse_quote_spanned!(span=> {
-                let (#first, #second, #third) = (#start, #end, *#value);
+                let (#first, #second, #third) = (#start, #end, *(#value));
                 #first <= #third && #third #below #second
             }))
         }

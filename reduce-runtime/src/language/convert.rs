@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 
 use super::Prelude;
+use super::resolution::{ByPath, ByValue, Everyone, Twin};
 use crate::translation::{Callable, Slot, Translation};
 use crate::{Number, Scalar, Value};
 
@@ -66,13 +67,16 @@ pub struct Returning<T>(PhantomData<T>);
 impl<T: Value> Callable for Returning<T> {
     fn c_name(out: &mut Translation, name: &str) -> String {
         let is_cast = ["from", "into", "to_f32", "to_f64", "from_f32", "from_f64"].contains(&name);
-        format!("{}<{}>", Prelude::<false>::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out))
+        format!("{}<{}>", Prelude::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out))
     }
 }
 
+/// The slot of a conversion to `T`, which plain Rust finds on `Owner`.
+pub type Conversion<T, Owner, Step = ByValue> = Twin<Returning<T>, Owner, Step, Everyone>;
+
 pub trait CastMethods: Convert {
     #[inline(always)]
-    fn cast_marked_with_monoid<T: Number>(self, _: Slot<Returning<T>>) -> T {
+    fn cast_marked_with_monoid<T: Number>(self, _: Conversion<T, Self>) -> T {
         self.convert()
     }
 }
@@ -84,13 +88,13 @@ impl<T: Convert> CastMethods for T {}
     note = "use `as` or `.cast()` between numbers, a `#[monoid]` function for other types, or `map` on a field"
 )]
 pub trait FromMethods<T>: Value {
-    fn from_marked_with_monoid(x: T, _: Slot<Returning<Self>>) -> Self;
+    fn from_marked_with_monoid(x: T, _: Conversion<Self, Self>) -> Self;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Scalar, U: Scalar + From<T>> FromMethods<T> for U {
     #[inline(always)]
-    fn from_marked_with_monoid(x: T, _: Slot<Returning<Self>>) -> Self {
+    fn from_marked_with_monoid(x: T, _: Conversion<Self, Self>) -> Self {
         x.convert()
     }
 }
@@ -98,15 +102,15 @@ impl<T: Scalar, U: Scalar + From<T>> FromMethods<T> for U {
 #[diagnostic::do_not_recommend]
 impl<T: Value, const N: usize> FromMethods<[T; N]> for [T; N] {
     #[inline(always)]
-    fn from_marked_with_monoid(x: Self, _: Slot<Returning<Self>>) -> Self {
+    fn from_marked_with_monoid(x: Self, _: Conversion<Self, Self>) -> Self {
         x
     }
 }
 
 pub trait IntoMethods: Value {
     #[inline(always)]
-    fn into_marked_with_monoid<T: FromMethods<Self>>(self, slot: Slot<Returning<T>>) -> T {
-        T::from_marked_with_monoid(self, slot)
+    fn into_marked_with_monoid<T: FromMethods<Self>>(self, _: Conversion<T, Self, ByPath>) -> T {
+        T::from_marked_with_monoid(self, Slot::NEW)
     }
 }
 
@@ -114,22 +118,22 @@ impl<T: Value> IntoMethods for T {}
 
 pub trait HalfMethods: Number {
     #[inline(always)]
-    fn to_f32_marked_with_monoid(self, _: Slot<Returning<f32>>) -> f32 {
+    fn to_f32_marked_with_monoid(self, _: Conversion<f32, Self>) -> f32 {
         self.convert()
     }
 
     #[inline(always)]
-    fn to_f64_marked_with_monoid(self, _: Slot<Returning<f64>>) -> f64 {
+    fn to_f64_marked_with_monoid(self, _: Conversion<f64, Self>) -> f64 {
         self.convert()
     }
 
     #[inline(always)]
-    fn from_f32_marked_with_monoid(x: f32, _: Slot<Returning<Self>>) -> Self {
+    fn from_f32_marked_with_monoid(x: f32, _: Conversion<Self, Self>) -> Self {
         x.convert()
     }
 
     #[inline(always)]
-    fn from_f64_marked_with_monoid(x: f64, _: Slot<Returning<Self>>) -> Self {
+    fn from_f64_marked_with_monoid(x: f64, _: Conversion<Self, Self>) -> Self {
         x.convert()
     }
 }

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::operators::{add, mul};
+use super::resolution::{ByPath, Everyone, Twin};
 use crate::translation::{Callable, Slot, Translation};
 use crate::{Bits, Number, Reducer, Value};
 
@@ -57,11 +58,11 @@ macro_rules! operators {
 
         impl $name {
             #[inline(always)]
-            pub fn combine_marked_with_monoid<T: Field<Self>>(earlier: T, later: T, _: Slot<Using<Self>>) -> T {
+            pub fn combine_marked_with_monoid<T: Field<Self>>(earlier: T, later: T, _: Twin<Using<Self>, Self, ByPath, Everyone>) -> T {
                 earlier.combined(later)
             }
 
-            pub fn all_reduce_marked_with_monoid<T: Field<Self>>(reducer: &mut impl Reducer, x: T, _: Slot<Using<Self>>) -> T {
+            pub fn all_reduce_marked_with_monoid<T: Field<Self>>(reducer: &mut impl Reducer, x: T, _: Twin<Using<Self>, Self, ByPath, Everyone>) -> T {
                 reducer.all_reduce(x, T::combined)
             }
         }

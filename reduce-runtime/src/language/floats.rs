@@ -5,26 +5,27 @@ use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::convert::Returning;
-use super::{Prelude, same};
+use super::convert::Conversion;
+use super::resolution::{ByValue, Concrete, Twin};
+use super::{prelude_slot, same};
 use crate::translation::{Callable, Slot, Translation};
 use crate::{Float, Integer, Value, math};
 
-same!(FloatMethods for f16, bf16, f32, f64 => {
+same!(FloatMethods ByValue for f16, bf16, f32, f64 => {
     fn is_finite | is_infinite | is_normal | is_sign_negative | is_sign_positive: () -> bool;
     fn signum: () -> Self;
     fn copysign: (sign: Self) -> Self;
-    fn total_cmp: (other: &Self) -> Ordering;
 } and {
-    fn abs(self) -> Self { self.copysign(Self::default()) }
+    [ByValue Reals] fn abs(self) -> Self { self.copysign(Self::default()) }
+    [ByShared Concrete] fn total_cmp(self, other: &Self) -> Ordering { self.total_cmp(other) }
 });
 
 /// A float's bits.
 pub trait BitsMethods: Value {
     type Bits: Integer;
 
-    fn to_bits_marked_with_monoid(self, _: Slot<Prelude>) -> Self::Bits;
-    fn from_bits_marked_with_monoid(bits: Self::Bits, _: Slot<Returning<Self>>) -> Self;
+    fn to_bits_marked_with_monoid(self, _: prelude_slot!(ByValue Concrete)) -> Self::Bits;
+    fn from_bits_marked_with_monoid(bits: Self::Bits, _: Conversion<Self, Self>) -> Self;
 }
 
 macro_rules! bits {
@@ -33,12 +34,12 @@ macro_rules! bits {
             type Bits = $bits;
 
             #[inline(always)]
-            fn to_bits_marked_with_monoid(self, _: Slot<Prelude>) -> $bits {
+            fn to_bits_marked_with_monoid(self, _: prelude_slot!(ByValue Concrete)) -> $bits {
                 self.to_bits()
             }
 
             #[inline(always)]
-            fn from_bits_marked_with_monoid(bits: $bits, _: Slot<Returning<Self>>) -> Self {
+            fn from_bits_marked_with_monoid(bits: $bits, _: Conversion<Self, Self>) -> Self {
                 Self::from_bits(bits)
             }
         }
@@ -47,7 +48,7 @@ macro_rules! bits {
 
 bits!(f16 => u16, bf16 => u16, f32 => u32, f64 => u64);
 
-same!(RealMethods for f32, f64 => {
+same!(RealMethods ByValue for f32, f64 => {
     fn floor | ceil | round | round_ties_even | trunc | fract | sqrt | recip: () -> Self;
     fn div_euclid | rem_euclid: (other: Self) -> Self;
     fn mul_add: (factor: Self, addend: Self) -> Self;
@@ -61,7 +62,7 @@ macro_rules! math_methods {
     ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
         pastey::paste! {
             pub trait MathMethods: BitsMethods {$(
-                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Slot<Math<Self>>) -> Self;
+                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self;
             )*}
 
             impl<T: Float> Callable for Math<T> {
@@ -82,7 +83,7 @@ macro_rules! math_methods {
     (@for $float:ty, $($twin:ident $name:ident($($argument:ident: $ty:ty),*))*) => {
         impl MathMethods for $float {$(
             #[inline(always)]
-            fn $twin(self, $($argument: $ty,)* _: Slot<Math<Self>>) -> Self {
+            fn $twin(self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self {
                 math::$name(self, $($argument),*)
             }
         )*}

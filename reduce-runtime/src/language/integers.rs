@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::{Prelude, same};
-use crate::translation::Slot;
+use super::{prelude_slot, same};
 
-same!(IntegerMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize => {
+same!(IntegerMethods ByValue for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize => {
     fn wrapping_add | wrapping_sub | wrapping_mul | wrapping_div | wrapping_rem | saturating_add | saturating_sub
         | saturating_mul | div_euclid | rem_euclid | midpoint: (other: Self) -> Self;
     fn checked_add | checked_sub | checked_mul | checked_div | checked_rem: (other: Self) -> Option<Self>;
@@ -16,32 +15,32 @@ same!(IntegerMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128
     fn wrapping_neg | swap_bytes | reverse_bits: () -> Self;
     fn count_ones | count_zeros | leading_zeros | trailing_zeros | leading_ones | trailing_ones | ilog2: () -> u32;
 } and {
-    fn pow(self, exponent: u32) -> Self { self.wrapping_pow(exponent) }
-    fn cmp(self, other: &Self) -> Ordering { Ord::cmp(&self, other) }
+    [ByValue Concrete] fn pow(self, exponent: u32) -> Self { self.wrapping_pow(exponent) }
+    [ByShared Ordered] fn cmp(self, other: &Self) -> Ordering { Ord::cmp(&self, other) }
 });
 
-same!(SignedMethods for i8, i16, i32, i64, i128, isize => {
+same!(SignedMethods ByValue for i8, i16, i32, i64, i128, isize => {
     fn wrapping_abs | saturating_abs | saturating_neg | signum: () -> Self;
     fn checked_abs: () -> Option<Self>;
     fn is_negative | is_positive: () -> bool;
 } and {
-    fn abs(self) -> Self { self.wrapping_abs() }
+    [ByValue Concrete] fn abs(self) -> Self { self.wrapping_abs() }
 });
 
-same!(UnsignedMethods for u8, u16, u32, u64, u128, usize => {
+same!(UnsignedMethods ByValue for u8, u16, u32, u64, u128, usize => {
     fn div_ceil: (other: Self) -> Self;
     fn is_multiple_of: (other: Self) -> bool;
     fn is_power_of_two: () -> bool;
 } and {
-    fn next_power_of_two(self) -> Self { self.checked_next_power_of_two().unwrap_or(0) }
+    [ByValue Concrete] fn next_power_of_two(self) -> Self { self.checked_next_power_of_two().unwrap_or(0) }
 });
 
 /// Methods that return the unsigned type of the same width.
 pub trait MagnitudeMethods: Copy {
     type Unsigned;
 
-    fn abs_diff_marked_with_monoid(self, other: Self, _: Slot<Prelude>) -> Self::Unsigned;
-    fn unsigned_abs_marked_with_monoid(self, _: Slot<Prelude>) -> Self::Unsigned;
+    fn abs_diff_marked_with_monoid(self, other: Self, _: prelude_slot!(ByValue Concrete)) -> Self::Unsigned;
+    fn unsigned_abs_marked_with_monoid(self, _: prelude_slot!(ByValue SignedIntegers)) -> Self::Unsigned;
 }
 
 macro_rules! magnitudes {
@@ -50,12 +49,12 @@ macro_rules! magnitudes {
             type Unsigned = $unsigned;
 
             #[inline(always)]
-            fn abs_diff_marked_with_monoid(self, other: Self, _: Slot<Prelude>) -> $unsigned {
+            fn abs_diff_marked_with_monoid(self, other: Self, _: prelude_slot!(ByValue Concrete)) -> $unsigned {
                 self.abs_diff(other)
             }
 
             #[inline(always)]
-            fn unsigned_abs_marked_with_monoid(self, _: Slot<Prelude>) -> $unsigned {
+            fn unsigned_abs_marked_with_monoid(self, _: prelude_slot!(ByValue SignedIntegers)) -> $unsigned {
                 self.abs_diff(0)
             }
         }

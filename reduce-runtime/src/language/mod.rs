@@ -5,6 +5,7 @@
 
 #![allow(missing_docs, reason = "each twin is documented by the method that it stands for")]
 
+pub mod checks;
 pub mod containers;
 pub mod convert;
 pub mod field;
@@ -14,67 +15,76 @@ pub mod loops;
 pub mod monoids;
 pub mod numbers;
 pub mod operators;
+pub mod resolution;
 
 use crate::translation::{Callable, Translation};
 
 /// The function of the same name in the C prelude.
 #[derive(Debug)]
-pub struct Prelude<const MUTATES_RECEIVER: bool = false>;
+pub struct Prelude;
 
-impl<const MUTATES: bool> Callable for Prelude<MUTATES> {
-    const MUTATES_RECEIVER: bool = MUTATES;
-
+impl Callable for Prelude {
     fn c_name(_: &mut Translation, name: &str) -> String {
         // Both are keywords in C++.
         format!("rt::{name}{}", if matches!(name, "or" | "xor") { "_" } else { "" })
     }
 }
 
-/// Declares a trait of twins that the prelude implements in C, with one body for all the types.
+/// The slot of a twin that the prelude implements.
+macro_rules! prelude_slot {
+    ($step:ident $owners:ident) => {
+        $crate::language::resolution::Twin<
+            $crate::language::Prelude, Self, $crate::language::resolution::$step, $crate::language::resolution::$owners
+        >
+    };
+}
+
+/// Declares a trait of twins that the prelude implements in C, with one body for all the types. Each
+/// method starts with its step and its owners in plain Rust, as [`resolution`] defines them.
 macro_rules! twins {
     ($name:ident for $($ty:ty),+ => $methods:tt) => {
         $crate::language::twins!(@declare $name $methods);
         $($crate::language::twins!(@implement $name $ty $methods);)+
     };
-    (@declare $name:ident {
-        $(fn $method:ident($this:ident $(, $argument:ident: $parameter:ty)*) -> $output:ty $body:block)*
-    }) => {
+    (@declare $name:ident {$(
+        [$($real:tt)*] fn $method:ident($this:ident $(, $argument:ident: $parameter:ty)*) -> $output:ty $body:block
+    )*}) => {
         pastey::paste! {
             pub trait $name: Copy {$(
                 fn [<$method _marked_with_monoid>](
-                    self, $($argument: $parameter,)* _: $crate::translation::Slot<$crate::language::Prelude>
+                    self, $($argument: $parameter,)* _: $crate::language::prelude_slot!($($real)*)
                 ) -> $output;
             )*}
         }
     };
-    (@implement $name:ident $ty:ty {
-        $(fn $method:ident($this:ident $(, $argument:ident: $parameter:ty)*) -> $output:ty $body:block)*
-    }) => {
+    (@implement $name:ident $ty:ty {$(
+        [$($real:tt)*] fn $method:ident($this:ident $(, $argument:ident: $parameter:ty)*) -> $output:ty $body:block
+    )*}) => {
         pastey::paste! {
             #[allow(unused_comparisons, clippy::eq_op, clippy::unnecessary_cast)]
             impl $name for $ty {$(
                 #[inline(always)]
                 fn [<$method _marked_with_monoid>](
-                    $this, $($argument: $parameter,)* _: $crate::translation::Slot<$crate::language::Prelude>
+                    $this, $($argument: $parameter,)* _: $crate::language::prelude_slot!($($real)*)
                 ) -> $output $body
             )*}
         }
     };
 }
 
-/// Like [`twins`], for methods that already mean in Rust what they must.
+/// Like [`twins`], for inherent methods that already mean in Rust what they must, and have one step.
 macro_rules! same {
-    ($name:ident for $($ty:ty),+ => {
+    ($name:ident $step:ident for $($ty:ty),+ => {
         $(fn $($method:ident)|+: $parameters:tt -> $output:ty;)*
     } $(and { $($others:tt)* })?) => {
-        same!(@flat $name [$($ty),+] [$($($method $parameters $output;)+)*] [$($($others)*)?]);
+        same!(@flat $name $step [$($ty),+] [$($($method $parameters $output;)+)*] [$($($others)*)?]);
     };
-    (@flat $name:ident [$($ty:ty),+] [$($method:ident ($($argument:ident: $parameter:ty),*) $output:ty;)*] [$($others:tt)*]) => {
+    (@flat $name:ident $step:ident [$($ty:ty),+] [$($method:ident ($($argument:ident: $parameter:ty),*) $output:ty;)*] [$($others:tt)*]) => {
         $crate::language::twins!($name for $($ty),+ => {
-            $(fn $method(self $(, $argument: $parameter)*) -> $output { self.$method($($argument),*) })*
+            $([$step Concrete] fn $method(self $(, $argument: $parameter)*) -> $output { self.$method($($argument),*) })*
             $($others)*
         });
     };
 }
 
-pub(crate) use {same, twins};
+pub(crate) use {prelude_slot, same, twins};

@@ -2,19 +2,18 @@
 
 use std::marker::PhantomData;
 
+use super::resolution::{ByMutable, ByPath, ByShared, ByValue, Everyone, Implementors, Twin};
 use crate::call::Call;
 use crate::reducer::Serial;
-use crate::translation::{Callable, Slot, Translation};
+use crate::translation::{Callable, Translation};
 use crate::{Number, ReduceOp, Reducer, TILE, TileIndices};
 
 macro_rules! methods {
-    ($($marker:ident $mutates:literal $hidden:expr;)*) => {$(
+    ($($marker:ident $hidden:expr;)*) => {$(
         #[derive(Debug)]
         pub struct $marker<M>(PhantomData<M>);
 
         impl<M: ReduceOp> Callable for $marker<M> {
-            const MUTATES_RECEIVER: bool = $mutates;
-
             fn c_name(out: &mut Translation, _: &str) -> String {
                 out.function::<Self>(|out| {
                     $hidden(Call::describing(out));
@@ -25,48 +24,68 @@ macro_rules! methods {
 }
 
 methods! {
-    Identity false M::__identity;
-    Accumulate true M::__accumulate;
-    Join true M::__join;
-    Finish false M::__finish;
-    FoldTile false M::__fold_tile;
-    Ignores false M::__ignores;
-    JoinParallel true M::__join_parallel::<Serial, _>;
+    Identity M::__identity;
+    Accumulate M::__accumulate;
+    Join M::__join;
+    Finish M::__finish;
+    FoldTile M::__fold_tile;
+    Ignores M::__ignores;
+    JoinParallel M::__join_parallel::<Serial, _>;
 }
+
+type MonoidSlot<F, M, Step> = Twin<F, M, Step, Implementors>;
 
 pub trait MonoidMethods: ReduceOp {
     #[inline(always)]
-    fn identity_marked_with_monoid(_: Slot<Identity<Self>>) -> Self {
+    fn identity_marked_with_monoid(_: MonoidSlot<Identity<Self>, Self, ByPath>) -> Self {
         Self::identity()
     }
 
     #[inline(always)]
-    fn accumulate_marked_with_monoid(&mut self, x: Self::Input, index: u64, _: Slot<Accumulate<Self>>) {
+    fn accumulate_marked_with_monoid(
+        &mut self,
+        x: Self::Input,
+        index: u64,
+        _: MonoidSlot<Accumulate<Self>, Self, ByMutable>,
+    ) {
         self.accumulate(x, index);
     }
 
     #[inline(always)]
-    fn join_marked_with_monoid(&mut self, later: Self, _: Slot<Join<Self>>) {
+    fn join_marked_with_monoid(&mut self, later: Self, _: MonoidSlot<Join<Self>, Self, ByMutable>) {
         self.join(later);
     }
 
     #[inline(always)]
-    fn finish_marked_with_monoid(self, _: Slot<Finish<Self>>) -> Self::Output {
+    fn finish_marked_with_monoid(self, _: MonoidSlot<Finish<Self>, Self, ByValue>) -> Self::Output {
         self.finish()
     }
 
     #[inline(always)]
-    fn fold_tile_marked_with_monoid(tile: [Self::Input; TILE], indices: TileIndices, _: Slot<FoldTile<Self>>) -> Self {
+    fn fold_tile_marked_with_monoid(
+        tile: [Self::Input; TILE],
+        indices: TileIndices,
+        _: MonoidSlot<FoldTile<Self>, Self, ByPath>,
+    ) -> Self {
         Self::fold_tile(tile, indices)
     }
 
     #[inline(always)]
-    fn ignores_marked_with_monoid(&self, x: Self::Input, index: u64, _: Slot<Ignores<Self>>) -> bool {
+    fn ignores_marked_with_monoid(
+        &self,
+        x: Self::Input,
+        index: u64,
+        _: MonoidSlot<Ignores<Self>, Self, ByShared>,
+    ) -> bool {
         self.ignores(x, index)
     }
 
     #[inline(always)]
-    fn join_parallel_marked_with_monoid(&mut self, reducer: &mut impl Reducer, _: Slot<JoinParallel<Self>>) {
+    fn join_parallel_marked_with_monoid(
+        &mut self,
+        reducer: &mut impl Reducer,
+        _: MonoidSlot<JoinParallel<Self>, Self, ByMutable>,
+    ) {
         self.join_parallel(reducer);
     }
 }
@@ -78,8 +97,6 @@ impl<M: ReduceOp> MonoidMethods for M {}
 pub struct Collective;
 
 impl Callable for Collective {
-    const MUTATES_RECEIVER: bool = true;
-
     fn c_name(_: &mut Translation, name: &str) -> String {
         let operator = match name {
             "sum" => "Add",
@@ -95,27 +112,25 @@ impl Callable for Collective {
 pub struct Whole<M>(PhantomData<M>);
 
 impl<M: ReduceOp> Callable for Whole<M> {
-    const MUTATES_RECEIVER: bool = true;
-
     fn c_name(out: &mut Translation, _: &str) -> String {
         format!("rt::all_join<{}, {}>", M::c_type(out), Join::<M>::c_name(out, ""))
     }
 }
 
 pub trait ReducerMethods: Reducer {
-    fn sum_marked_with_monoid<T: Number>(&mut self, x: T, _: Slot<Collective>) -> T {
+    fn sum_marked_with_monoid<T: Number>(&mut self, x: T, _: Twin<Collective, Self, ByMutable, Everyone>) -> T {
         self.sum(x)
     }
 
-    fn min_marked_with_monoid<T: Number>(&mut self, x: T, _: Slot<Collective>) -> T {
+    fn min_marked_with_monoid<T: Number>(&mut self, x: T, _: Twin<Collective, Self, ByMutable, Everyone>) -> T {
         Reducer::min(self, x)
     }
 
-    fn max_marked_with_monoid<T: Number>(&mut self, x: T, _: Slot<Collective>) -> T {
+    fn max_marked_with_monoid<T: Number>(&mut self, x: T, _: Twin<Collective, Self, ByMutable, Everyone>) -> T {
         Reducer::max(self, x)
     }
 
-    fn generic_marked_with_monoid<M: ReduceOp>(&mut self, state: M, _: Slot<Whole<M>>) -> M {
+    fn generic_marked_with_monoid<M: ReduceOp>(&mut self, state: M, _: Twin<Whole<M>, Self, ByMutable, Everyone>) -> M {
         self.generic(state)
     }
 }

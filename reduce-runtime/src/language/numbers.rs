@@ -4,11 +4,11 @@ use std::cmp::Ordering;
 
 use half::{bf16, f16};
 
-use super::{Prelude, same, twins};
-use crate::translation::Slot;
+use super::{prelude_slot, same, twins};
+use crate::Value;
 
 twins!(OrderMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool, char => {
-    fn partial_cmp(self, other: &Self) -> Option<Ordering> { PartialOrd::partial_cmp(&self, other) }
+    [ByShared Everyone] fn partial_cmp(self, other: &Self) -> Option<Ordering> { PartialOrd::partial_cmp(&self, other) }
 });
 
 /// What floats do differently from integers.
@@ -121,37 +121,37 @@ macro_rules! extremes {
 extremes!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize; f32, f64; f16, bf16);
 
 twins!(NumberMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64 => {
-    fn min(self, other: Self) -> Self { self.lesser_number(other) }
-    fn max(self, other: Self) -> Self { self.greater_number(other) }
-    fn min_or_nan(self, other: Self) -> Self { self.lesser(other) }
-    fn max_or_nan(self, other: Self) -> Self { self.greater(other) }
-    fn is_nan(self) -> bool { self.is_unordered() }
-    fn same_bits(self, other: Self) -> bool { self.has_bits_of(other) }
-    fn clamp(self, low: Self, high: Self) -> Self {
+    [ByPath Ordered] fn min(self, other: Self) -> Self { self.lesser_number(other) }
+    [ByPath Ordered] fn max(self, other: Self) -> Self { self.greater_number(other) }
+    [ByValue Nobody] fn min_or_nan(self, other: Self) -> Self { self.lesser(other) }
+    [ByValue Nobody] fn max_or_nan(self, other: Self) -> Self { self.greater(other) }
+    [ByValue Floats] fn is_nan(self) -> bool { self.is_unordered() }
+    [ByValue Nobody] fn same_bits(self, other: Self) -> bool { self.has_bits_of(other) }
+    [ByPath Ordered] fn clamp(self, low: Self, high: Self) -> Self {
         assert!(low <= high, "`clamp` needs bounds that are in order and not NaN");
         if self < low { low } else if self > high { high } else { self }
     }
 });
 
-same!(OrderingMethods for Ordering => {
+same!(OrderingMethods ByValue for Ordering => {
     fn is_eq | is_ne | is_lt | is_gt | is_le | is_ge: () -> bool;
     fn reverse: () -> Self;
     fn then: (other: Self) -> Self;
 });
 
-same!(AsciiMethods for u8, char => {
+same!(AsciiMethods ByShared for u8, char => {
     fn is_ascii | is_ascii_digit | is_ascii_hexdigit | is_ascii_alphabetic | is_ascii_alphanumeric | is_ascii_lowercase
         | is_ascii_uppercase | is_ascii_whitespace | is_ascii_punctuation | is_ascii_graphic | is_ascii_control: () -> bool;
     fn to_ascii_lowercase | to_ascii_uppercase: () -> Self;
 });
 
 pub trait BoolMethods {
-    fn then_some_marked_with_monoid<T>(self, value: T, _: Slot<Prelude>) -> Option<T>;
+    fn then_some_marked_with_monoid<T: Value>(self, value: T, _: prelude_slot!(ByValue Everyone)) -> Option<T>;
 }
 
 impl BoolMethods for bool {
     #[inline(always)]
-    fn then_some_marked_with_monoid<T>(self, value: T, _: Slot<Prelude>) -> Option<T> {
+    fn then_some_marked_with_monoid<T: Value>(self, value: T, _: prelude_slot!(ByValue Everyone)) -> Option<T> {
         self.then_some(value)
     }
 }

@@ -173,7 +173,6 @@ operators! {
     bit_not<T: Bitwise>(a: T) { !a }
     shl<T: Shift, C: Shift>(a: T, count: C) { a.shifted_left(count.as_count()) }
     shr<T: Shift, C: Shift>(a: T, count: C) { a.shifted_right(count.as_count()) }
-    equatable<T: Equality>(a: T) { a }
     assignable<T: Value>(a: T) { a }
 }
 
@@ -190,6 +189,17 @@ macro_rules! comparisons {
 }
 
 comparisons!(lt <, le <=, gt >, ge >=);
+
+/// Both sides have one type, since `PartialEq` between two types is written by hand.
+#[inline(always)]
+pub fn eq<T: Equality + PartialEq>(a: T, b: T) -> bool {
+    a == b
+}
+
+#[inline(always)]
+pub fn ne<T: Equality + PartialEq>(a: T, b: T) -> bool {
+    a != b
+}
 
 /// Refuses ranges, since C has no slices.
 #[inline(always)]

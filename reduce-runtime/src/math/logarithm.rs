@@ -19,7 +19,7 @@ pub(super) fn split<T: Float>(x: T) -> (T, T) {
 
 // Users cannot name this trait, since the GPU agrees only for operands far from the ends of the range.
 twins!(OrdinaryDivision for f32 => {
-    fn over_ordinary(self, divisor: Self) -> Self { self / divisor }
+    [ByValue Nobody] fn over_ordinary(self, divisor: Self) -> Self { self / divisor }
 });
 
 /// `ln(1 + f)`, for an `f` from [`split`].

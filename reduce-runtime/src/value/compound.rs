@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 
 use super::{Layout, Load, Outline, Store, Value, larger, zeroed};
+use crate::language::checks::Record;
 use crate::language::operators::{Equality, Order};
 use crate::translation::Translation;
 
@@ -37,6 +38,10 @@ macro_rules! tuples {
                 from.close::<Self>();
                 loaded
             }
+        }
+
+        impl<$($name),*> Record for ($($name,)*) {
+            type OwnFields = Self;
         }
 
         impl<$($name: Equality),*> Equality for ($($name,)*) {}

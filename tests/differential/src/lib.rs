@@ -9,52 +9,10 @@ mod back_ends;
 
 use std::panic::catch_unwind;
 
-use reduce_runtime::half::{bf16, f16};
-use reduce_runtime::{ReduceOp, math, monoid};
-
-type Words = [u64; 8];
+include!("prelude.rs");
 
 /// The words, and the number of the body in its batch.
 type Case = [u64; 9];
-
-/// A NaN's sign and payload are outside the guarantee.
-#[monoid]
-fn settled(x: f64) -> f64 {
-    if x.is_nan() { f64::NAN } else { x }
-}
-
-#[monoid]
-fn folded(x: u128) -> u64 {
-    x as u64 ^ ((x >> 64) as u64).rotate_left(17)
-}
-
-macro_rules! fixed {
-    ($($name:ident = $function:ident($($argument:ident: $ty:ty),*);)*) => {
-        /// What the language fixes, for plain Rust.
-        #[allow(dead_code, reason = "a few bodies may not draw every method")]
-        trait Fixed: reduce_runtime::Float + Into<f64> {
-            $(fn $name(self, $($argument: $ty),*) -> Self { math::$function(self, $($argument),*) })*
-
-            fn fixed_min(self, other: Self) -> Self {
-                let (a, b): (f64, f64) = (self.into(), other.into());
-                if b.is_nan() || (!a.is_nan() && a.total_cmp(&b).is_lt()) { self } else { other }
-            }
-
-            fn fixed_max(self, other: Self) -> Self {
-                -(-self).fixed_min(-other)
-            }
-        }
-    };
-}
-
-fixed! {
-    fixed_exp = exp(); fixed_exp2 = exp2(); fixed_exp_m1 = exp_m1(); fixed_ln = ln(); fixed_log2 = log2();
-    fixed_log10 = log10(); fixed_ln_1p = ln_1p(); fixed_tanh = tanh(); fixed_sin = sin(); fixed_cos = cos();
-    fixed_powf = powf(exponent: Self); fixed_hypot = hypot(other: Self); fixed_powi = powi(exponent: i32);
-}
-
-impl Fixed for f32 {}
-impl Fixed for f64 {}
 
 /// A monoid whose `finish` runs one body on its one element, and the test of all its bodies.
 macro_rules! batch {
@@ -81,7 +39,7 @@ macro_rules! batch {
             fn finish(self) -> Words {
                 let [a, b, c, d, e, f, g, h, body] = self.0;
                 match body {
-                    $($position => $name([a, b, c, d, e, f, g, h]),)*
+                    $($position => $name::body([a, b, c, d, e, f, g, h]),)*
                     _ => [0; 8],
                 }
             }
@@ -89,22 +47,23 @@ macro_rules! batch {
 
         #[test]
         fn agrees() {
-            compare::<Batch>(&[$((stringify!($name), plain::$name)),*]);
+            compare::<Batch>(&[$((stringify!($name), $name::plain::body)),*]);
         }
     };
 }
 
 #[allow(
     unused,
+    const_item_mutation,
+    nonstandard_style,
     unused_comparisons,
+    irrefutable_let_patterns,
     unconditional_panic,
     arithmetic_overflow,
     clippy::all,
     reason = "the bodies are random"
 )]
 mod generated {
-    use super::*;
-
     include!(concat!(env!("OUT_DIR"), "/bodies.rs"));
 }
 

@@ -26,10 +26,10 @@ impl Writer<'_> {
             }
             (_, None) => unreachable!("a `let` with no value binds one name"),
             (Shape::Bind(id, inner), Some(value))
-                if matches!(**inner, Shape::Any) && !self.body.locals[*id].is_reference =>
+                if matches!(**inner, Shape::Any) && !self.body.locals[*id].access.is_reference() =>
             {
                 let value = match &value.kind {
-                    ExprKind::Call(id, callee, arguments) => self.call(*id, callee, arguments),
+                    ExprKind::Call(call) => self.call(call),
                     _ => self.value(value),
                 };
                 self.line(format!("auto {} = {value};", self.local(*id)));
@@ -47,7 +47,7 @@ impl Writer<'_> {
 
     /// Evaluates what a pattern is matched against, once.
     fn subject(&mut self, expr: &Expr) -> String {
-        let place = self.place(expr);
+        let place = self.mutable_place(expr);
         self.hold("auto&&", &place)
     }
 
@@ -82,8 +82,8 @@ impl Writer<'_> {
                     self.line("return {};");
                 }
             }
-            ExprKind::Call(id, callee, arguments) => {
-                let call = self.call(*id, callee, arguments);
+            ExprKind::Call(call) => {
+                let call = self.call(call);
                 self.send(&call, sink);
             }
             _ => {

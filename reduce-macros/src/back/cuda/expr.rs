@@ -3,13 +3,16 @@
 use quote::ToTokens;
 
 use super::{Sink, Writer, member_name};
-use crate::tree::{Aggregate, Callee, Expr, ExprKind, HoleId};
+use crate::tree::{Aggregate, Call, Callee, Expr, ExprKind, HoleId};
 
 impl Writer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> String {
         match &expr.kind {
             ExprKind::Constant(id) => format!("${id}"),
-            ExprKind::Local(id) => self.local(*id),
+            ExprKind::Local(local) => match local.shadowed {
+                Some(hole) if !self.body.locals[local.id].is_reducer => format!("${hole}"),
+                _ => self.local(local.id),
+            },
             ExprKind::Field(base, member) => format!("{}.{}", self.place(base), member_name(member)),
             ExprKind::Index(base, index) => {
                 let base = self.place(base);
@@ -34,8 +37,8 @@ impl Writer<'_> {
             ExprKind::ShortCircuit { all, left, right } => self.short_circuit(*all, left, right),
             ExprKind::Cast(ty, value, _) => format!("rt::as<${ty}>({})", self.value(value)),
             ExprKind::Build(ty, aggregate) => self.aggregate(*ty, aggregate),
-            ExprKind::Call(id, callee, arguments) => {
-                let call = self.call(*id, callee, arguments);
+            ExprKind::Call(call) => {
+                let call = self.call(call);
                 self.hold("auto", &call)
             }
             ExprKind::Typed(ty, inner) => {
@@ -68,11 +71,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn is_alias(&self, expr: &Expr) -> bool {
-        match expr.kind {
-            ExprKind::Borrow { .. } => true,
-            ExprKind::Local(id) => self.body.locals[id].is_reference,
-            _ => false,
-        }
+        expr.access(&self.body.locals).is_reference()
     }
 
     /// Evaluates left to right: an operand is read early when a later one has effects.
@@ -100,7 +99,7 @@ impl Writer<'_> {
         parts.into_iter().enumerate().map(settle).collect()
     }
 
-    pub(super) fn call(&mut self, id: HoleId, callee: &Callee, arguments: &[Expr]) -> String {
+    pub(super) fn call(&mut self, Call { hole: id, callee, arguments }: &Call) -> String {
         let mut parts = Vec::new();
         for (position, argument) in arguments.iter().enumerate() {
             parts.push(if position == 0 && matches!(callee, Callee::Method(..)) {

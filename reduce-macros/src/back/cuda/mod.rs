@@ -16,8 +16,11 @@ pub fn emit(body: &Body) -> String {
     let mut writer = Writer { body, lines: Vec::new(), names: 0, targets: Vec::new(), reducer: None };
     let mut parameters = Vec::new();
     for parameter in &body.parameters {
+        // A pattern such as `&mut x` copies from the reference that was passed.
+        let is_alias =
+            |id: LocalId| body.locals[id].access.is_reference() || matches!(parameter.passing, Passing::Value(_));
         let name = match &parameter.pattern.shape {
-            Shape::Bind(id, inner) if matches!(**inner, Shape::Any) => writer.local(*id),
+            Shape::Bind(id, inner) if matches!(**inner, Shape::Any) && is_alias(*id) => writer.local(*id),
             shape => {
                 let name = writer.fresh("argument");
                 writer.bind(shape, &name);
@@ -38,6 +41,14 @@ pub fn emit(body: &Body) -> String {
     let template = if writer.reducer.is_some() { "template <class Reducer>\n" } else { "" };
     let lines: String = writer.lines.iter().map(|line| format!("  {line}\n")).collect();
     format!("{template}RT_FN ${} $name({}rt::Fault& fault) {{\n{lines}}}\n", body.output, parameters.concat())
+}
+
+/// A local's name in C. Only letters and digits of the user's name survive, and the number keeps names apart.
+pub fn local_name(body: &Body, id: LocalId) -> String {
+    let name = body.locals[id].name.unraw().to_string().to_ascii_lowercase();
+    let name: String = name.chars().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '_').collect();
+    let name = name.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
+    format!("{}_{id}", if name.is_empty() { "local" } else { name })
 }
 
 /// A field's name in C. The prefix keeps it apart from every keyword, macro and other field.
@@ -105,10 +116,7 @@ impl Writer<'_> {
     }
 
     fn local(&self, id: LocalId) -> String {
-        let name = self.body.locals[id].name.unraw().to_string().to_ascii_lowercase();
-        let name: String = name.chars().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '_').collect();
-        let name = name.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
-        format!("{}_{id}", if name.is_empty() { "local" } else { name })
+        local_name(self.body, id)
     }
 
     /// Declares a temporary, with `auto` for a copy or `auto&&` for an alias.

@@ -43,7 +43,7 @@ impl Writer<'_> {
 
     fn bind_case(&mut self, case: &Case) {
         for (id, place) in &case.bindings {
-            let declaration = if self.body.locals[*id].is_reference { "auto&&" } else { "auto" };
+            let declaration = if self.body.locals[*id].access.is_reference() { "auto&&" } else { "auto" };
             self.line(format!("{declaration} {} = {place};", self.local(*id)));
         }
     }
@@ -66,7 +66,6 @@ fn cases(shape: &Shape, place: &str) -> Vec<Case> {
             let above = start.iter().map(|start| compare(">=", start));
             only(above.chain(end.iter().map(|end| compare(if *inclusive { "<=" } else { "<" }, end))).collect())
         }
-        Shape::None => only(vec![format!("!{place}.some")]),
         Shape::Some(inner) => both(&only(vec![format!("{place}.some")]), &cases(inner, &format!("{place}.value"))),
         Shape::Parts(parts) => parts.iter().fold(only(Vec::new()), |earlier, (part, shape)| {
             let part = match part {
@@ -98,6 +97,8 @@ fn spell(bound: &Bound, place: &str) -> String {
             Ok(small) => format!("rt::like({place}, {small}ull)"),
             Err(_) => format!("rt::like({place}, rt::wide({:#x}ull, {:#x}ull))", bits >> 64, *bits as u64),
         },
-        Bound::Float(single, double) => format!("rt::like({place}, {single:e}f, {double:e})"),
+        Bound::Float(single, double) => {
+            format!("rt::like({place}, {:#x}ull, {:#x}ull)", single.to_bits(), double.to_bits())
+        }
     }
 }

@@ -11,20 +11,22 @@ struct Walk<'a> {
     items: Vec<(&'a Shape, String)>,
     /// Whether an array limits the count, whatever a fault has left in other values.
     is_bounded: bool,
+    /// For an inclusive range, the item that each turn has from the other end. Its count can be one short.
+    reversed: Option<String>,
 }
 
 impl Walk<'_> {
     /// Takes the items of turn `turn`, for `count` turns.
     fn reindexed(self, count: String, turn: &str) -> Self {
         let items = self.items.into_iter().map(|(shape, item)| (shape, item.replace(TURN, turn))).collect();
-        Self { count, items, ..self }
+        Self { count, items, reversed: None, ..self }
     }
 }
 
 impl Writer<'_> {
     pub(super) fn for_loop(&mut self, repeat: &ForLoop) {
         self.braced("", |writer| {
-            let Walk { count, items, is_bounded } = writer.walk(&repeat.sequence);
+            let Walk { count, items, is_bounded, .. } = writer.walk(&repeat.sequence);
             let turn = writer.fresh("turn");
             writer.targeted(repeat.label, true, &Sink::Discard, |writer| {
                 if repeat.unroll {
@@ -47,19 +49,25 @@ impl Writer<'_> {
                 let start = self.value(start);
                 let start = self.hold("auto", &start);
                 let (function, end) = (if *inclusive { "turns_through" } else { "turns_until" }, self.value(end));
+                let end = if *inclusive { self.hold("auto", &end) } else { end };
                 let count = self.hold("auto", &format!("rt::{function}({start}, {end}, fault)"));
-                Walk { count, items: vec![(item, format!("rt::advance({start}, {TURN})"))], is_bounded }
+                let reversed = inclusive.then(|| format!("rt::retreat({end}, {TURN})"));
+                Walk { count, items: vec![(item, format!("rt::advance({start}, {TURN})"))], is_bounded, reversed }
             }
             Sequence::Array { array, access, item } => {
                 let place = if *access == Access::Mutable { self.mutable_place(array) } else { self.place(array) };
                 let is_copied = *access == Access::Value && !self.is_alias(array);
                 let array = self.hold(if is_copied { "auto" } else { "auto&&" }, &place);
                 let count = self.hold("auto", &format!("{array}.size()"));
-                Walk { count, items: vec![(item, format!("{array}.items[{TURN}]"))], is_bounded: true }
+                Walk { count, items: vec![(item, format!("{array}.items[{TURN}]"))], is_bounded: true, reversed: None }
             }
             Sequence::Copied(inner) => self.walk(inner),
             Sequence::Rev(inner) => {
-                let walk = self.walk(inner);
+                let mut walk = self.walk(inner);
+                if let Some(reversed) = &mut walk.reversed {
+                    std::mem::swap(&mut walk.items[0].1, reversed);
+                    return walk;
+                }
                 let count = walk.count.clone();
                 walk.reindexed(count.clone(), &format!("({count} - 1 - {TURN})"))
             }
@@ -82,7 +90,7 @@ impl Writer<'_> {
             Sequence::Enumerate(item, inner) => {
                 let mut walk = self.walk(inner);
                 walk.items.push((item, format!("rt::u64({TURN})")));
-                walk
+                Walk { reversed: None, ..walk }
             }
             Sequence::Zip(left, right) => {
                 let (left, right) = (self.walk(left), self.walk(right));
@@ -91,6 +99,7 @@ impl Writer<'_> {
                     count,
                     items: [left.items, right.items].concat(),
                     is_bounded: left.is_bounded || right.is_bounded,
+                    reversed: None,
                 }
             }
         }

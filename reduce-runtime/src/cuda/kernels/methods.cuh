@@ -9,7 +9,8 @@ namespace rt {
 // Every scalar
 
 RT_UNARY(T, clone, x)
-RT_BINARY(Option<i8>, partial_cmp, {order(a, b) != UNORDERED, i8(order(a, b))})
+// Even `None` holds a valid `Ordering`, since a faulted `unwrap` passes it on.
+RT_BINARY(Option<i8>, partial_cmp, {order(a, b) != UNORDERED, i8(order(a, b) % UNORDERED)})
 RT_BINARY(i8, cmp, i8(order(a, b)))
 RT_BINARY(T, min_or_nan, extreme<false>(a, b))
 RT_BINARY(T, max_or_nan, extreme<true>(a, b))

@@ -143,10 +143,9 @@ template <class T> RT_FN Wrapping<T> turns_until(T start, T end, Fault&) {
 
 template <class T> RT_FN auto turns_through(T start, T end, Fault& fault) {
   using Count = If<(sizeof(T) < 4), u32, If<sizeof(T) == 4, u64, u128>>;
-  Count turns = Count(turns_until(start, end, fault)) + (start <= end);
-  // Only the range of every 128-bit integer has more turns than can be counted.
-  if (start <= end && turns == 0) raise(fault, PANIC);
-  return turns;
+  const Count before = turns_until(start, end, fault);
+  // The range of every 128-bit integer counts one turn short, and no loop gets that far.
+  return Count(before + (promoted(start) <= promoted(end) && before != GREATEST<Count>));
 }
 
 template <class Count> RT_FN Count turns_by(Count turns, u64 step, Fault& fault) {
@@ -156,5 +155,6 @@ template <class Count> RT_FN Count turns_by(Count turns, u64 step, Fault& fault)
 
 template <class A, class B> RT_FN A fewer(A a, B b) { return b < a ? A(b) : a; }
 template <class T, class Count> RT_FN T advance(T start, Count turns) { return add(start, T(turns)); }
+template <class T, class Count> RT_FN T retreat(T end, Count turns) { return sub(end, T(turns)); }
 
 }  // namespace rt

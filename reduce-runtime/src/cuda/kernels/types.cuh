@@ -248,8 +248,8 @@ template <class T> RT_FN const T& constant(const u8* table) { return *reinterpre
 template <class T> RT_FN T float_of(u64 bits) { return reinterpret<T>(Unsigned<T>(bits)); }
 RT_FN u128 wide(u64 high, u64 low) { return u128(high) << 64 | low; }
 
-// A pattern's literal, in the type of the place that it is compared with.
+// A pattern's literal, in the type of the place that it is compared with. A float comes as the bits of both widths.
 template <class T, class Bits> RT_FN T like(const T&, Bits bits) { return T(bits); }
-template <class T> RT_FN T like(const T&, f32 single, f64 twice) { return sizeof(T) == 4 ? T(single) : T(twice); }
+template <class T> RT_FN T like(const T&, u64 single, u64 twice) { return float_of<T>(sizeof(T) == 4 ? single : twice); }
 
 }  // namespace rt

@@ -1,10 +1,15 @@
 //! Draws well-typed bodies. In a template, `{T}` is an expression of type `T`, `{_}` is one of the
 //! type being drawn, and `{int}` and `{number}` are of a type that is drawn once for the template.
 
+#![allow(dead_code, unused_imports, reason = "the build script and the test of refusals each use a part")]
+
+mod items;
+
 use fastrand::Rng;
+pub use items::{ACCEPTED, REFUSED};
 
 /// Goes before a method whose meaning the language fixes where Rust leaves room.
-pub const FIXED: &str = "§";
+const FIXED: &str = "§";
 
 const UNSIGNED: [&str; 6] = ["u8", "u16", "u32", "u64", "u128", "usize"];
 const SIGNED: [&str; 6] = ["i8", "i16", "i32", "i64", "i128", "isize"];
@@ -150,6 +155,17 @@ impl Generator {
         self.filled(template, self.variables[variable], &format!("v{variable}"), depth)
     }
 
+    /// The items of a template in `items.rs`, and the statement that uses them.
+    fn items(&mut self, template: &str) -> (String, String) {
+        let variable = self.random.usize(..self.variables.len());
+        let template = template.replace("SUM", items::SUM).replace("WRAPPER", items::WRAPPER);
+        let text = self.filled(&template, self.variables[variable], &format!("v{variable}"), 1);
+        let text = text.replace("NAME", self.pick(&[items::NAMES])).replace(" COMMA", ",");
+        let text = text.replace('«', "<").replace('»', ">");
+        let (items, statement) = text.split_once("USE").expect("each template has both parts");
+        (items.to_owned(), statement.to_owned())
+    }
+
     fn filled(&mut self, template: &str, ty: &'static str, place: &str, depth: u32) -> String {
         self.names += 1;
         let (int, number) = (self.pick(&[&UNSIGNED, &SIGNED]), self.number_type());
@@ -194,15 +210,40 @@ fn source(ty: &str, which: usize) -> String {
     }
 }
 
-/// Statements on five variables and an array, which end in the bits of them all.
-pub fn body(seed: u64) -> String {
+/// A module's items, among them `fn body`.
+pub struct Program(String);
+
+impl Program {
+    pub fn marked(&self) -> String {
+        format!("use crate::*;\n{}", self.0.replace(FIXED, ""))
+    }
+
+    /// It has a `ReduceOp` of its own, with the same methods.
+    pub fn plain(&self) -> String {
+        let text = self.0.replace(FIXED, "fixed_").replace("#[monoid] #[cfg", "#[cfg");
+        let data = ["struct", "pub struct", "enum", "#["];
+        let text = data.iter().fold(text, |text, start| {
+            text.replace(&format!("#[monoid] {start}"), &format!("#[derive(Clone, Copy)] {start}"))
+        });
+        format!(
+            "use crate::*;\nuse crate::plain::ReduceOp;\n{}",
+            text.replace("#[monoid]", "").replace("#[reduce_runtime::monoid]", "")
+        )
+    }
+}
+
+/// Statements on five variables and an array, which end in the bits of them all. One is that of `template`.
+pub fn program(seed: u64, template: &str, statements: usize) -> Program {
     let mut generator = Generator { random: Rng::with_seed(seed), variables: Vec::new(), names: 0 };
     generator.variables = (0..5).map(|_| generator.number_type()).collect();
     let variables = generator.variables.clone().into_iter().enumerate();
     let mut lines: Vec<_> =
         variables.clone().map(|(number, ty)| format!("let mut v{number} = {};", source(ty, number % 2))).collect();
     lines.push("let mut table = [input[2] as i32, input[3] as i32, 5];".to_owned());
-    lines.extend((0..4).map(|_| generator.statement(2)));
+    lines.extend((0..statements).map(|_| generator.statement(2)));
+    // It comes last, so that no statement overwrites what it computes.
+    let (items, statement) = generator.items(template);
+    lines.push(statement);
     let bits = |(number, ty)| {
         if FLOATS.contains(&ty) {
             format!("settled(v{number} as f64).to_bits()")
@@ -214,5 +255,6 @@ pub fn body(seed: u64) -> String {
         "[{}, table[0] as u64, table[1] as u64, table[2] as u64]",
         variables.map(bits).collect::<Vec<_>>().join(", ")
     ));
-    lines.iter().map(|line| format!("    {line}\n")).collect()
+    let body: String = lines.iter().map(|line| format!("    {line}\n")).collect();
+    Program(format!("{items}\n#[monoid] pub fn body(input: Words) -> Words {{\n{body}}}\n"))
 }

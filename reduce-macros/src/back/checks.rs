@@ -1,0 +1,248 @@
+//! The checks of a body, as Rust that is compiled and never run. `language::checks` and
+//! `language::resolution` in the runtime explain each.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::rust::{Writer, own};
+use crate::tree::{Access, Argument, CallCheck, Callee, Check, HoleKind, Runtime, TypeSlot};
+
+/// Has rustc refuse `usage` unless the macro that it calls, at `path`, is the standard library's.
+pub fn standard_macro(path: &syn::Path, usage: &TokenStream, runtime: &Runtime) -> TokenStream {
+    let import = path.get_ident().is_none().then(|| quote!(use #path;));
+    quote!({ #import { use #runtime::checks::std_macros::*; #usage } })
+}
+
+/// The marker of an access in `language::resolution`.
+pub fn form(access: Access, runtime: &Runtime) -> TokenStream {
+    match access {
+        Access::Value => quote!(#runtime::resolution::ByValue),
+        Access::Shared => quote!(#runtime::resolution::ByShared),
+        Access::Mutable => quote!(#runtime::resolution::ByMutable),
+    }
+}
+
+impl Writer<'_> {
+    /// They follow the body, so that rustc has inferred its types.
+    pub(super) fn checks(&self) -> Option<TokenStream> {
+        let (runtime, checks) = (self.runtime, &self.body.checks);
+        let each = checks.iter().map(|check| self.check(check));
+        let rivals = self.rivals();
+        (!checks.is_empty()).then(|| {
+            quote! {
+                #[allow(unused_variables, unused_must_use, irrefutable_let_patterns, deprecated, dead_code)]
+                let _ = || {
+                    use #runtime::checks::WithoutDeref as _;
+                    use #runtime::resolution::Fallback as _;
+                    #(#each)*
+                    #rivals
+                };
+            }
+        })
+    }
+
+    fn check(&self, check: &Check) -> TokenStream {
+        let call = |span: Span, name: &str, slots: &[&TypeSlot]| {
+            let (private, name) = (self.runtime.private(span), Ident::new(name, span));
+            let slots = slots.iter().map(|slot| relocated(self.type_slot(**slot), span));
+            quote_spanned!(span=> #private::checks::#name(#(#slots),*);)
+        };
+        match check {
+            Check::Named(path, slot) => {
+                let slot = self.type_slot(*slot);
+                quote!(#slot.describes(&#path);)
+            }
+            Check::Shadowed(hole, slot) => {
+                let HoleKind::Local { name, candidates } = &self.body.holes[*hole].kind else {
+                    unreachable!("the hole is a local's")
+                };
+                let names = candidates.iter().map(|&id| &self.body.locals[id].name);
+                let slots = candidates.iter().map(|&id| self.type_slot(TypeSlot::Local(id, name.span())));
+                let (runtime, slot) = (self.runtime, self.type_slot(*slot));
+                quote!({ #(let #names = #slots;)* #runtime::checks::equal(#slot, #name); })
+            }
+            Check::Field { base, access, member, slot } => {
+                let (span, base, slot) = (member.span(), self.type_slot(*base), self.type_slot(*slot));
+                let (base, read) = (relocated(base, span), reader(*access, span));
+                quote_spanned! {span=>
+                    #slot.describes(&#base.#read().#member);
+                    let _ = #base.own_fields().#read().#member;
+                }
+            }
+            Check::Element(array, slot) => call(self.type_slot(*slot).span(), "element", &[array, slot]),
+            Check::Payload(option, slot) => call(self.type_slot(*slot).span(), "payload", &[option, slot]),
+            Check::Equal(first, second) => call(self.type_slot(*second).span(), "equal", &[first, second]),
+            Check::Record(slot, span) => {
+                let slot = relocated(self.type_slot(*slot), *span);
+                quote_spanned!(*span=> #slot.record();)
+            }
+            Check::Constructor(path, slot) => {
+                let slot = self.type_slot(*slot);
+                quote_spanned!(path.span()=> if let #path(..) = #slot.value() {})
+            }
+            Check::Annotation { written, given, taken } => {
+                let (slot, uncoerced) = (self.type_slot(*taken), call(written.span(), "uncoerced", &[given, taken]));
+                quote!(let _: #written = #slot.mutable(); #uncoerced)
+            }
+            Check::Label { declared, used } => quote!(#declared: { break #used; }),
+            Check::Macro(path) => {
+                let name = &path.segments[path.segments.len() - 1].ident;
+                let arguments = match name.to_string().as_str() {
+                    "matches" => quote!((), ()),
+                    name if name.ends_with("assert") => quote!(true),
+                    _ => quote!(true, true),
+                };
+                standard_macro(path, &quote!(let _ = || #name!(#arguments);), self.runtime)
+            }
+            Check::Call(call) => self.call_check(call),
+            Check::Iteration(..) => quote!(),
+        }
+    }
+
+    fn stand_in(&self, argument: &Argument, span: Span) -> TokenStream {
+        let (private, read) = (self.runtime.private(span), reader(argument.access, span));
+        match argument.ty.map(|ty| relocated(self.type_slot(ty), span)) {
+            Some(slot) => quote_spanned!(span=> #slot.#read()),
+            None => quote_spanned!(span=> #private::checks::any::<&mut #private::Serial>()),
+        }
+    }
+
+    fn site(&self, call: &CallCheck) -> Option<TokenStream> {
+        let (span, slot) = (call.callee.name().span(), self.slot(call.hole));
+        let private = self.runtime.private(span);
+        match &call.callee {
+            Callee::Method(..) => {
+                let receiver = relocated(self.type_slot(call.arguments[0].ty?), span);
+                let form = form(call.arguments[0].access, self.runtime);
+                Some(quote_spanned!(span=> #private::resolution::method(#slot, #receiver, #form)))
+            }
+            Callee::Associated(..) => Some(quote_spanned!(span=> #private::resolution::associated(#slot))),
+            _ => None,
+        }
+    }
+
+    fn call_check(&self, call: &CallCheck) -> TokenStream {
+        let (name, site) = (call.callee.name(), self.site(call));
+        let (span, private) = (name.span(), self.runtime.private(name.span()));
+        let is_on_reducer = matches!(call.callee, Callee::Method(..)) && site.is_none();
+        let Some(result) = call.result.filter(|_| !is_on_reducer).map(|result| self.type_slot(result)) else {
+            return quote!();
+        };
+        let arguments: Vec<_> = call.arguments.iter().map(|argument| self.stand_in(argument, span)).collect();
+        let is_same = |written: TokenStream, real: TokenStream| {
+            let function = own("function", span);
+            quote_spanned!(span=> {
+                let #function = #written;
+                #result.is(#function(#(#arguments),*));
+                #private::resolution::same_function(#real, #function);
+            })
+        };
+        let identity = match (&call.callee, &call.provider) {
+            (Callee::Trait(method), _) => {
+                let (written, real) = (&method.written, &method.real);
+                Some(is_same(quote!(#written), quote!(<_ as #real>::#name)))
+            }
+            (Callee::Mem(path), _) => Some(is_same(quote!(#path), quote!(::core::mem::#name))),
+            (callee, Some(provider)) => {
+                let plain = Self::named_call(callee, name, &arguments, span);
+                let reason = format!(
+                    "a method without `#[monoid]` hides the trait's `{name}`; put `#[monoid]` on its impl, or name the trait"
+                );
+                let excuse = if name == "clone" { quote!(clone) } else { quote!(finish) };
+                // No scalar has an inherent `cast`, and another trait's is ambiguous with the import.
+                let lint = (name != "cast").then(|| quote!(#[deny(unused_imports, reason = #reason)]));
+                let excuse = lint.as_ref().map(|_| quote!(#site.stand_in().#excuse();));
+                // Where the user has not imported the trait, a `finish` that takes a reference gets the call.
+                let is_finish = name == "finish" && matches!(callee, Callee::Method(..));
+                let later = [quote!(&), quote!(&mut)].into_iter().filter(|_| is_finish);
+                let calls = later.map(|borrow| quote_spanned!(span=> (#borrow #site.suspect()).#name()));
+                let calls = std::iter::once(quote_spanned!(span=> #result.is(#plain))).chain(calls);
+                Some(calls.map(|call| quote_spanned!(span=> { #lint use #provider as _; #call; #excuse })).collect())
+            }
+            _ => None,
+        };
+        let coercions = self.coercions(call, arguments, &result);
+        quote!(#identity #coercions)
+    }
+
+    /// Calls the twin again with references to types that are left open, to learn what its parameters take.
+    fn coercions(&self, call: &CallCheck, mut arguments: Vec<TokenStream>, result: &Ident) -> Option<TokenStream> {
+        let span = call.callee.name().span();
+        let (private, receivers) = (self.runtime.private(span), usize::from(matches!(call.callee, Callee::Method(..))));
+        let (mut taken, mut given) = (Vec::new(), Vec::new());
+        for (position, argument) in call.arguments.iter().enumerate().skip(receivers) {
+            if let Some(ty) = argument.ty.filter(|_| argument.access.is_reference()) {
+                let (slot, read) = (own(&format!("parameter{position}"), span), reader(argument.access, span));
+                arguments[position] = quote_spanned!(span=> #slot.#read());
+                taken.push(slot);
+                given.push(relocated(self.type_slot(ty), span));
+            }
+        }
+        let again = self.twin_call(call.hole, &call.callee, &arguments, span);
+        (!taken.is_empty()).then(|| {
+            quote_spanned!(span=> {
+                #(let #taken = #private::Slot::NEW;)*
+                #result.is(#again);
+                #(#private::checks::uncoerced(#given, #taken);)*
+            })
+        })
+    }
+
+    /// Gives every type a method of each name that the body calls. On a receiver that rustc tries before the
+    /// real method's, a call then is ambiguous or has another result if a rival exists.
+    fn rivals(&self) -> Option<TokenStream> {
+        let runtime = self.runtime;
+        let sites: Vec<_> = (self.body.checks.iter())
+            .filter_map(|check| match check {
+                Check::Call(call) => Some((call.callee.name(), self.site(call)?)),
+                Check::Iteration(name, array) => {
+                    let array = self.type_slot(*array);
+                    Some((name, quote!(#runtime::resolution::of_slice(#array))))
+                }
+                _ => None,
+            })
+            .collect();
+        // `Into` is a rival on every receiver, and is the real method.
+        let (conversions, sites): (Vec<_>, Vec<_>) = sites.into_iter().partition(|(name, _)| *name == "into");
+        let mut names: Vec<_> =
+            sites.iter().map(|(name, _)| format_ident!("{}", name, span = Span::call_site())).collect();
+        names.sort();
+        names.dedup();
+        let tests = sites.iter().map(|(name, site)| {
+            let (span, receivers) = (name.span(), own("receivers", name.span()));
+            let calls = (0..3).map(|position| {
+                let position = syn::Index { index: position, span };
+                quote_spanned!(span=> #receivers.#position.#name())
+            });
+            quote_spanned!(span=> let #receivers = #site.earlier(__Unused); let _: [__Alone; 3] = [#(#calls),*];)
+        });
+        let conversions = conversions.iter().map(|(_, site)| site);
+        let tests = (!names.is_empty()).then(|| {
+            quote!({
+                use #runtime::resolution::NoOtherMethodOfThisName as __Alone;
+                struct __Unused;
+                impl __Unused { #(fn #names(self) -> __Alone { __Alone })* }
+                trait TheMethodThatTheMonoidWouldCall: ::core::marker::Sized { #(fn #names(self) -> __Alone { __Alone })* }
+                impl<T> TheMethodThatTheMonoidWouldCall for T {}
+                #(#tests)*
+            })
+        });
+        Some(quote!(#(#conversions;)* #tests))
+    }
+}
+
+/// The method of a slot that gives a value or a reference of its type.
+fn reader(access: Access, span: Span) -> Ident {
+    let name = match access {
+        Access::Value => "value",
+        Access::Shared => "shared",
+        Access::Mutable => "mutable",
+    };
+    Ident::new(name, span)
+}
+
+fn relocated(mut slot: Ident, span: Span) -> Ident {
+    slot.set_span(slot.span().located_at(span));
+    slot
+}

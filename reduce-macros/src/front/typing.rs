@@ -1,0 +1,64 @@
+//! Follows types through slots, and lists the guesses that rustc is to confirm.
+
+use proc_macro2::Span;
+
+use super::function::Checker;
+use crate::tree::{Access, Check, Expr, ExprKind, HoleKind, TypeSlot};
+
+impl Checker<'_> {
+    pub fn type_slot(&mut self, span: Span) -> TypeSlot {
+        self.type_slots += 1;
+        TypeSlot::Extra(self.type_slots - 1, span)
+    }
+
+    /// Adds the check that `make` builds around a new slot, and returns that slot.
+    pub fn derived(&mut self, span: Span, make: impl FnOnce(TypeSlot) -> Check) -> TypeSlot {
+        let slot = self.type_slot(span);
+        self.checks.push(make(slot));
+        slot
+    }
+
+    /// The slot of an expression's type, or of the type behind it if it is a reference. The reducer has none.
+    pub fn type_of(&mut self, expr: &mut Expr) -> Option<TypeSlot> {
+        let span = expr.span;
+        if expr.ty.is_some() {
+            return expr.ty;
+        }
+        Some(match &mut expr.kind {
+            ExprKind::Constant(id) => match &self.holes[*id].kind {
+                HoleKind::Named(path) => {
+                    let path = path.clone();
+                    self.derived(span, |slot| Check::Named(path, slot))
+                }
+                _ => TypeSlot::Hole(*id),
+            },
+            ExprKind::Local(local) if self.locals[local.id].is_reducer => return None,
+            ExprKind::Local(local) => match local.shadowed {
+                None => TypeSlot::Local(local.id, span),
+                Some(hole) => self.derived(span, |slot| Check::Shadowed(hole, slot)),
+            },
+            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } => return self.type_of(inner),
+            ExprKind::Operator(_, operands) => return self.type_of(&mut operands[0]),
+            ExprKind::Compare(..) | ExprKind::ShortCircuit { .. } => {
+                self.derived(span, |slot| Check::Named(quote::quote!(true), slot))
+            }
+            ExprKind::Cast(id, ..) | ExprKind::Build(id, _) | ExprKind::Typed(id, _) => TypeSlot::Hole(*id),
+            ExprKind::Call(..) => *expr.ty.insert(self.type_slot(span)),
+            // It was refused, or is a part of the reducer.
+            _ => return None,
+        })
+    }
+
+    pub fn access(&self, expr: &Expr) -> Access {
+        expr.access(&self.locals)
+    }
+
+    pub fn field_type(&mut self, base: Option<TypeSlot>, access: Access, member: &syn::Member) -> Option<TypeSlot> {
+        let (base, member) = (base?, member.clone());
+        Some(self.derived(syn::spanned::Spanned::span(&member), |slot| Check::Field { base, access, member, slot }))
+    }
+
+    pub fn element_type(&mut self, array: Option<TypeSlot>, span: Span) -> Option<TypeSlot> {
+        array.map(|array| self.derived(span, |slot| Check::Element(array, slot)))
+    }
+}

@@ -1,0 +1,117 @@
+//! Has rustc confirm what the macro took a body's syntax to mean. Nothing here runs.
+//!
+//! A slot holds the type that C sees, so for a reference it holds the type behind it.
+
+use std::ops::Deref;
+
+use crate::Value;
+use crate::translation::{Fill, Slot};
+
+/// A struct or an enum with the attribute, as opposed to a type parameter.
+pub trait Declared {}
+
+#[diagnostic::on_unimplemented(
+    message = "a monoid cannot use `{Self}` as `{T}`",
+    note = "a hand-written `Deref` does not run on the GPU; name the field that it leads to"
+)]
+pub trait Is<T: ?Sized> {}
+
+impl<T: ?Sized> Is<T> for T {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a `#[monoid]` struct or a tuple",
+    note = "write an enum's variant as a plain path, and an `Option`'s as `Some(..)`"
+)]
+pub trait Record {
+    /// A type with the same names of fields, each as visible, and no `Deref`.
+    type OwnFields;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a monoid indexes and loops over arrays, and `{Self}` is not one",
+    note = "a hand-written `Index` or `Deref` does not run on the GPU; name the field that holds the array"
+)]
+pub trait Array {
+    type Element;
+}
+
+impl<T, const N: usize> Array for [T; N] {
+    type Element = T;
+}
+
+pub fn any<T>() -> T {
+    unreachable!("checks never run")
+}
+
+impl<T> Slot<T> {
+    pub fn value(self) -> T {
+        any()
+    }
+
+    pub fn shared<'a>(self) -> &'a T {
+        any()
+    }
+
+    pub fn mutable<'a>(self) -> &'a mut T {
+        any()
+    }
+
+    pub fn describes(self, _: &T) {}
+
+    pub fn record(self)
+    where
+        T: Record,
+    {
+    }
+}
+
+pub fn binds_value<T: Value>(_: Slot<T>, _: &T) {}
+
+pub fn binds_shared<T: Value>(_: Slot<T>, _: &&T) {}
+
+pub fn binds_mutable<T: Value>(_: Slot<T>, _: &&mut T) {}
+
+pub fn equal<T>(_: Slot<T>, _: Slot<T>) {}
+
+/// No coercion lies between the two.
+pub fn uncoerced<Given: Is<Taken>, Taken>(_: Slot<Given>, _: Slot<Taken>) {}
+
+pub fn element<A: Array>(_: Slot<A>, _: Slot<A::Element>) {}
+
+pub fn payload<T>(_: Slot<Option<T>>, _: Slot<T>) {}
+
+impl<T: Deref> Slot<T> {
+    /// Where a field could be that of the `Deref` target, a type that has only the struct's own.
+    pub fn own_fields(self) -> Slot<T::OwnFields>
+    where
+        T: Record,
+    {
+        Slot::NEW
+    }
+}
+
+pub trait WithoutDeref: Sized {
+    fn own_fields(self) -> Self {
+        self
+    }
+}
+
+impl<T> WithoutDeref for Slot<T> {}
+
+/// A local's name in C. Where several locals have one spelling, rustc's hygiene picks among these.
+#[derive(Debug)]
+pub struct Local<Form>(pub &'static str, pub Form);
+
+impl<Form> Local<Form> {
+    /// The macro has taken the local for a value, or for a reference of some kind.
+    pub fn taken_as(self, _: Form) -> Fill {
+        self.0.to_owned().into()
+    }
+}
+
+/// The macros that the attribute expands itself. A glob import of these is ambiguous with any other
+/// macro of the same name, which rustc refuses.
+pub mod std_macros {
+    pub use std::cmp::{PartialEq, PartialOrd};
+    pub use std::{assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches};
+}

@@ -1,0 +1,192 @@
+//! Confirms that a call reaches, through its twin, the method that plain Rust would have called.
+//!
+//! rustc tries a receiver by value, then by `&`, then by `&mut`, and takes the first method that fits.
+//! So a user's trait can take a call from a method of the same name. A twin's slot says at which step
+//! the real method is found, and generated code tests the earlier steps for a rival.
+
+use std::cmp::Ordering;
+use std::marker::PhantomData;
+
+use half::{bf16, f16};
+
+use super::checks::{Declared, Is};
+use crate::translation::{Callable, Slot, Translation};
+
+/// The method of `T` that `F` stands for. Plain Rust finds it at `Step`, if `T` is among `Owners`.
+#[derive(Debug)]
+pub struct Method<F, T: ?Sized, Step, Owners>(PhantomData<(F, Step, Owners)>, PhantomData<T>);
+
+/// The last parameter of a method's twin.
+pub type Twin<F, T, Step, Owners> = Slot<Method<F, T, Step, Owners>>;
+
+impl<F: Callable, T: ?Sized, Step: Receiver, Owners> Callable for Method<F, T, Step, Owners> {
+    const MUTATES_RECEIVER: bool = Step::IS_MUTABLE;
+
+    fn c_name(out: &mut Translation, name: &str) -> String {
+        F::c_name(out, name)
+    }
+}
+
+macro_rules! markers {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$($(#[$doc])* #[derive(Debug)] pub struct $name;)*};
+}
+
+markers! {
+    /// `self`.
+    ByValue,
+    /// `&self`.
+    ByShared,
+    /// `&mut self`.
+    ByMutable,
+    /// A call through a path has no steps. As the step of a method, it says that the standard library has
+    /// a rival for references, which a body may call as if the reference were its number.
+    ByPath,
+    /// Every type that has the twin has the method.
+    Everyone,
+    /// The same for a trait's method, which an inherent one can hide.
+    Implementors,
+    /// A type parameter lacks the method.
+    Concrete,
+    /// Concrete numbers, and parameters that are `Ord`.
+    Ordered,
+    /// The four floats.
+    Floats,
+    /// `f32` and `f64`.
+    Reals,
+    /// The signed integers.
+    SignedIntegers,
+    /// The method is the language's own, or a slice's, so every step comes before it.
+    Nobody,
+}
+
+/// How a method takes its receiver.
+pub trait Receiver {
+    const IS_MUTABLE: bool = false;
+}
+
+impl Receiver for ByValue {}
+impl Receiver for ByShared {}
+impl Receiver for ByPath {}
+
+impl Receiver for ByMutable {
+    const IS_MUTABLE: bool = true;
+}
+
+/// The type is among `Owners`.
+pub trait Among<Owners> {}
+
+impl<T: ?Sized> Among<Everyone> for T {}
+impl<T: ?Sized> Among<Implementors> for T {}
+
+macro_rules! owners {
+    ($($($owners:ident)+: $types:tt)*) => {$($(owners!(@each $owners $types);)+)*};
+    (@each $owners:ident [$($ty:ty),*]) => {$(impl Among<$owners> for $ty {})*};
+}
+
+owners! {
+    Concrete Ordered: [u8, u16, u32, u64, u128, usize, bool, char, Ordering]
+    Concrete Ordered SignedIntegers: [i8, i16, i32, i64, i128, isize]
+    Concrete Ordered Floats: [f16, bf16]
+    Concrete Ordered Floats Reals: [f32, f64]
+}
+
+/// The receivers that rustc tries before this step, when the expression is a value, a `&` or a `&mut`, as
+/// `Form` says. `Unused` fills the other places.
+pub trait After<Form> {
+    type Receivers<'a, T: 'a, Unused>;
+}
+
+macro_rules! steps {
+    ($($($form:ident $step:ident),+ => $receivers:ty;)*) => {$($(
+        impl After<$form> for $step {
+            type Receivers<'a, T: 'a, Unused> = $receivers;
+        }
+    )+)*};
+}
+
+steps! {
+    ByValue ByShared => (T, Unused, Unused);
+    ByValue ByMutable => (T, &'a T, Unused);
+    ByShared ByValue => (Unused, &'a T, Unused);
+    ByMutable ByValue => (Unused, Unused, &'a mut T);
+    ByMutable ByShared => (T, Unused, &'a mut T);
+    ByValue ByValue, ByShared ByShared, ByShared ByMutable, ByMutable ByMutable,
+    ByValue ByPath, ByShared ByPath, ByMutable ByPath,
+    ByPath ByValue, ByPath ByShared, ByPath ByMutable, ByPath ByPath => (Unused, Unused, Unused);
+}
+
+/// One call. Its inherent methods apply where their bounds hold, and those of [`Fallback`] elsewhere.
+#[derive(Debug)]
+pub struct Site<T, Step, Owners, Form>(PhantomData<(T, Step, Owners, Form)>);
+
+/// The twin belongs to the receiver itself, and not to what the receiver dereferences to.
+pub fn method<F, T, R: Is<T>, Step, Owners, Form>(
+    _: Twin<F, T, Step, Owners>,
+    _: Slot<R>,
+    _: Form,
+) -> Site<T, Step, Owners, Form> {
+    Site(PhantomData)
+}
+
+pub fn associated<F, T, Step, Owners>(_: Twin<F, T, Step, Owners>) -> Site<T, Step, Owners, ByPath> {
+    Site(PhantomData)
+}
+
+/// `iter` or `iter_mut` on an array.
+pub fn of_slice<T>(_: Slot<T>) -> Site<T, ByShared, Nobody, ByValue> {
+    Site(PhantomData)
+}
+
+impl<T: Among<Owners>, Step: After<Form>, Owners, Form> Site<T, Step, Owners, Form> {
+    /// The receivers for which no method of this name may exist.
+    pub fn earlier<'a, Unused>(self, _: Unused) -> Step::Receivers<'a, T, Unused> {
+        unreachable!("checks never run")
+    }
+}
+
+impl<T: Declared, Step, Form> Site<T, Step, Implementors, Form> {
+    /// A receiver whose methods are its own. The call then has to use the trait's import itself,
+    /// and rustc reports the import as unused if an inherent method took the call.
+    pub fn stand_in(self) -> Inherent {
+        Inherent
+    }
+
+    /// The receiver itself, for the tests that only a user's type can fail.
+    pub fn suspect(self) -> T {
+        unreachable!("checks never run")
+    }
+}
+
+pub trait Fallback<T>: Sized {
+    fn earlier<'a, Unused>(self, _: Unused) -> (T, &'a T, &'a mut T) {
+        unreachable!("checks never run")
+    }
+
+    /// A receiver that uses the import of `ReduceOp` or `Clone`, since nothing can hide the method.
+    fn stand_in(self) -> crate::ops::Count<()> {
+        unreachable!("checks never run")
+    }
+
+    fn suspect(self) -> crate::ops::Count<()> {
+        self.stand_in()
+    }
+}
+
+impl<T, Step, Owners, Form> Fallback<T> for Site<T, Step, Owners, Form> {}
+
+#[derive(Debug)]
+pub struct Inherent;
+
+impl Inherent {
+    pub fn finish(self) {}
+
+    #[allow(clippy::should_implement_trait, reason = "it must not be the trait's")]
+    pub fn clone(&self) {}
+}
+
+/// What a method gives when it has no rival.
+#[derive(Debug)]
+pub struct NoOtherMethodOfThisName;
+
+/// Each function item has a type of its own, so this proves that two paths name one function.
+pub fn same_function<F>(_: F, _: F) {}
