@@ -8,13 +8,13 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use half::{bf16, f16};
 
-use crate::Value;
 use crate::language::convert::{CastMethods, Convert};
 use crate::language::floats::{FloatMethods, MathMethods, RealMethods};
 use crate::language::integers::IntegerMethods;
 use crate::language::numbers::{NumberMethods, OrderMethods};
 use crate::language::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
 use crate::language::resolution::{Among, Ordered};
+use crate::{ReduceOp, Value};
 
 /// A number, a `bool` or a `char`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number, a `bool` or a `char`")]
@@ -46,6 +46,21 @@ pub trait Number: Scalar + Arithmetic + NumberMethods {
     type Wide: Number;
     /// The type of means and variances: `f64` for integers, and at least `f32` for floats.
     type Real: Float;
+
+    /// The float that a built-in computes in when it is asked for an `A`. That is `f64` where the
+    /// range of this type needs it.
+    #[doc(hidden)]
+    type __Working<A: Float>: Float;
+    /// This type if it is an integer, and otherwise `F`.
+    #[doc(hidden)]
+    type __Exact<F: Float>: Number;
+    /// The monoid `I` if this type is an integer, and otherwise `F`.
+    #[doc(hidden)]
+    type __Either<I: ReduceOp + Debug, F: ReduceOp<Input = I::Input, Output = I::Output> + Debug>: ReduceOp<Input = I::Input, Output = I::Output>
+        + Debug;
+    /// Every finite value is below two to this power.
+    #[doc(hidden)]
+    const __RANGE: u32;
 }
 
 /// An integer or a `bool`.
@@ -94,8 +109,20 @@ pub trait Float:
     const MANTISSA_DIGITS: u32;
 }
 
+macro_rules! integer {
+    ($integer:tt, $float:tt) => {
+        $integer
+    };
+}
+
+macro_rules! float {
+    ($integer:tt, $float:tt) => {
+        $float
+    };
+}
+
 macro_rules! numbers {
-    ($($ty:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident, $wide:ty, $real:ty, $is_float:literal;)*) => {$(
+    ($($ty:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident, $wide:ty, $real:ty, $kind:ident, $working:ty, $range:expr;)*) => {$(
         impl Scalar for $ty {}
 
         impl Number for $ty {
@@ -103,16 +130,20 @@ macro_rules! numbers {
             const ONE: Self = $one;
             const LOWEST: Self = <$ty>::$lowest;
             const HIGHEST: Self = <$ty>::$highest;
-            const IS_FLOAT: bool = $is_float;
+            const IS_FLOAT: bool = $kind!(false, true);
+            const __RANGE: u32 = $range;
             type Wide = $wide;
             type Real = $real;
+            type __Working<A: Float> = $working;
+            type __Exact<F: Float> = $kind!(Self, F);
+            type __Either<I: ReduceOp + Debug, F: ReduceOp<Input = I::Input, Output = I::Output> + Debug> = $kind!(I, F);
         }
     )*};
 }
 
 macro_rules! integers {
-    ($($($ty:ty),* => $wide:ty;)*) => {$($(
-        numbers!($ty: 0, 1, MIN, MAX, $wide, f64, false;);
+    ($($($ty:ty),* => $wide:ty, $working:ty;)*) => {$($(
+        numbers!($ty: 0, 1, MIN, MAX, $wide, f64, integer, $working, <$ty>::BITS;);
 
         impl Bits for $ty {
             const NONE: Self = 0;
@@ -126,8 +157,8 @@ macro_rules! integers {
 }
 
 macro_rules! floats {
-    ($($ty:ty),*) => {$(
-        numbers!($ty: 0.0, 1.0, NEG_INFINITY, INFINITY, $ty, $ty, true;);
+    ($($ty:ty => $working:ty),*) => {$(
+        numbers!($ty: 0.0, 1.0, NEG_INFINITY, INFINITY, $ty, $ty, float, $working, <$ty>::MAX_EXP as u32;);
 
         impl Float for $ty {
             const NAN: Self = <$ty>::NAN;
@@ -142,15 +173,17 @@ macro_rules! floats {
 }
 
 integers! {
-    u8, u16, u32, u64, usize => u64;
-    i8, i16, i32, i64, isize => i64;
-    u128 => u128;
-    i128 => i128;
+    u8, u16, u32 => u64, A;
+    i8, i16, i32 => i64, A;
+    u64, usize => u64, f64;
+    i64, isize => i64, f64;
+    u128 => u128, f64;
+    i128 => i128, f64;
 }
-floats!(f32, f64);
+floats!(f32 => A, f64 => f64);
 numbers! {
-    f16: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY, f32, f32, true;
-    bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY, f32, f32, true;
+    f16: f16::ZERO, f16::ONE, NEG_INFINITY, INFINITY, f32, f32, float, A, 16;
+    bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY, f32, f32, float, A, 128;
 }
 
 impl Scalar for bool {}

@@ -8,7 +8,7 @@ pub use crate::language::operators::{self, Equality, Order};
 pub use crate::language::{checks, field, loops, resolution};
 pub use crate::monoid::{Bodies, Marked, check_state_size};
 pub use crate::translation::{Callable, Slot, Translation, check_same_function};
-pub use crate::value::{Layout, Load, Outline, Store};
+pub use crate::value::{Layout, Load, NotBuiltIn, Outline, Store};
 pub use crate::{ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
 
 /// The twins of each trait that a path can name, as in `<T as Ord>::max`.

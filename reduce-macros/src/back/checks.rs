@@ -195,21 +195,22 @@ impl Writer<'_> {
         let runtime = self.runtime;
         let sites: Vec<_> = (self.body.checks.iter())
             .filter_map(|check| match check {
-                Check::Call(call) => Some((call.callee.name(), self.site(call)?)),
+                Check::Call(call) => Some((call.callee.name(), self.site(call)?, call.provider.is_some())),
                 Check::Iteration(name, array) => {
                     let array = self.type_slot(*array);
-                    Some((name, quote!(#runtime::resolution::of_slice(#array))))
+                    Some((name, quote!(#runtime::resolution::of_slice(#array)), false))
                 }
                 _ => None,
             })
             .collect();
-        // `Into` is a rival on every receiver, and is the real method.
-        let (conversions, sites): (Vec<_>, Vec<_>) = sites.into_iter().partition(|(name, _)| *name == "into");
+        // `Into` would be a rival on every receiver, and a call with a provider has a check of its own.
+        let (untested, sites): (Vec<_>, Vec<_>) =
+            sites.into_iter().partition(|(name, _, is_provided)| *is_provided || *name == "into");
         let mut names: Vec<_> =
-            sites.iter().map(|(name, _)| format_ident!("{}", name, span = Span::call_site())).collect();
+            sites.iter().map(|(name, ..)| format_ident!("{}", name, span = Span::call_site())).collect();
         names.sort();
         names.dedup();
-        let tests = sites.iter().map(|(name, site)| {
+        let tests = sites.iter().map(|(name, site, _)| {
             let (span, receivers) = (name.span(), own("receivers", name.span()));
             let calls = (0..3).map(|position| {
                 let position = syn::Index { index: position, span };
@@ -217,18 +218,19 @@ impl Writer<'_> {
             });
             quote_spanned!(span=> let #receivers = #site.earlier(__Unused); let _: [__Alone; 3] = [#(#calls),*];)
         });
-        let conversions = conversions.iter().map(|(_, site)| site);
+        let untested = untested.iter().map(|(_, site, _)| site);
         let tests = (!names.is_empty()).then(|| {
             quote!({
                 use #runtime::resolution::NoOtherMethodOfThisName as __Alone;
                 struct __Unused;
                 impl __Unused { #(fn #names(self) -> __Alone { __Alone })* }
+                #[doc(hidden)]
                 trait TheMethodThatTheMonoidWouldCall: ::core::marker::Sized { #(fn #names(self) -> __Alone { __Alone })* }
                 impl<T> TheMethodThatTheMonoidWouldCall for T {}
                 #(#tests)*
             })
         });
-        Some(quote!(#(#conversions;)* #tests))
+        Some(quote!(#(#untested;)* #tests))
     }
 }
 

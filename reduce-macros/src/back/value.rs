@@ -41,7 +41,7 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: &Comparisons, runtime: &
     };
     quote! {
         #item
-        #[allow(clippy::all, clippy::pedantic, clippy::restriction, private_bounds)]
+        #[allow(clippy::all, clippy::pedantic, clippy::restriction, private_bounds, unused_imports)]
         const _: () = {
             #[automatically_derived]
             impl #parameters ::core::clone::Clone for #name #arguments #copy {
@@ -69,7 +69,8 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: &Comparisons, runtime: &
                     out.structure::<Self>(#c_name, &[#((#c_members, <#types as #runtime::Value>::c_type)),*])
                 }
                 fn outline(out: &mut #runtime::Outline) {
-                    out.members::<Self>(&[#(<#types as #runtime::Value>::outline),*]);
+                    use #runtime::NotBuiltIn as _;
+                    out.structure::<Self>(Self::__BUILT_IN, &[#(<#types as #runtime::Value>::outline),*]);
                 }
                 #inline
                 fn store(self, to: &mut #runtime::Store<'_>) {

@@ -3,14 +3,14 @@
 use quote::quote;
 use syn::visit::Visit;
 
-use super::bare;
 use super::function::Checker;
+use super::{bare, last_name, types};
 use crate::tree::{Access, Check, ExprKind, ForLoop, Role, Sequence, Shape};
 
 impl Checker<'_> {
     pub fn for_loop(&mut self, repeat: &syn::ExprForLoop) -> ExprKind {
         let mut sequence = self.sequence(&repeat.expr);
-        let unroll = self.source.role == Some(Role::FoldTile) && self.targets.is_empty() && runs_through(&repeat.body);
+        let unroll = self.takes_a_tile() && self.targets.is_empty() && runs_through(&repeat.body);
         self.scoped(|checker| {
             let outer = checker.scope.len();
             let pattern = checker.bind_items(&mut sequence, &repeat.pat, false);
@@ -18,6 +18,16 @@ impl Checker<'_> {
             let (label, block) = checker.labelled(&repeat.label, true, |checker| checker.block(&repeat.body));
             ExprKind::For(Box::new(ForLoop { label, pattern, bindings, sequence, block, unroll }))
         })
+    }
+
+    /// Only speed rests on this guess.
+    fn takes_a_tile(&self) -> bool {
+        let is_tile = |input: &syn::FnArg| {
+            let syn::FnArg::Typed(typed) = input else { return false };
+            let syn::Type::Array(array) = types::bare(&typed.ty) else { return false };
+            matches!(bare(&array.len), syn::Expr::Path(len) if last_name(&len.path) == "TILE")
+        };
+        self.source.role == Some(Role::FoldTile) || self.source.signature.inputs.iter().any(is_tile)
     }
 
     fn sequence(&mut self, source: &syn::Expr) -> Sequence {

@@ -15,7 +15,9 @@ pub fn unrolled<I: Iterator>(mut items: I, mut body: impl FnMut(I::Item)) {
         };
     }
     turns!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    items.for_each(body);
+    for item in items {
+        body(item);
+    }
 }
 
 #[inline(always)]

@@ -29,11 +29,12 @@ fn tail<T: Float>(r: T) -> T {
     )
 }
 
-/// `k` plus the rounder, and `r`.
+/// `k` plus the rounder and `extra`, which is an integer, and `r`.
 #[monoid]
-fn reduced<T: Float>(x: T) -> (T, T) {
-    let rounded = x.mul_add(of(LOG2_E), rounder());
-    let (k, (high, low)) = (rounded - rounder(), ln_2::<T>());
+fn reduced<T: Float>(x: T, extra: T) -> (T, T) {
+    let offset = rounder::<T>() + extra;
+    let rounded = x.mul_add(of(LOG2_E), offset);
+    let (k, (high, low)) = (rounded - offset, ln_2::<T>());
     (rounded, k.mul_add(-low, k.mul_add(-high, x)))
 }
 
@@ -59,15 +60,22 @@ fn limited<T: Float>(x: T, low: T, high: T) -> T {
 /// `e` to the power of `x`, within 2 units.
 #[monoid]
 pub fn exp<T: Float>(x: T) -> T {
-    let (rounded, r) = reduced(limited(x, pick(-105.0, -746.0), pick(89.0, 710.0)));
+    let (rounded, r) = reduced(limited(x, pick(-105.0, -746.0), pick(89.0, 710.0)), T::ZERO);
     scaled(near_zero(r), rounded - rounder())
 }
 
-/// Like [`exp`] for `x <= 0`, but NaN and results near underflow give a tiny normal number.
+/// The exponent of the factor by which [`raised_exp`] is too large.
 #[monoid]
-pub(crate) fn exp_of_nonpositive<T: Float>(x: T) -> T {
-    let low = pick::<T>(-80.0, -700.0);
-    let (rounded, r) = reduced(if x > low { x } else { low });
+pub(crate) fn raise<T: Float>() -> u32 {
+    if is_single::<T>() { 71 } else { 128 }
+}
+
+/// `exp(x)` times two to the power of [`raise`], for `x <= 0`, so that subnormal results keep their digits.
+/// NaN and lower `x` give a normal number so small that 2^44 of them, lowered again, round to zero.
+#[monoid]
+pub(crate) fn raised_exp<T: Float>(x: T) -> T {
+    let low = pick::<T>(-136.0, -796.0);
+    let (rounded, r) = reduced(if x > low { x } else { low }, raise::<T>().cast());
     T::from_bits(near_zero(r).to_bits() + (rounded.to_bits() << (T::MANTISSA_DIGITS - 1)))
 }
 
@@ -82,7 +90,7 @@ pub fn exp2<T: Float>(x: T) -> T {
 /// `exp(x) - 1`, within 4 units.
 #[monoid]
 pub fn exp_m1<T: Float>(x: T) -> T {
-    let (rounded, r) = reduced(limited(x, of(-40.0), pick(89.0, 710.0)));
+    let (rounded, r) = reduced(limited(x, of(-40.0), pick(89.0, 710.0)), T::ZERO);
     // Half the scale, which unlike the whole cannot overflow before the result does.
     let half = two_to(rounded - rounder() - T::ONE);
     let result = half.mul_add((tail(r) * r).mul_add(r, r), half - of(0.5)) * of(2.0);

@@ -9,8 +9,8 @@ mod parts;
 mod power;
 mod trigonometric;
 
-pub(crate) use exponential::exp_of_nonpositive;
 pub use exponential::{exp, exp_m1, exp2, tanh};
+pub(crate) use exponential::{raise, raised_exp};
 pub use logarithm::{ln, ln_1p, log2, log10};
 pub use power::{hypot, powf, powi};
 pub use trigonometric::{cos, sin};

@@ -1,4 +1,4 @@
-//! Sums, products, counts and bitwise folds.
+//! Sums, counts and bitwise folds.
 
 use std::marker::PhantomData;
 
@@ -29,31 +29,6 @@ impl<T: Number, A: Number> ReduceOp for Sum<T, A> {
     }
     fn join_parallel(&mut self, reducer: &mut impl Reducer) {
         self.0 = reducer.sum(self.0);
-    }
-}
-
-/// The product, in `A`, which widens as [`Sum`]'s does.
-#[monoid]
-#[derive(Debug)]
-pub struct Product<T: Number, A: Number = <T as Number>::Wide>(A, PhantomData<T>);
-
-#[monoid]
-impl<T: Number, A: Number> ReduceOp for Product<T, A> {
-    type Input = T;
-    type Output = A;
-    const COMMUTATIVE: bool = true;
-
-    fn identity() -> Self {
-        Self(A::ONE, PhantomData)
-    }
-    fn accumulate(&mut self, x: T, _index: u64) {
-        self.0 *= x.cast();
-    }
-    fn join(&mut self, later: Self) {
-        self.0 *= later.0;
-    }
-    fn finish(self) -> A {
-        self.0
     }
 }
 
@@ -117,36 +92,6 @@ impl<T: Value> ReduceOp for Count<T> {
     }
     fn finish(self) -> u64 {
         self.0
-    }
-}
-
-/// The mean, summed in `A`: by default `f64` for integers and `f32` for half floats.
-#[monoid]
-#[derive(Debug)]
-pub struct Mean<T: Number, A: Float = <T as Number>::Real> {
-    count: u64,
-    sum: Sum<T, A>,
-}
-
-#[monoid]
-impl<T: Number, A: Float> ReduceOp for Mean<T, A> {
-    type Input = T;
-    type Output = A;
-    const COMMUTATIVE: bool = true;
-
-    fn identity() -> Self {
-        Self { count: 0, sum: Sum::identity() }
-    }
-    fn accumulate(&mut self, x: T, index: u64) {
-        self.count += 1;
-        self.sum.accumulate(x, index);
-    }
-    fn join(&mut self, later: Self) {
-        self.count += later.count;
-        self.sum.join(later.sum);
-    }
-    fn finish(self) -> A {
-        self.sum.finish() / self.count.cast()
     }
 }
 

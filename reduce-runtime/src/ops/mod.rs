@@ -1,19 +1,27 @@
 //! The built-in monoids. Each is written with `#[monoid]`, and runs as yours do.
 //!
-//! They propagate NaN and order -0 before +0. Empty input gives the identity, NaN for a mean or a
+//! A result that fits its type is right, whatever its intermediate values; `Sum` and `CompensatedSum`
+//! alone are plain addition. They propagate NaN and order -0 before +0. Empty input gives the identity, NaN for a mean or a
 //! variance, or `None`.
 
 mod arithmetic;
 mod extremes;
+mod histogram;
 mod log_sum_exp;
+mod mean;
 mod moments;
+mod product;
+mod scaling;
 mod selection;
 mod tuples;
 mod wrappers;
 
-pub use arithmetic::{And, CompensatedSum, Count, Mean, Norm2, Or, Product, Sum, Xor};
+pub use arithmetic::{And, CompensatedSum, Count, Norm2, Or, Sum, Xor};
 pub use extremes::{ArgExtreme, ArgMax, ArgMin, Max, Min, MinMax};
+pub use histogram::Histogram;
 pub use log_sum_exp::LogSumExp;
+pub use mean::Mean;
 pub use moments::{Covariance, Welford};
-pub use selection::{First, Histogram, Last, TopK};
+pub use product::Product;
+pub use selection::{First, Last, TopK};
 pub use wrappers::{Masked, Reproducible, SkipNan};

@@ -1,6 +1,4 @@
-//! Monoids that pick elements or sort them into bins.
-
-use std::marker::PhantomData;
+//! Monoids that pick elements.
 
 use super::extremes::{NO_INDEX, beats, loses};
 use crate::{Number, ReduceOp, Value, monoid};
@@ -101,43 +99,5 @@ impl<T: Number, const K: usize> ReduceOp for TopK<T, K> {
     }
     fn ignores(&self, x: T, index: u64) -> bool {
         K == 0 || loses::<T, true>(x, self.values[K - 1], index > self.indices[K - 1])
-    }
-}
-
-/// Counts in `BINS` equal bins. The input is `(x, low, high)`, usually `(&data, splat(low), splat(high))`.
-///
-/// Each bin holds its lower edge, and the last holds `high` too. NaN and elements outside the range
-/// are not counted. An element's position in the range is computed in `T::Real`.
-#[monoid]
-#[derive(Debug)]
-pub struct Histogram<T: Number, const BINS: usize>([u64; BINS], PhantomData<T>);
-
-#[monoid]
-impl<T: Number, const BINS: usize> ReduceOp for Histogram<T, BINS> {
-    type Input = (T, T, T);
-    type Output = [u64; BINS];
-    const COMMUTATIVE: bool = true;
-
-    fn identity() -> Self {
-        Self([0; BINS], PhantomData)
-    }
-    fn accumulate(&mut self, (x, low, high): (T, T, T), _index: u64) {
-        let is_counted = (x >= low) & (x <= high);
-        if BINS > 0 {
-            // Scaled down first, by a power of two, so that the widest range does not overflow.
-            let shrink = (2 * BINS).next_power_of_two().cast::<T::Real>().recip();
-            let (x, low, high) =
-                (x.cast::<T::Real>() * shrink, low.cast::<T::Real>() * shrink, high.cast::<T::Real>() * shrink);
-            let bin = ((x - low) * BINS.cast() / (high - low)).cast::<u32>();
-            self.0[(bin as usize).min(BINS - 1)] += u64::from(is_counted);
-        }
-    }
-    fn join(&mut self, later: Self) {
-        for bin in 0..BINS {
-            self.0[bin] += later.0[bin];
-        }
-    }
-    fn finish(self) -> [u64; BINS] {
-        self.0
     }
 }

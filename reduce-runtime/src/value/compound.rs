@@ -77,7 +77,7 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     }
 
     fn outline(out: &mut Outline) {
-        out.members::<Self>(&[T::outline as fn(&mut Outline); N]);
+        out.members::<Self>(&vec![T::outline as fn(&mut Outline); N]);
     }
 
     #[inline(always)]

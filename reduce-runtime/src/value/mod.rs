@@ -6,7 +6,9 @@ mod outline;
 mod scalar;
 
 pub use cursor::{Load, Store};
-pub use outline::Outline;
+pub use outline::{BuiltIn, NotBuiltIn, Outline};
+#[cfg(feature = "serde")]
+pub(crate) use outline::{Migration, Part, packed};
 
 use crate::translation::Translation;
 

@@ -9,17 +9,64 @@ use super::Value;
 pub struct Outline {
     offset: usize,
     pub(crate) scalars: Vec<(&'static str, Range<usize>)>,
+    /// The same scalars, with those of each built-in monoid set apart.
+    pub(crate) parts: Vec<Part>,
 }
+
+#[derive(Debug)]
+#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only saved states read it"))]
+pub(crate) enum Part {
+    /// A type, and its size.
+    Scalar(&'static str, usize),
+    BuiltIn(BuiltIn, Vec<Part>),
+}
+
+/// What a saved state knows about a built-in monoid.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only saved states have any"))]
+pub struct BuiltIn {
+    pub(crate) name: &'static str,
+    /// The type of its elements, where that decides what its fields mean.
+    pub(crate) element: Option<fn() -> Outline>,
+    pub(crate) version_1: Option<Migration>,
+}
+
+/// Earlier fields, and how their packed bytes become today's.
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only saved states have any"))]
+pub(crate) struct Migration {
+    pub fields: fn() -> Outline,
+    pub upgrade: fn(&[u8]) -> Vec<u8>,
+}
+
+/// A built-in has an inherent const of this name, which wins over the trait's.
+pub trait NotBuiltIn {
+    /// See the trait.
+    const __BUILT_IN: Option<BuiltIn> = None;
+}
+
+impl<T> NotBuiltIn for T {}
 
 impl Outline {
     pub(super) fn scalar(&mut self, name: &'static str, size: usize) {
         let start = self.offset.next_multiple_of(size);
         self.offset = start + size;
         self.scalars.push((name, start..self.offset));
+        self.parts.push(Part::Scalar(name, size));
     }
 
-    /// Adds a struct, a tuple or an array.
-    pub fn members<T: Value>(&mut self, members: &[fn(&mut Self)]) {
+    /// Adds a `#[monoid]` struct.
+    pub fn structure<T: Value>(&mut self, built_in: Option<BuiltIn>, members: &[fn(&mut Self)]) {
+        let before = self.parts.len();
+        self.members::<T>(members);
+        if let Some(built_in) = built_in {
+            let own = self.parts.split_off(before);
+            self.parts.push(Part::BuiltIn(built_in, own));
+        }
+    }
+
+    /// Adds a tuple or an array.
+    pub(super) fn members<T: Value>(&mut self, members: &[fn(&mut Self)]) {
         let start = self.offset.next_multiple_of(T::LAYOUT.align);
         self.offset = start;
         members.iter().for_each(|member| member(self));
@@ -52,4 +99,10 @@ impl Outline {
         self.positions().zip(packed).for_each(|(position, &byte)| bytes[position] = byte);
         super::decode(&bytes)
     }
+}
+
+/// The scalars of a value, with nothing between them.
+#[cfg(feature = "serde")]
+pub(crate) fn packed<T: Value>(value: T) -> Vec<u8> {
+    Outline::of::<T>().pack(value)
 }
