@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use mpi::Threading;
 use mpi::traits::Communicator;
 use reduce_runtime::mpi::fold_shards;
 use reduce_runtime::ops::{Reproducible, Welford};
@@ -16,7 +17,9 @@ fn read(range: Range<u64>) -> Vec<f64> {
 }
 
 fn main() {
-    let universe = mpi::initialize().expect("MPI starts once");
+    // A fold starts threads, and only this one calls MPI.
+    let (universe, threading) = mpi::initialize_with_threading(Threading::Funneled).expect("MPI starts once");
+    assert!(threading >= Threading::Funneled, "this MPI library allows no threads");
     let world = universe.world();
     let stats = fold_shards::<Reproducible<Welford<f64>>>(&world, LEN, |shard| fold(&read(shard.clone()), shard.start))
         .finish();

@@ -84,7 +84,9 @@ fn describe(path: &Path, device: &Device, out: &mut impl Write) -> anyhow::Resul
     let bytes = unsafe { memmap2::Mmap::map(&file)? };
     let mut tensors = SafeTensors::deserialize(&bytes).context("it is not a whole safetensors file")?.tensors();
     tensors.sort_by(|a, b| a.0.cmp(&b.0));
-    let width = tensors.iter().map(|(name, _)| name.escape_debug().count()).fold(4, usize::max);
+    // A name that is wider than a terminal does not widen the others.
+    let width =
+        tensors.iter().map(|(name, _)| name.escape_debug().count()).filter(|&len| len <= 120).fold(4, usize::max);
     writeln!(out, "{:width$} {}", "name", row(["min", "max", "argmax", "mean", "std", "non-finite"]))?;
     let style = ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes}")?;
     let bar = ProgressBar::new(bytes.len() as u64).with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
@@ -160,6 +162,14 @@ mod tests {
         let expected = "brain 5.0000e-1 5.0000e-1 0 5.0000e-1 0.0000e0 0\nbytes skipped (U8)\nempty - - - - - 0\n\
             half -1.0000e0 1.0000e0 0 0.0000e0 1.0000e0 0\nsingle 1.0000e0 3.0000e0 2 2.0000e0 1.0000e0 2\n";
         assert_eq!(described(&sample()).unwrap(), expected);
+    }
+
+    #[test]
+    fn prints_a_name_of_any_length() {
+        let name = "n".repeat(70_000);
+        let header = format!(r#"{{"{name}":{{"dtype":"U8","shape":[0],"data_offsets":[0,0]}}}}"#);
+        let file = [&(header.len() as u64).to_le_bytes(), header.as_bytes()].concat();
+        assert_eq!(described(&file).unwrap(), format!("{name} skipped (U8)\n"));
     }
 
     #[test]

@@ -4,11 +4,16 @@
 
 mod common;
 
+use std::sync::Arc;
+
 use arrow_array::types::UInt32Type;
-use arrow_array::{Array, Float32Array, ListArray, StringArray, TimestampSecondArray, UInt32Array};
+use arrow_array::{
+    Array, ArrayRef, BooleanArray, Decimal128Array, Float32Array, ListArray, StringArray, TimestampNanosecondArray,
+    TimestampSecondArray, UInt32Array,
+};
 use common::monoids::{Chain, Checksum, Ema};
 use common::{assert_each, floats, sequential, words};
-use reduce_runtime::ops::{Masked, Max, Sum};
+use reduce_runtime::ops::{Count, Last, Masked, Max, Sum, Xor};
 use reduce_runtime::{ReduceOp, arrow, monoid};
 
 fn expected<M: ReduceOp<Input = u32>>(elements: impl IntoIterator<Item = Option<u32>>) -> M::Output {
@@ -90,7 +95,32 @@ fn null_lists_are_neither_folded_nor_finished() {
     let (field, offsets, values, _) = ListArray::from_iter_primitive::<UInt32Type, _, _>(all).into_parts();
     let lists =
         ListArray::new(field, offsets, values, Some([false, true, false, true, false, true].into_iter().collect()));
-    assert_eq!(arrow::reduce_lists::<Share>(&lists).unwrap(), [None, Some(10), None, Some(50), None, Some(25)]);
+    let results = vec![
+        ("cpu", arrow::reduce_lists::<Share>(&lists).unwrap()),
+        #[cfg(feature = "cuda")]
+        ("gpu", common::gpu().reduce_arrow_lists::<Share>(&lists).unwrap()),
+    ];
+    assert_each(results, [None, Some(10), None, Some(50), None, Some(25)]);
+}
+
+#[test]
+fn booleans_are_elements() {
+    let flags: BooleanArray = (0..1000).map(|at| (at % 3 > 0).then_some(at % 2 == 0)).collect();
+    let chunks = [flags.slice(3, 500), flags.slice(1, 1)];
+    assert_each(chunked::<(Count<bool>, Xor<bool>, Last<bool>)>(&chunks), (334, true, Some(false)));
+}
+
+#[test]
+fn chunks_in_different_units_are_refused() {
+    let decimal = |precision, scale| Decimal128Array::from(vec![1]).with_precision_and_scale(precision, scale).unwrap();
+    assert_each(chunked::<Sum<i128>>(&[decimal(5, 2), decimal(9, 2)]), 2);
+    let error = arrow::reduce_chunks::<Sum<i128>>(&[decimal(5, 2), decimal(5, 3)]).unwrap_err().to_string();
+    assert!(error.starts_with("chunk 0 holds Decimal128(5, 2), and chunk 1 holds Decimal128(5, 3)"), "{error}");
+    let times: [ArrayRef; 2] =
+        [Arc::new(TimestampSecondArray::from(vec![1])), Arc::new(TimestampNanosecondArray::from(vec![1]))];
+    assert!(arrow::reduce_chunks::<Max<i64>>(&times).is_err());
+    #[cfg(feature = "cuda")]
+    assert!(common::gpu().upload_arrow::<i64>(&times).is_err());
 }
 
 #[test]

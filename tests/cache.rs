@@ -4,6 +4,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -109,6 +110,30 @@ fn nvrtc_explains_its_refusals() {
     assert!(error.starts_with("NVRTC 1") && error.contains("sm_990; install"), "{error}");
 }
 
+/// Only CI has both versions.
+#[test]
+#[ignore = "it needs NVRTC 12 and 13"]
+fn each_cuda_version_has_its_own_nvrtc_and_entries() {
+    let folder = tempfile::tempdir().unwrap();
+    let cubin = |major| {
+        let compiler = compiler(folder.path()).for_cuda(major);
+        (compiler.cubin(&kernel(1)).unwrap(), compiler.compilations())
+    };
+    let (new, old) = (cubin(13), cubin(12));
+    assert!(new.0 != old.0 && (new.1, old.1) == (1, 1));
+    assert_eq!((cubin(13), cubin(12)), ((new.0, 0), (old.0.clone(), 0)));
+    // A later driver runs the kernels of an earlier NVRTC.
+    let for_both = tempfile::tempdir().unwrap();
+    compiler(for_both.path()).for_cuda(12).cubin(&kernel(1)).unwrap();
+    assert_eq!(compiler(for_both.path()).for_cuda(13).cubin(&kernel(1)).unwrap(), old.0);
+}
+
+#[test]
+fn a_driver_older_than_every_nvrtc_is_named() {
+    let error = Compiler::with_cache(90, None).for_cuda(11).cubin(&kernel(1)).unwrap_err().to_string();
+    assert!(error.contains("for a driver of CUDA 11"), "{error}");
+}
+
 /// The other process of the tests below.
 #[test]
 #[ignore = "other tests run it"]
@@ -139,7 +164,10 @@ fn printed(command: &mut Command) -> String {
 fn eight_processes_compile_one_kernel_and_one_dies_writing() {
     let folder = tempfile::tempdir().unwrap();
     // A file size limit kills the process in the middle of its write.
-    assert!(!child_with(folder.path(), "ulimit -c 0; ulimit -f 1").status().unwrap().success());
+    let mut doomed = child_with(folder.path(), "ulimit -c 0; ulimit -f 1");
+    // SAFETY: `signal` may be called between a fork and an exec. A shell cannot undo an inherited `SIG_IGN`.
+    unsafe { doomed.pre_exec(|| Ok(_ = libc::signal(libc::SIGXFSZ, libc::SIG_DFL))) };
+    assert_eq!(doomed.output().unwrap().status.signal(), Some(libc::SIGXFSZ));
     let children: Vec<_> = (0..7).map(|_| child_with(folder.path(), "").spawn().unwrap()).collect();
     for child in children {
         assert!(String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap().contains("cubin of"));

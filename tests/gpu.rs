@@ -4,6 +4,7 @@
 
 mod common;
 
+use std::cmp::Ordering;
 use std::ptr::null_mut;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -15,7 +16,7 @@ use reduce_runtime::cust::stream::{Stream, StreamFlags};
 use reduce_runtime::cust::{self, sys};
 use reduce_runtime::ndarray::{ArrayView, Axis, Slice, s};
 use reduce_runtime::ops::{Max, Sum};
-use reduce_runtime::{Error, Gpu, reduce, reduce_axis, reduce_segments};
+use reduce_runtime::{Error, Gpu, ReduceOp, monoid, reduce, reduce_axis, reduce_segments};
 
 /// Free memory and graph capture are the whole process's.
 fn alone() -> MutexGuard<'static, ()> {
@@ -145,6 +146,91 @@ fn a_warm_call_on_cust_buffers_can_be_captured() {
         sys::cuGraphExecDestroy(executable);
         sys::cuGraphDestroy(graph);
     }
+}
+
+#[test]
+fn calls_that_wait_leave_another_threads_capture_alone() {
+    let (_alone, gpu, _context) = (alone(), gpu(), cust::quick_init().unwrap());
+    let (input, mut output) = (gpu.upload(&vec![1u32; 1 << 20]).unwrap(), gpu.zeros(&[1]).unwrap());
+    for flags in [StreamFlags::DEFAULT, StreamFlags::NON_BLOCKING] {
+        let stream = Stream::new(flags, None).unwrap();
+        let (raw, mut graph, mut executable) = (stream.as_inner(), null_mut(), null_mut());
+        let everything = || {
+            let (gpu, data) = (Gpu::new().unwrap(), words(100_000));
+            let on_device = gpu.upload(&data).unwrap();
+            assert_eq!(gpu.reduce::<Chain>(&on_device).unwrap(), reduce::<Chain>(&data));
+            assert_eq!(gpu.reduce_host::<Chain>(&data).unwrap(), reduce::<Chain>(&data));
+            let rows = gpu.reduce_axis_on_device::<Max<u32>>(on_device.view().reshape(&[100_000, 1]).unwrap(), Axis(1));
+            assert_eq!(rows.unwrap().to_vec().unwrap(), data);
+            assert_eq!(gpu.zeros::<u8>(&[2]).unwrap().to_vec().unwrap(), [0; 2]);
+        };
+        // SAFETY: the stream and the arrays outlive the queue, and the graph runs only while that lives.
+        unsafe {
+            let mut queue = gpu.queue(raw.cast()).unwrap();
+            sys::cuStreamBeginCapture_v2(raw, sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL);
+            // The queue's first call, which allocates.
+            queue.reduce_into::<Sum<u32>>(&input, output.view_mut()).unwrap();
+            std::thread::spawn(everything).join().unwrap();
+            assert_eq!(sys::cuStreamEndCapture(raw, &raw mut graph), sys::CUresult::CUDA_SUCCESS);
+            sys::cuGraphInstantiate_v2(&raw mut executable, graph, null_mut(), null_mut(), 0);
+            sys::cuGraphLaunch(executable, raw);
+            queue.synchronize().unwrap();
+            sys::cuGraphExecDestroy(executable);
+            sys::cuGraphDestroy(graph);
+        }
+        assert_eq!(std::mem::replace(&mut output, gpu.zeros(&[1]).unwrap()).to_vec().unwrap(), [1 << 20]);
+    }
+}
+
+#[test]
+fn a_buffer_from_a_streams_pool_is_viewed_in_order() {
+    let (_alone, gpu, _context) = (alone(), gpu(), cust::quick_init().unwrap());
+    let (stream, ones) = (Stream::new(StreamFlags::DEFAULT, None).unwrap(), vec![1u32; 1 << 20]);
+    // SAFETY: the slice outlives the copy, which the reduction waits for.
+    let buffer = unsafe { DeviceBuffer::from_slice_async(&ones, &stream).unwrap() };
+    assert_eq!(gpu.reduce::<Sum<u32>>(gpu.view(&buffer).unwrap()).unwrap(), 1 << 20);
+}
+
+#[test]
+fn what_a_kernel_wrote_never_becomes_an_invalid_value() {
+    #[monoid]
+    struct Sign(f32);
+
+    #[monoid]
+    impl ReduceOp for Sign {
+        type Input = f32;
+        type Output = Ordering;
+
+        fn identity() -> Self {
+            Self(0.0)
+        }
+        fn accumulate(&mut self, x: f32, _index: u64) {
+            self.0 += x;
+        }
+        fn join(&mut self, later: Self) {
+            self.0 += later.0;
+        }
+        fn finish(self) -> Ordering {
+            self.0.partial_cmp(&0.0).unwrap()
+        }
+    }
+
+    /// The array's bytes, after a kernel has filled them with `0xd8`.
+    fn spoilt<T: reduce_runtime::Value, const BYTES: usize>() -> [u8; BYTES] {
+        let array = gpu().zeros::<T>(&[1]).unwrap();
+        // SAFETY: the array has this size, and `T` has no padding.
+        unsafe {
+            let bytes = gpu().raw_view_mut(array.address(), BYTES).unwrap();
+            gpu().reduce_axis_into::<Max<u8>>(&gpu().upload(&[0xd8; BYTES]).unwrap(), [], bytes).unwrap();
+            std::mem::transmute_copy(&array.to_vec().unwrap()[0])
+        }
+    }
+
+    let _alone = alone();
+    let mut signs = gpu().zeros(&[1]).unwrap();
+    assert!(matches!(gpu().reduce_into::<Sign>(&gpu().upload(&[f32::NAN]).unwrap(), &mut signs), Err(Error::Fault(_))));
+    assert_eq!(signs.to_vec().unwrap(), [Ordering::Equal]);
+    assert_eq!((spoilt::<bool, 1>(), spoilt::<[Ordering; 2], 2>(), spoilt::<char, 4>()), ([1], [0xff; 2], [0; 4]));
 }
 
 #[test]

@@ -235,3 +235,26 @@ fn indices_pass_32_bits() {
         }
     }
 }
+
+#[test]
+fn an_empty_array_of_any_length_returns_at_once() {
+    let empty = ArrayView::<f32, _>::from_shape([1 << 60, 0], &[]).unwrap().into_dyn();
+    common::assert_each(common::reduced_along::<Sum<f32>>(&[], empty.view(), &[Axis(0)]), arr1::<f32>(&[]).into_dyn());
+    assert_eq!(reduce::<Sum<f32>>(empty.view()), 0.0);
+    assert_refused(reduce_axis::<Sum<f32>>(empty, Axis(1)), "do not fit in memory");
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+fn many_axes_and_large_splats_are_refused_together() {
+    #[monoid(input = (u8, u8, u8, [u8; 3000]))]
+    #[derive(Debug)]
+    struct Looked(#[reduce(add, map = |(x, _, _, table)| table[usize::from(x)].into())] u32);
+
+    let bytes = common::gpu().upload(&[0u8; 128]).unwrap();
+    let sum = |view: reduce_runtime::cuda::DeviceView<'_, u8>| {
+        common::gpu().reduce::<Looked>((&view, &view, &view, splat([1; 3000])))
+    };
+    assert_eq!(sum(bytes.view().reshape(&[4, 4, 8]).unwrap().t()).unwrap().0, 128);
+    assert_refused(sum(bytes.view().reshape(&[2; 7]).unwrap().t()), "bytes of arguments");
+}

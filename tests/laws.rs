@@ -4,7 +4,7 @@ mod common;
 
 use common::monoids::{Chain, Checksum, Digits, Ema, Summary};
 use reduce_runtime::half::{bf16, f16};
-use reduce_runtime::laws::{Law, Laws, check};
+use reduce_runtime::laws::{Law, Laws, check, check_on};
 use reduce_runtime::ops::*;
 use reduce_runtime::{Bits, Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
 
@@ -109,4 +109,64 @@ fn each_kind_of_flaw_is_caught_and_shrunk() {
         .join("\n")
     );
     assert!(common::panic_of(check::<Flawed<2>>).contains("breaks the law of associativity"));
+}
+
+macro_rules! matrices {
+    ($name:ident, $float:ty) => {
+        #[monoid]
+        struct $name([[$float; 2]; 2]);
+
+        #[monoid]
+        impl ReduceOp for $name {
+            type Input = [[$float; 2]; 2];
+
+            fn identity() -> Self {
+                Self([[1.0, 0.0], [0.0, 1.0]])
+            }
+            fn accumulate(&mut self, x: Self::Input, _index: u64) {
+                self.join(Self(x));
+            }
+            fn join(&mut self, later: Self) {
+                let ([[a, b], [c, d]], [[e, f], [g, h]]) = (self.0, later.0);
+                self.0 = [[a * e + b * g, a * f + b * h], [c * e + d * g, c * f + d * h]];
+            }
+        }
+    };
+}
+
+#[test]
+fn products_of_float_matrices_obey() {
+    matrices!(Singles, f32);
+    matrices!(Doubles, f64);
+    Laws::<Singles>::new().cases(2000).check().unwrap();
+    check::<Doubles>();
+}
+
+/// It keeps a NaN only when that comes first.
+#[monoid]
+struct NaiveMax(Option<f32>);
+
+#[monoid]
+impl ReduceOp for NaiveMax {
+    type Input = f32;
+
+    fn identity() -> Self {
+        Self(None)
+    }
+    fn accumulate(&mut self, x: f32, _index: u64) {
+        self.join(Self(Some(x)));
+    }
+    fn join(&mut self, later: Self) {
+        if self.0.is_none() || later.0 > self.0 {
+            *self = later;
+        }
+    }
+}
+
+#[test]
+fn a_users_samples_are_the_inputs() {
+    check_on::<NaiveMax>(&[1.0, -2.5, f32::INFINITY]);
+    assert_eq!(Laws::<NaiveMax>::new().samples(&[1.0, 2.0, f32::NAN]).check().unwrap_err().law, Law::Associativity);
+    // These straddle two scales of the moments, and equal states then have different fields.
+    check_on::<(Summary, Product<f32>)>(&[3e4, 7e4, -2e4]);
 }

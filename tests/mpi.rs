@@ -7,8 +7,9 @@ mod common;
 use std::process::Command;
 
 use common::monoids::{Chain, Checksum};
-use common::{floats, words};
-use mpi::traits::Communicator;
+use common::{floats, panic_of, words};
+use mpi::topology::{Color, InterCommunicator};
+use mpi::traits::{AsRaw, Communicator, FromRaw};
 use reduce_runtime::mpi::fold_shards;
 use reduce_runtime::ops::{LogSumExp, Reproducible, Welford};
 use reduce_runtime::{ReduceOp, Reducer, fold, reduce};
@@ -30,7 +31,7 @@ fn one_two_three_and_five_ranks() {
 #[test]
 #[ignore = "mpirun runs it"]
 fn rank() {
-    let universe = mpi::initialize().unwrap();
+    let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Funneled).unwrap();
     let mut world = universe.world();
     let (rank, size, data) = (world.rank() as usize, world.size() as usize, words(10_007));
     // Rank 1 holds nothing.
@@ -59,6 +60,18 @@ fn rank() {
             fold(part, shard.start)
         });
         assert_eq!(format!("{:?}", whole.finish()), format!("{:?}", reduce::<Exact>(&data[..len])));
+    }
+    if size > 1 {
+        let (side, mut raw) = (world.rank() % 2, std::mem::MaybeUninit::uninit());
+        let group = world.split_by_color(Color::with_value(side)).unwrap();
+        // SAFETY: each group's leader is its rank 0, and the other's is rank `1 - side` of the world.
+        let mut between = unsafe {
+            mpi::ffi::MPI_Intercomm_create(group.as_raw(), 0, world.as_raw(), 1 - side, 0, raw.as_mut_ptr());
+            InterCommunicator::from_raw(raw.assume_init())
+        };
+        assert!(panic_of(|| between.sum(1)).contains("intercommunicator"));
+        assert!(panic_of(|| between.generic(Welford::<f32>::identity())).contains("intercommunicator"));
+        assert!(panic_of(|| fold_shards(&between, 0, |_| Exact::identity())).contains("intercommunicator"));
     }
     println!("this rank agrees");
 }

@@ -123,7 +123,7 @@ fn version_1_joins_rightly_at_the_ends_of_the_range() {
     assert_all_close(&[tiny.covariance(0).into(), tiny.correlation().into()], &[0.25, 0.5]);
     let start = 1_800_000_000_000_000_000;
     let times = then::<Welford<i64>>(from_version_1("Welford<i64>"), &[start + 1025]);
-    assert_all_close(&[times.variance(0)], &[524_288.1875]);
+    assert_all_close(&[times.variance(0)], &[524_288.187_5]);
     assert_eq!(then::<Welford<i64>>(from_version_1("empty Welford<i64>"), &[start, start + 1]).variance(0), 0.25);
     assert_eq!(then::<Mean<u64>>(from_version_1("Mean<u64>"), &[1 << 63]), 2f64.powi(63));
     assert_eq!(then::<Mean<i64>>(from_version_1("Mean<i64>"), &[i64::MAX; 3]), -0.5);

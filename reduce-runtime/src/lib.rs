@@ -24,7 +24,9 @@ mod parameters;
 mod reducer;
 #[cfg(feature = "serde")]
 pub mod saved;
+mod sealed;
 mod shape;
+mod stack;
 mod translation;
 mod tree;
 mod value;

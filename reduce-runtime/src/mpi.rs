@@ -1,4 +1,6 @@
 //! Reductions across machines. Every `mpi` communicator is a [`Reducer`] whose participants are its ranks.
+//!
+//! Every call panics on an intercommunicator, before it sends anything.
 
 use std::ffi::{c_int, c_void};
 use std::ops::Range;
@@ -20,6 +22,7 @@ impl<C: Communicator> Reducer for C {
 
     /// A commutative monoid goes through `MPI_Allreduce`, where a panic in `join` aborts the process.
     fn generic<M: ReduceOp>(&mut self, state: M) -> M {
+        refuse_intercommunicator(self);
         let outline = Outline::of::<M>();
         let own = outline.pack(state);
         if !M::COMMUTATIVE || own.is_empty() {
@@ -39,6 +42,11 @@ impl<C: Communicator> Reducer for C {
         }
         outline.unpack(&total)
     }
+}
+
+/// Its collectives give each group the other's data, and never a rank's own.
+fn refuse_intercommunicator(ranks: &impl Communicator) {
+    assert!(!ranks.test_inter(), "an intercommunicator cannot reduce; use one of its groups, or `merge` the two");
 }
 
 unsafe extern "C" fn join_packed<M: ReduceOp>(
@@ -61,6 +69,7 @@ unsafe extern "C" fn join_packed<M: ReduceOp>(
 
 /// Every rank's value, in the order of the ranks.
 fn gather<T: Value>(ranks: &impl Communicator, value: T) -> Vec<T> {
+    refuse_intercommunicator(ranks);
     let outline = Outline::of::<T>();
     let mut own = outline.pack(value);
     own.resize(own.len().max(1), 0);
@@ -74,6 +83,7 @@ fn gather<T: Value>(ranks: &impl Communicator, value: T) -> Vec<T> {
 /// Shares are the least power of two, of at least 16 elements, that covers `len`. The last ones are
 /// short or empty.
 pub fn shard(ranks: &impl Communicator, len: u64) -> Range<u64> {
+    refuse_intercommunicator(ranks);
     let (width, rank) = (len.div_ceil(ranks.size() as u64).next_power_of_two().max(TILE as u64), ranks.rank() as u64);
     len.min(rank * width)..len.min((rank + 1) * width)
 }

@@ -14,12 +14,13 @@ use crate::language::integers::IntegerMethods;
 use crate::language::numbers::{NumberMethods, OrderMethods};
 use crate::language::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
 use crate::language::resolution::{Among, Ordered};
+use crate::sealed::{AsScalar, Sealed};
 use crate::{ReduceOp, Value};
 
 /// A number, a `bool` or a `char`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number, a `bool` or a `char`")]
 pub trait Scalar:
-    Value + Debug + Default + PartialOrd + Equality + Order + Convert + CastMethods + OrderMethods
+    Sealed<AsScalar> + Value + Debug + Default + PartialOrd + Equality + Order + Convert + CastMethods + OrderMethods
 {
     /// Converts as `as` does, for generic types and half floats too.
     #[inline(always)]
@@ -123,6 +124,7 @@ macro_rules! float {
 
 macro_rules! numbers {
     ($($ty:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident, $wide:ty, $real:ty, $kind:ident, $working:ty, $range:expr;)*) => {$(
+        impl Sealed<AsScalar> for $ty {}
         impl Scalar for $ty {}
 
         impl Number for $ty {
@@ -186,6 +188,8 @@ numbers! {
     bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY, f32, f32, float, A, 128;
 }
 
+impl Sealed<AsScalar> for bool {}
+impl Sealed<AsScalar> for char {}
 impl Scalar for bool {}
 impl Scalar for char {}
 

@@ -32,7 +32,11 @@ impl<T> Slot<T> {
 }
 
 /// A type that stands for a function in a slot.
-pub trait Callable {
+///
+/// # Safety
+///
+/// A GPU runs the C that it writes, which must be as safe as the Rust function.
+pub unsafe trait Callable {
     /// Whether the function takes `&mut self`.
     const MUTATES_RECEIVER: bool = false;
 

@@ -306,7 +306,8 @@ fn hidden_items(
         const _: () = {
             #[doc(hidden)]
             pub struct __Marker<#(#marker_parameters),*>(::core::marker::PhantomData<fn() -> (#(#type_names,)*)>);
-            impl #all_parameters #runtime::Callable for __Marker #all_arguments
+            #[allow(clippy::undocumented_unsafe_blocks)]
+            unsafe impl #all_parameters #runtime::Callable for __Marker #all_arguments
             where #(#predicates,)* #(#type_names: 'static,)*
             {
                 #item

@@ -1,9 +1,11 @@
 //! Arrow arrays in a GPU's memory.
 
+use std::ops::Range;
+
 use arrow_array::builder::NullBufferBuilder;
 use arrow_array::{Array, GenericListArray, OffsetSizeTrait};
 
-use super::{unless_null, values};
+use super::{check_chunks, values, with_nulls};
 use crate::cuda::operands::Operands;
 use crate::cuda::{DeviceArray, DeviceSource};
 use crate::ops::Masked;
@@ -29,13 +31,24 @@ unsafe impl DeviceSource<bool> for Flags<'_> {
 impl Gpu {
     /// Copies the chunks of one column to the GPU. One array is `&[array]`.
     pub fn upload_arrow<T: Value>(&self, chunks: &[impl Array]) -> Result<DeviceColumn<T>> {
+        check_chunks(chunks)?;
         let pieces = chunks.iter().map(|chunk| values(chunk)).collect::<Result<Vec<_>>>()?;
-        let mut flags = NullBufferBuilder::new(0);
-        for chunk in chunks {
-            match chunk.nulls() {
-                Some(nulls) => flags.append_buffer(nulls),
-                None => flags.append_n_non_nulls(chunk.len()),
+        let parts = chunks.iter().zip(&pieces).map(|(chunk, values)| (chunk as &dyn Array, 0..values.len(), &**values));
+        self.upload_parts(parts)
+    }
+
+    /// Each part is an array, a range of it, and all its values.
+    fn upload_parts<'a, T: Value>(
+        &self,
+        parts: impl Iterator<Item = (&'a dyn Array, Range<usize>, &'a [T])>,
+    ) -> Result<DeviceColumn<T>> {
+        let (mut flags, mut pieces) = (NullBufferBuilder::new(0), Vec::new());
+        for (array, range, values) in parts {
+            match array.nulls() {
+                Some(nulls) => flags.append_buffer(&nulls.slice(range.start, range.len())),
+                None => flags.append_n_non_nulls(range.len()),
             }
+            pieces.push(&values[range]);
         }
         let validity = flags.finish().filter(|nulls| nulls.null_count() > 0).map(|nulls| self.upload(nulls.validity()));
         Ok(DeviceColumn { values: DeviceArray::concatenate(self, &pieces)?, validity: validity.transpose()? })
@@ -54,12 +67,24 @@ impl Gpu {
         &self,
         lists: &GenericListArray<impl OffsetSizeTrait + Integer>,
     ) -> Result<Vec<Option<M::Output>>> {
-        let column = self.upload_arrow::<M::Input>(std::slice::from_ref(lists.values()))?;
-        unless_null(lists, |offsets| match &column.validity {
-            Some(bytes) => {
-                self.reduce_segments::<Masked<M>>((&column.values, Flags(bytes, column.values.len())), offsets)
+        // Only the values of lists that are not null go up, side by side, so one launch takes them all.
+        let (mut ranges, mut offsets) = (Vec::<Range<usize>>::new(), vec![0]);
+        for (_, ends) in lists.value_offsets().windows(2).enumerate().filter(|&(list, _)| lists.is_valid(list)) {
+            let (start, end) = (ends[0].as_usize(), ends[1].as_usize());
+            offsets.push(offsets[offsets.len() - 1] + end - start);
+            match ranges.last_mut() {
+                Some(last) if last.end == start => last.end = end,
+                _ => ranges.push(start..end),
             }
-            None => self.reduce_segments::<M>(&column.values, offsets),
-        })
+        }
+        let (child, values) = (&**lists.values(), values::<M::Input>(lists.values())?);
+        let column = self.upload_parts(ranges.into_iter().map(|range| (child, range, &*values)))?;
+        let outputs = match &column.validity {
+            Some(bytes) => {
+                self.reduce_segments::<Masked<M>>((&column.values, Flags(bytes, column.values.len())), &offsets)
+            }
+            None => self.reduce_segments::<M>(&column.values, &offsets),
+        };
+        Ok(with_nulls(lists, outputs?.into_iter()))
     }
 }

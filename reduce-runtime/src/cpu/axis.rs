@@ -12,6 +12,7 @@ use super::row::{self, BLOCK, Span};
 use super::threads::both;
 use crate::ReduceOp;
 use crate::shape::{Geometry, locate};
+use crate::stack::{Values, with_room_for};
 
 /// What the lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,12 +81,16 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     geometry: &Geometry,
     outputs: &mut [MaybeUninit<M::Output>],
 ) {
+    // An empty array can be of any length along the axes that are reduced.
+    if outputs.is_empty() {
+        return;
+    }
     let schedule = match Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
         // A search that holds several elements gains more from skipping than from lanes.
         Schedule::Narrow if size_of::<M>() > 16 && row::sifts::<M>(geometry.len) => Schedule::Along,
         schedule => schedule,
     };
-    Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs);
+    with_room_for::<Values<M>, _>(|| Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs));
 }
 
 impl<R: Reader> Job<'_, R> {
@@ -106,7 +111,7 @@ impl<R: Reader> Job<'_, R> {
         let half = count / unit / 2 * unit;
         let (left, right) = outputs.split_at_mut(half);
         let work = count.saturating_mul(self.geometry.len.max(1));
-        both(work, || self.share::<M>(first, left), || self.share::<M>(first + half, right));
+        both::<Values<M>, _, _>(work, || self.share::<M>(first, left), || self.share::<M>(first + half, right));
     }
 
     fn each_row<M: ReduceOp<Input = R::Item>>(
@@ -138,7 +143,7 @@ impl<R: Reader> Job<'_, R> {
     }
 
     /// The fixed tree over the parts of `span`, each of which `fold` takes for all `count` outputs.
-    fn in_parts<T: Send>(
+    fn in_parts<M: ReduceOp, T: Send>(
         &self,
         count: usize,
         span: Span<'_>,
@@ -148,8 +153,8 @@ impl<R: Reader> Job<'_, R> {
         if span.len <= self.schedule.panel().1 {
             return fold(span);
         }
-        let ((left, right), half) = (span.halves(), |half| self.in_parts(count, half, fold, join));
-        let (mut left, right) = both(count.saturating_mul(span.len), || half(left), || half(right));
+        let ((left, right), half) = (span.halves(), |half| self.in_parts::<M, _>(count, half, fold, join));
+        let (mut left, right) = both::<Values<M>, _, _>(count.saturating_mul(span.len), || half(left), || half(right));
         join(&mut left, &right);
         left
     }
@@ -172,7 +177,7 @@ impl<R: Reader> Job<'_, R> {
             let state_of = |output| unsafe { row::fold(self.cpu, self.reader_of(output), part, &mut room) };
             (first..first + count).map(state_of).collect::<SmallVec<_>>()
         };
-        self.in_parts(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
+        self.in_parts::<M, _>(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
     }
 
     fn across<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Panel<M> {
@@ -183,7 +188,7 @@ impl<R: Reader> Job<'_, R> {
             // SAFETY: `share` gives 16 or more outputs along the inner kept dimension.
             unsafe { Panel::fold(self.cpu, self.reader_of(first).shifted(&element_step, part.start), &runs) }
         };
-        self.in_parts(count, span, &fold, &|panel, later| panel.join(self.cpu, later))
+        self.in_parts::<M, _>(count, span, &fold, &|panel, later| panel.join(self.cpu, later))
     }
 }
 

@@ -24,7 +24,8 @@ use self::lanes::has_lanes;
 use self::reader::Reader;
 use self::row::{Span, block_len};
 use crate::shape::{self, Axes, Extents, Geometry, MAX_INPUTS};
-use crate::{Integer, ReduceOp, Result};
+use crate::stack::{Values, with_room_for};
+use crate::{Error, Integer, ReduceOp, Result};
 
 /// The CPU at one SIMD level. The free functions of this crate use the best level.
 ///
@@ -103,13 +104,26 @@ impl Cpu {
     #[inline]
     #[track_caller]
     pub fn reduce<M: ReduceOp>(self, input: impl Source<M::Input>) -> M::Output {
-        self.fold::<M>(input, 0).finish()
+        let input = &input;
+        or_panic(with_room_for::<Values<M>, _>(
+            #[inline(always)]
+            || self.try_fold::<M>(input, 0).map(M::finish),
+        ))
     }
 
     /// See [`fold`].
     #[inline]
     #[track_caller]
     pub fn fold<M: ReduceOp>(self, input: impl Source<M::Input>, first_index: u64) -> M {
+        let input = &input;
+        or_panic(with_room_for::<Values<M>, _>(
+            #[inline(always)]
+            || self.try_fold(input, first_index),
+        ))
+    }
+
+    #[inline]
+    fn try_fold<M: ReduceOp>(self, input: &impl Source<M::Input>, first_index: u64) -> Result<M, Box<Error>> {
         const { crate::monoid::check_state_size(size_of::<M>()) };
         let mut len = None;
         if let (Some(reader), Some(len)) = (input.open_flat(&mut len), len)
@@ -117,22 +131,18 @@ impl Cpu {
             && inputs_of(&reader) <= MAX_INPUTS
         {
             // SAFETY: every input is a slice of this length, or a splat.
-            return unsafe { row::fold_block(self, reader, len, first_index, false) };
+            return Ok(unsafe { row::fold_block(self, reader, len, first_index, false) });
         }
         self.fold_any(input, first_index)
     }
 
     #[inline(never)]
-    #[track_caller]
-    fn fold_any<M: ReduceOp>(self, input: impl Source<M::Input>, first: u64) -> M {
-        let (reader, extents) = open::<M, _>(&input);
-        let geometry = match Geometry::whole(&extents) {
-            Ok(geometry) => geometry,
-            Err(error) => panic!("{error}"),
-        };
+    fn fold_any<M: ReduceOp>(self, input: &impl Source<M::Input>, first: u64) -> Result<M, Box<Error>> {
+        let (reader, extents) = open::<M, _>(input);
+        let geometry = Geometry::whole(&extents)?;
         let span = Span { dims: &geometry.reduced, start: 0, len: geometry.len, first };
         // SAFETY: the span is the whole geometry.
-        unsafe { row::fold(self, reader, span, &mut Default::default()) }
+        Ok(unsafe { row::fold(self, reader, span, &mut Default::default()) })
     }
 
     /// See [`reduce_axis`].
@@ -169,9 +179,7 @@ impl Cpu {
         let (reader, geometry) = open_segments::<M, _>(&input, offsets)?;
         // SAFETY: the offsets are checked, and `segments::reduce` writes every output.
         unsafe {
-            written(geometry.outputs, |outputs| {
-                segments::reduce::<M, _, _>(self, reader, &geometry, (0, offsets), outputs)
-            })
+            written(geometry.outputs, |outputs| segments::reduce::<M, _, _>(self, reader, &geometry, offsets, outputs))
         }
     }
 
@@ -185,8 +193,17 @@ impl Cpu {
         let (reader, geometry) = open_segments::<M, _>(&input, offsets)?;
         geometry.check_room(outputs.len())?;
         // SAFETY: the offsets are checked, and only whole values are written.
-        unsafe { segments::reduce::<M, _, _>(self, reader, &geometry, (0, offsets), as_room(outputs)) };
+        unsafe { segments::reduce::<M, _, _>(self, reader, &geometry, offsets, as_room(outputs)) };
         Ok(())
+    }
+}
+
+#[inline]
+#[track_caller]
+fn or_panic<T>(result: Result<T, Box<Error>>) -> T {
+    match result {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
     }
 }
 

@@ -6,7 +6,7 @@ use super::Cpu;
 use super::lanes::LANES;
 use super::transpose::{Square, transpose};
 use crate::Value;
-use crate::parameters::{Splat, for_input_tuples};
+use crate::parameters::for_input_tuples;
 use crate::shape::{Dim, UNIT, locate};
 
 /// A position in each input. Methods that take strides use the first [`Self::INPUTS`] of them.
@@ -157,7 +157,11 @@ impl<T: Value> Reader for Elements<T> {
     }
 }
 
-impl<T: Value> Reader for Splat<T> {
+/// One value at every position. It stays where it is, since it can be far larger than a reader should be.
+#[derive(Clone, Copy, Debug)]
+pub struct Repeated<T>(pub(crate) Elements<T>);
+
+impl<T: Value> Reader for Repeated<T> {
     type Item = T;
     type Copied = Self;
     type Block = ();
@@ -170,7 +174,8 @@ impl<T: Value> Reader for Splat<T> {
 
     #[inline(always)]
     unsafe fn read(self) -> T {
-        self.0
+        // SAFETY: the value lives as long as its source.
+        unsafe { self.0.read() }
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ use super::threads::both;
 use crate::ReduceOp;
 use crate::reducer::joined;
 use crate::shape::{Dim, UNIT};
+use crate::stack::Values;
 use crate::tree::{Tree, left_len};
 
 /// The usual [`block_len`]. A copy of so many elements stays in the second-level cache.
@@ -81,7 +82,7 @@ unsafe fn fold_halves<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader:
     // SAFETY: each half is part of the span.
     let fold_half = |half| unsafe { fold::<M, R>(cpu, reader, half, &mut R::Block::default()) };
     let (left, right) = span.halves();
-    let (left, right) = both(span.len, || fold_half(left), || fold_half(right));
+    let (left, right) = both::<Values<M>, _, _>(span.len, || fold_half(left), || fold_half(right));
     joined(left, right)
 }
 

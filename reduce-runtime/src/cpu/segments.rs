@@ -7,14 +7,31 @@ use super::row::{self, BLOCK, Span};
 use super::threads::both;
 use super::{Cpu, kernels};
 use crate::shape::Geometry;
+use crate::stack::{Values, with_room_for};
 use crate::{Integer, ReduceOp};
+
+/// Writes every output.
+///
+/// # Safety
+///
+/// As for [`reduce_from`].
+pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
+    cpu: Cpu,
+    reader: R,
+    geometry: &Geometry,
+    offsets: &[O],
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    // SAFETY: the caller vouches for it.
+    with_room_for::<Values<M>, _>(|| unsafe { reduce_from::<M, R, O>(cpu, reader, geometry, (0, offsets), outputs) });
+}
 
 /// Writes the outputs of the segments from number `first` on.
 ///
 /// # Safety
 ///
 /// The geometry is the reader's, the offsets are checked against it, and each segment has an output.
-pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
+unsafe fn reduce_from<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
     cpu: Cpu,
     reader: R,
     geometry: &Geometry,
@@ -30,8 +47,9 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
         let half = count / 2;
         let (left, right) = outputs.split_at_mut(half);
         // SAFETY: each half has its own offsets and outputs.
-        let reduce_part = |part, outputs| unsafe { reduce::<M, R, O>(cpu, reader, geometry, part, outputs) };
-        both(
+        let reduce_part =
+            |part, outputs: &mut _| unsafe { reduce_from::<M, R, O>(cpu, reader, geometry, part, outputs) };
+        both::<Values<M>, _, _>(
             work,
             || reduce_part((first, &offsets[..=half]), left),
             || reduce_part((first + half, &offsets[half..]), right),

@@ -2,7 +2,7 @@
 
 use ndarray::{ArrayView, Dimension};
 
-use super::reader::{Elements, Reader};
+use super::reader::{Elements, Reader, Repeated};
 use crate::Value;
 use crate::parameters::{PerOutput, Splat, for_input_tuples};
 use crate::shape::{Extent, Extents, for_outputs};
@@ -63,18 +63,18 @@ unsafe impl<T: Value, D: Dimension> Source<T> for ArrayView<'_, T, D> {
     }
 }
 
-// SAFETY: the reader holds its value, and reads no memory.
+// SAFETY: the reader reads only the value, which the source holds.
 unsafe impl<T: Value> Source<T> for Splat<T> {
-    type Reader = Self;
+    type Reader = Repeated<T>;
 
-    fn open(&self, extents: &mut Extents) -> Self {
+    fn open(&self, extents: &mut Extents) -> Repeated<T> {
         extents.push(Extent::splat());
-        *self
+        Repeated(Elements(&raw const self.0))
     }
 
     #[inline(always)]
-    fn open_flat(&self, _: &mut Option<usize>) -> Option<Self> {
-        Some(*self)
+    fn open_flat(&self, _: &mut Option<usize>) -> Option<Repeated<T>> {
+        Some(Repeated(Elements(&raw const self.0)))
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Cpu, Source};
 use crate::ops::Reproducible;
 use crate::reducer::joined;
 use crate::shape::{Extents, Geometry, locate};
+use crate::stack::{Values, with_room_for};
 use crate::tree::Tree;
 use crate::{ReduceOp, Result, TILE};
 
@@ -43,6 +44,11 @@ impl<M: ReduceOp> Streaming<M> {
     ///
     /// When the inputs in a tuple differ in shape.
     pub fn push(&mut self, chunk: impl Source<M::Input>) -> Result<()> {
+        let chunk = &chunk;
+        with_room_for::<Values<M>, _>(|| self.absorb(chunk))
+    }
+
+    fn absorb(&mut self, chunk: &impl Source<M::Input>) -> Result<()> {
         let mut extents = Extents::new();
         let reader = chunk.open(&mut extents);
         let Geometry { reduced, len, .. } = Geometry::whole(&extents)?;
@@ -79,15 +85,17 @@ impl<M: ReduceOp> Streaming<M> {
 
     /// The state of the elements so far. More may follow.
     pub fn state(&self) -> M {
-        let mut leaves = self.leaves.clone();
-        if !self.pending.is_empty() {
-            leaves.push(self.pending_leaf(), 1, joined);
-        }
-        leaves.root(joined).map_or_else(M::identity, |root| root.0)
+        with_room_for::<Values<M>, _>(|| {
+            let mut leaves = self.leaves.clone();
+            if !self.pending.is_empty() {
+                leaves.push(self.pending_leaf(), 1, joined);
+            }
+            leaves.root(joined).map_or_else(M::identity, |root| root.0)
+        })
     }
 
     /// The result for the elements so far. More may follow.
     pub fn finish(&self) -> M::Output {
-        self.state().finish()
+        with_room_for::<Values<M>, _>(|| self.state().finish())
     }
 }

@@ -1,13 +1,32 @@
 //! When work is worth a second thread.
 
+use crate::stack::with_room_for;
+
 /// Waking other threads costs about as much as summing this many elements.
 const WORTH_WAKING: usize = 1 << 18;
 
 /// Once threads are awake, they share work down to this many elements.
 const WORTH_SHARING: usize = 1 << 15;
 
-/// Runs two halves of `work` elements, on two threads where that pays.
-pub fn both<A: Send, B: Send>(work: usize, a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+/// Runs two halves of `work` elements, on two threads where that pays. Each holds values of the types in `Held`.
+pub fn both<Held, A: Send, B: Send>(
+    work: usize,
+    mut a: impl FnMut() -> A + Send,
+    mut b: impl FnMut() -> B + Send,
+) -> (A, B) {
     let is_worth_it = work > WORTH_WAKING || (work > WORTH_SHARING && rayon::current_thread_index().is_some());
-    if is_worth_it && rayon::current_num_threads() > 1 { rayon::join(a, b) } else { (a(), b()) }
+    if !is_worth_it || rayon::current_num_threads() == 1 {
+        return (a(), b());
+    }
+    // A thread runs other jobs on top of its own while it waits, so each job needs its own room.
+    let (mut first, mut second) = (None, None);
+    join(&mut || with_room_for::<Held, _>(|| first = Some(a())), &mut || {
+        with_room_for::<Held, _>(|| second = Some(b()))
+    });
+    first.zip(second).expect("both halves have run")
+}
+
+/// Not generic, so that rayon's machinery is compiled once.
+fn join(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
+    rayon::join(a, b);
 }

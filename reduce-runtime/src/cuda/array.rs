@@ -7,9 +7,10 @@ use std::sync::Arc;
 use ndarray::{ArrayD, ArrayView, ArrayViewD, Dimension, IxDyn};
 
 use super::driver::Context;
-use super::memory::{self, DEFAULT_STREAM, DeviceMemory, bytes_of};
+use super::memory::{self, DeviceMemory, bytes_of};
 use super::view::{DeviceView, DeviceViewMut, len_of};
 use crate::shape::room_for;
+use crate::stack::with_room_for;
 use crate::value::zeroed;
 use crate::{Result, Value};
 
@@ -44,11 +45,7 @@ const STAGED_BYTES: usize = 16 << 20;
 
 impl<T: Value> DeviceArray<T> {
     pub(super) fn zeros(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
-        // SAFETY: every context has the default stream.
-        let memory = unsafe { DeviceMemory::zeroed(context, bytes_of::<T>(len_of(shape)?)?, DEFAULT_STREAM)? };
-        let _entered = context.enter()?;
-        // SAFETY: as above. Work on a non-blocking stream must not overtake the zeros.
-        unsafe { super::driver::cuStreamSynchronize(DEFAULT_STREAM)? };
+        let memory = DeviceMemory::zeroed(context, bytes_of::<T>(len_of(shape)?)?)?;
         Ok(Self { memory, shape: IxDyn(shape), element: PhantomData })
     }
 
@@ -69,7 +66,7 @@ impl<T: Value> DeviceArray<T> {
         }
         let (mut rest, chunk) = (elements.iter().copied(), STAGED_BYTES.div_ceil(T::LAYOUT.size));
         for start in (0..elements.len()).step_by(chunk) {
-            array.memory.write(start, &rest.by_ref().take(chunk).collect::<Vec<_>>())?;
+            array.memory.write(start, &with_room_for::<T, Vec<_>>(|| rest.by_ref().take(chunk).collect()))?;
         }
         Ok(array)
     }
@@ -79,7 +76,14 @@ impl<T: Value> DeviceArray<T> {
     pub(crate) fn concatenate(gpu: &super::Gpu, pieces: &[&[T]]) -> Result<Self> {
         // SAFETY: the pieces fill the array, or it is dropped.
         let mut array = unsafe { Self::uninit(&gpu.context, &[pieces.iter().map(|piece| piece.len()).sum()])? };
-        pieces.iter().try_fold(0, |start, piece| array.memory.write(start, piece).map(|()| start + piece.len()))?;
+        // A copy to the GPU costs as much as gathering this many bytes.
+        let is_short = |piece: &&[T]| size_of_val(*piece) < 64 << 10;
+        let mut start = 0;
+        for group in pieces.chunk_by(|a, b| is_short(a) && is_short(b)) {
+            let whole = if let [only] = group { (*only).into() } else { std::borrow::Cow::from(group.concat()) };
+            array.memory.write(start, &whole)?;
+            start += whole.len();
+        }
         Ok(array)
     }
 
@@ -146,7 +150,7 @@ impl<T: Value> DeviceArray<T> {
 
 pub(super) fn host_room<T: Value>(len: usize) -> Result<Vec<T>> {
     let mut values = room_for(len)?;
-    values.resize(len, zeroed());
+    with_room_for::<T, _>(|| values.resize(len, zeroed()));
     Ok(values)
 }
 

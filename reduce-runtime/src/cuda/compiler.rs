@@ -6,7 +6,7 @@ use blake3::Hash;
 use rayon::prelude::*;
 
 use super::cache::Cache;
-use super::nvrtc::Nvrtc;
+use super::nvrtc::{self, MAJORS, Nvrtc};
 use super::profile::Profile;
 use super::source;
 use super::variant::{Inputs, RANKS, SHORT_LENS, Schedule, Variant};
@@ -36,7 +36,7 @@ impl Author {
 pub struct Compiler {
     architecture: u32,
     cache: Option<Cache>,
-    pub(super) driver_major: Option<u32>,
+    cuda: Option<u32>,
     compiled: AtomicUsize,
 }
 
@@ -48,7 +48,14 @@ impl Compiler {
 
     /// A compiler with another cache, or with none.
     pub fn with_cache(architecture: u32, cache: Option<Cache>) -> Self {
-        Self { architecture, cache, driver_major: None, compiled: AtomicUsize::new(0) }
+        Self { architecture, cache, cuda: None, compiled: AtomicUsize::new(0) }
+    }
+
+    /// The same compiler for drivers of this major version of CUDA, such as 12, and later ones. Without it, kernels
+    /// are for this machine's driver, or where there is none, for the newest NVRTC that is installed.
+    #[must_use]
+    pub fn for_cuda(self, major: u32) -> Self {
+        Self { cuda: Some(major), ..self }
     }
 
     /// The compute capability.
@@ -88,32 +95,42 @@ impl Compiler {
             |cause: String| Error::Cache(format!("cannot store kernels in {}: {cause}", cache.folder().display()));
         let is_missing = |source: &&String| self.cached(source, Author::Library).is_none();
         sources.par_iter().filter(is_missing).try_for_each(|source| {
-            let cubin = self.run_nvrtc(source, Author::Library)?;
-            cache.write(&self.key(source, Author::Library), &cubin).map_err(|error| failed(error.to_string()))
+            let (key, cubin) = self.run_nvrtc(source, Author::Library)?;
+            cache.write(&key, &cubin).map_err(|error| failed(error.to_string()))
         })?;
         sources.iter().find(is_missing).map_or(Ok(()), |_| Err(failed("they pass the cache's size limit".to_owned())))
     }
 
-    pub(super) fn key(&self, source: &str, author: Author) -> Hash {
-        blake3::hash(format!("sm_{} {:?}\n{source}", self.architecture, author.options()).as_bytes())
+    /// Each major version of NVRTC has its own entries, since a driver cannot run a later one's.
+    pub(super) fn key(&self, source: &str, author: Author, major: u32) -> Hash {
+        blake3::hash(format!("sm_{} cuda_{major} {:?}\n{source}", self.architecture, author.options()).as_bytes())
+    }
+
+    fn newest(&self) -> u32 {
+        self.cuda.or_else(nvrtc::driver_major).unwrap_or(MAJORS[0])
+    }
+
+    pub(super) fn nvrtc(&self) -> Result<&'static Nvrtc> {
+        Nvrtc::load(self.newest())
     }
 
     pub(super) fn cached(&self, source: &str, author: Author) -> Option<Vec<u8>> {
-        self.cache.as_ref()?.read(&self.key(source, author))
+        let (cache, mut majors) = (self.cache.as_ref()?, MAJORS.into_iter().filter(|&major| major <= self.newest()));
+        majors.find_map(|major| cache.read(&self.key(source, author, major)))
     }
 
     /// Compiles, and replaces any entry.
     pub(super) fn compile(&self, source: &str, author: Author) -> Result<Vec<u8>> {
-        let cubin = self.run_nvrtc(source, author)?;
+        let (key, cubin) = self.run_nvrtc(source, author)?;
         // A full or read-only disk only costs the next process some time.
-        let _ = self.cache.as_ref().map(|cache| cache.write(&self.key(source, author), &cubin));
+        let _ = self.cache.as_ref().map(|cache| cache.write(&key, &cubin));
         Ok(cubin)
     }
 
-    fn run_nvrtc(&self, source: &str, author: Author) -> Result<Vec<u8>> {
-        let nvrtc = Nvrtc::load(self.driver_major)?;
+    fn run_nvrtc(&self, source: &str, author: Author) -> Result<(Hash, Vec<u8>)> {
+        let nvrtc = self.nvrtc()?;
         self.compiled.fetch_add(1, Ordering::Relaxed);
-        nvrtc.cubin(source, author.options(), self.architecture)
+        Ok((self.key(source, author, nvrtc.major()), nvrtc.cubin(source, author.options(), self.architecture)?))
     }
 }
 
@@ -139,6 +156,6 @@ mod tests {
     #[test]
     fn the_key_covers_the_options() {
         let compiler = Compiler::with_cache(90, None);
-        assert_ne!(compiler.key("", Author::Library), compiler.key("", Author::User));
+        assert_ne!(compiler.key("", Author::Library, 13), compiler.key("", Author::User, 13));
     }
 }

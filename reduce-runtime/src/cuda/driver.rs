@@ -8,7 +8,10 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
 
-use cust::sys::{self, CUcontext, CUdevice_attribute, CUfunction, CUmodule, CUpointer_attribute, CUresult, CUstream};
+use cust::sys::{
+    self, CUcontext, CUdevice_attribute, CUfunction, CUmodule, CUpointer_attribute, CUresult, CUstream,
+    CUstreamCaptureMode,
+};
 
 use crate::{Error, Result};
 
@@ -49,11 +52,16 @@ calls! {
     cuMemFreeHost(pointer: *mut c_void);
     cuMemsetD8Async(address: u64, byte: u8, bytes: usize, stream: CUstream);
     cuMemcpyHtoDAsync_v2(to: u64, from: *const c_void, bytes: usize, stream: CUstream);
-    cuMemcpyDtoH_v2(to: *mut c_void, from: u64, bytes: usize);
+    cuMemcpyDtoHAsync_v2(to: *mut c_void, from: u64, bytes: usize, stream: CUstream);
     cuPointerGetAttribute(value: *mut c_void, attribute: CUpointer_attribute, address: u64);
     cuStreamCreate(stream: *mut CUstream, flags: u32);
     cuStreamDestroy_v2(stream: CUstream);
     cuStreamSynchronize(stream: CUstream);
+    cuStreamIsCapturing(stream: CUstream, status: *mut sys::CUstreamCaptureStatus);
+    cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
+    cuEventCreate(event: *mut sys::CUevent, flags: u32);
+    cuEventRecord(event: sys::CUevent, stream: CUstream);
+    cuEventDestroy_v2(event: sys::CUevent);
 }
 
 /// `CUlaunchAttribute`, for an integer.
@@ -114,8 +122,11 @@ fn error(call: &'static str, code: u32) -> Error {
         }
         35 | 803 | 804 => "the driver's library and kernel module do not fit; update the NVIDIA driver and restart",
         100 => "no GPU is visible; check `nvidia-smi` and CUDA_VISIBLE_DEVICES",
-        700..=719 => "a kernel in this process crashed, and CUDA needs a new process; run it under compute-sanitizer",
-        900..=910 => "a graph is being captured; make the same call once before the capture, on the same `Queue`",
+        701 => "the kernel needs more registers or memory than a block can have; make the state or the input smaller",
+        700 | 702 | 710 | 714..=719 => {
+            "a kernel in this process crashed, and CUDA needs a new process; run it under compute-sanitizer"
+        }
+        900..=910 => "a graph is being captured on this stream; end the capture before anything waits for the stream",
         _ => "look the code up under CUresult in the CUDA driver's documentation",
     };
     let mut name = null();
@@ -137,6 +148,8 @@ pub struct Context {
     raw: CUcontext,
     device: c_int,
     pub ordinal: usize,
+    /// A blocking stream, which runs in order with the default one, and an event to join the two.
+    spare: (CUstream, sys::CUevent),
 }
 
 // SAFETY: the driver lets any thread use a context.
@@ -157,10 +170,42 @@ impl Context {
             cuDeviceGet(&raw mut device, ordinal as c_int)?;
             cuDevicePrimaryCtxRetain(&raw mut raw, device)?;
         }
-        Ok(Self { raw, device, ordinal })
+        let mut context = Self { raw, device, ordinal, spare: (null_mut(), null_mut()) };
+        let _entered = context.enter()?;
+        const NO_TIMING: u32 = 2;
+        // SAFETY: the pointers are to live fields.
+        unsafe {
+            cuStreamCreate(&raw mut context.spare.0, 0)?;
+            cuEventCreate(&raw mut context.spare.1, NO_TIMING)?;
+        }
+        Ok(context)
     }
 
-    /// Makes the context current until the guard drops.
+    /// The stream for the next step of a call that waits. The context must be current.
+    ///
+    /// It is the default stream, which runs after every blocking one. While one of those is being captured, any
+    /// use of the default stream would ruin the capture, so the spare stream stands in.
+    #[inline]
+    pub fn stream(&self) -> CUstream {
+        let mut status = sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the pointer is to a live local. The driver reports such a capture as an error, and leaves it alone.
+        if unsafe { cuStreamIsCapturing(null_mut(), &raw mut status) }.is_ok() { null_mut() } else { self.spare.0 }
+    }
+
+    /// Waits for the work on [`Self::stream`], whichever that was. The context must be current.
+    pub fn wait(&self) -> Result<()> {
+        let stream = self.stream();
+        // SAFETY: the stream and the event live as long as `self`.
+        unsafe {
+            if !stream.is_null() {
+                cuEventRecord(self.spare.1, stream)?;
+            }
+            cuStreamSynchronize(stream)
+        }
+    }
+
+    /// Makes the context current until the guard drops. Meanwhile the thread may allocate and wait, which would
+    /// otherwise ruin a graph that any thread is capturing.
     #[inline]
     pub fn enter(&self) -> Result<Entered> {
         let mut current = null_mut();
@@ -171,7 +216,11 @@ impl Context {
                 cuCtxPushCurrent_v2(self.raw)?;
             }
         }
-        Ok(Entered { is_pushed: current != self.raw })
+        let mut entered =
+            Entered { is_pushed: current != self.raw, mode: CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED };
+        // SAFETY: the pointer is to a live field.
+        unsafe { cuThreadExchangeStreamCaptureMode(&raw mut entered.mode)? };
+        Ok(entered)
     }
 
     /// Frees something in a destructor, which has nobody to tell of a failure.
@@ -195,33 +244,42 @@ impl Context {
 
     /// Refuses memory that another context allocated.
     pub fn check_owns(&self, address: u64) -> Result<()> {
-        let mut owner: CUcontext = null_mut();
-        // SAFETY: this attribute is a context, and the driver accepts any address.
+        use CUpointer_attribute::{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+        let (mut owner, mut ordinal): (CUcontext, c_int) = (null_mut(), 0);
+        // SAFETY: the attributes have these types, and the driver accepts any address.
         unsafe {
-            cuPointerGetAttribute((&raw mut owner).cast(), CUpointer_attribute::CU_POINTER_ATTRIBUTE_CONTEXT, address)?
-        };
+            cuPointerGetAttribute((&raw mut owner).cast(), CU_POINTER_ATTRIBUTE_CONTEXT, address)?;
+            cuPointerGetAttribute((&raw mut ordinal).cast(), CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address)?;
+        }
+        // Memory from a stream's pool belongs to the device, and to no context.
+        let is_pooled_here = owner.is_null() && ordinal as usize == self.ordinal;
         let foreign =
             || Error::Input(format!("the buffer does not belong to the primary context of GPU {}", self.ordinal));
-        (owner == self.raw).then_some(()).ok_or_else(foreign)
+        (owner == self.raw || is_pooled_here).then_some(()).ok_or_else(foreign)
     }
 }
 
 impl Drop for Context {
     fn drop(&mut self) {
+        // SAFETY: `retain` made both, or the driver refuses a null one.
+        self.release(|| unsafe { cuEventDestroy_v2(self.spare.1).and_then(|()| cuStreamDestroy_v2(self.spare.0)) });
         // SAFETY: `retain` took this hold, and everything that uses the context keeps `self` alive.
         let _ = unsafe { cuDevicePrimaryCtxRelease_v2(self.device) };
     }
 }
 
-/// Gives the thread back the context that it had.
+/// Gives the thread back the context and the capture mode that it had.
 #[derive(Debug)]
 pub struct Entered {
     is_pushed: bool,
+    mode: CUstreamCaptureMode,
 }
 
 impl Drop for Entered {
     #[inline]
     fn drop(&mut self) {
+        // SAFETY: the pointer is to a live field.
+        let _ = unsafe { cuThreadExchangeStreamCaptureMode(&raw mut self.mode) };
         if self.is_pushed {
             // SAFETY: `enter` pushed a context on this thread, and the pointer is to a live temporary.
             let _ = unsafe { cuCtxPopCurrent_v2(&mut null_mut()) };
@@ -235,4 +293,37 @@ pub fn version() -> Result<(u32, u32)> {
     // SAFETY: the pointer is to a live local.
     unsafe { cuDriverGetVersion(&raw mut version)? };
     Ok((version as u32 / 1000, version as u32 % 1000 / 10))
+}
+
+/// A stream that runs in order with no other.
+#[derive(Debug)]
+pub struct Stream {
+    context: std::sync::Arc<Context>,
+    pub raw: CUstream,
+}
+
+// SAFETY: the driver lets any thread use a stream.
+unsafe impl Send for Stream {}
+
+impl Stream {
+    pub fn new(context: &std::sync::Arc<Context>) -> Result<Self> {
+        const NON_BLOCKING: u32 = 1;
+        let (_entered, mut raw) = (context.enter()?, null_mut());
+        // SAFETY: the pointer is to a live local.
+        unsafe { cuStreamCreate(&raw mut raw, NON_BLOCKING)? };
+        Ok(Self { context: context.clone(), raw })
+    }
+
+    /// The context must be current.
+    pub fn wait(&self) -> Result<()> {
+        // SAFETY: `new` made the stream.
+        unsafe { cuStreamSynchronize(self.raw) }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: `new` made the stream.
+        self.context.release(|| self.wait().and(unsafe { cuStreamDestroy_v2(self.raw) }));
+    }
 }

@@ -13,10 +13,11 @@ use super::driver::{self, Context};
 use super::host::Stage;
 use super::launch::{Call, PINNED_RESULT_BYTES, Workspace};
 use super::loader::Loader;
-use super::memory::{self, DEFAULT_STREAM, DeviceMemory, bytes_of};
+use super::memory::{self, DeviceMemory, bytes_of};
 use super::offsets::{OffsetsPlace, RawOffsets};
 use super::operands::{Operands, check_device};
 use super::{Cache, Compiler, DeviceArray, DeviceSource, DeviceViewMut, HostArray, Offsets};
+use crate::stack::with_room_for;
 use crate::value::zeroed;
 use crate::{Axes, Error, Integer, ReduceOp, Result, Value, shape};
 
@@ -79,8 +80,7 @@ impl Gpu {
     pub fn with_cache(ordinal: usize, cache: Option<Cache>) -> Result<Self> {
         let context = Arc::new(Context::retain(ordinal)?);
         let architecture = 10 * context.attribute(MAJOR)? + context.attribute(MINOR)?;
-        let mut compiler = Compiler::with_cache(architecture as u32, cache);
-        compiler.driver_major = Some(driver::version()?.0);
+        let compiler = Compiler::with_cache(architecture as u32, cache).for_cuda(driver::version()?.0);
         Ok(Self {
             multiprocessors: context.attribute(MULTIPROCESSORS)?,
             // Older drivers cannot capture such launches in a graph.
@@ -229,9 +229,11 @@ impl Gpu {
     }
 
     fn run_for_one<M: ReduceOp, T: Value>(&self, call: &Call) -> Result<T> {
-        let mut result = [zeroed()];
-        self.run::<M, T>(call, Destination::Host(&mut result))?;
-        Ok(result[0])
+        with_room_for::<T, _>(|| {
+            let mut result = [zeroed()];
+            self.run::<M, T>(call, Destination::Host(&mut result))?;
+            Ok(result[0])
+        })
     }
 
     fn run_to_host<M: ReduceOp>(&self, call: &Call) -> Result<Vec<M::Output>> {
@@ -256,8 +258,8 @@ impl Gpu {
         let (pinned, signals) = (workspace.pinned_results(), call.can_signal());
         // SAFETY: the context is current, each branch gives room for the results, and the inputs outlive the wait.
         let mut run_to = |results| unsafe {
-            workspace.launch::<M>(self, call, (results, signals), DEFAULT_STREAM)?;
-            workspace.wait(DEFAULT_STREAM, signals)
+            workspace.launch::<M>(self, call, (results, signals), || self.context.stream())?;
+            workspace.wait(signals, || self.context.wait())
         };
         let outcome = match destination {
             Destination::Device(view) => self.check_room(call, &view).and_then(|()| run_to(view.address)),

@@ -1,17 +1,16 @@
 //! Host data of any size on the GPU: threads fill one pinned chunk while the GPU takes another.
 
 use std::fmt;
-use std::ptr::null_mut;
 use std::sync::{Arc, PoisonError};
 
-use cust::sys::CUstream;
 use rayon::prelude::*;
 
-use super::driver::{self, Context};
+use super::driver::{self, Context, Stream};
 use super::launch::{Call, PINNED_RESULT_BYTES, Workspace};
 use super::memory::{DeviceMemory, PinnedMemory, encode_all};
 use super::{DeviceView, Gpu};
 use crate::reducer::joined;
+use crate::stack::{Values, with_room_for};
 use crate::tree::Tree;
 use crate::value::decode;
 use crate::{Error, ReduceOp, Result, TILE, Value};
@@ -71,7 +70,7 @@ impl<'a> HostReduction<'a> {
     ///
     /// With a panic of `join` or `finish`, which the CPU runs on the states of the chunks.
     pub fn reduce<M: ReduceOp>(self, data: &[M::Input]) -> Result<M::Output> {
-        self.fold::<M>(data, 0).map(M::finish)
+        with_room_for::<Values<M>, _>(|| self.fold_chunks::<M>(data, 0).map(M::finish))
     }
 
     /// The unfinished state of `data`, whose first element has the index `first_index`.
@@ -79,7 +78,11 @@ impl<'a> HostReduction<'a> {
     /// # Errors
     ///
     /// As [`Self::reduce`].
-    pub fn fold<M: ReduceOp>(mut self, data: &[M::Input], first_index: u64) -> Result<M> {
+    pub fn fold<M: ReduceOp>(self, data: &[M::Input], first_index: u64) -> Result<M> {
+        with_room_for::<Values<M>, _>(|| self.fold_chunks(data, first_index))
+    }
+
+    fn fold_chunks<M: ReduceOp>(mut self, data: &[M::Input], first_index: u64) -> Result<M> {
         let (size, budget) = (M::Input::LAYOUT.size, self.budget);
         let least = STAGES * TILE * size;
         if budget < least {
@@ -116,23 +119,17 @@ impl<'a> HostReduction<'a> {
 /// One chunk's way to the GPU, on a stream of its own. Its methods need the context to be current.
 #[derive(Debug)]
 pub(super) struct Stage {
-    stream: CUstream,
+    /// It comes first, and waits for its work before the memory drops.
+    stream: Stream,
     staged: PinnedMemory,
     elements: DeviceMemory,
     workspace: Workspace,
 }
 
-// SAFETY: the driver lets any thread use a stream.
-unsafe impl Send for Stage {}
-
 impl Stage {
     fn new(context: &Arc<Context>, bytes: usize) -> Result<Self> {
-        const NON_BLOCKING: u32 = 1;
         let (staged, elements) = (PinnedMemory::new(context, bytes)?, DeviceMemory::new(context, bytes)?);
-        let (workspace, mut stream) = (Workspace::new(context)?, null_mut());
-        // SAFETY: the pointer is to a live local.
-        unsafe { driver::cuStreamCreate(&raw mut stream, NON_BLOCKING)? };
-        Ok(Self { stream, staged, elements, workspace })
+        Ok(Self { stream: Stream::new(context)?, staged, elements, workspace: Workspace::new(context)? })
     }
 
     /// The stage must be new or taken.
@@ -147,23 +144,15 @@ impl Stage {
         let call = Call::whole(gpu, &elements)?.folding_from(first_index);
         // SAFETY: the stage owns all that the copy and the kernel use, and waits for them before it drops.
         unsafe {
-            driver::cuMemcpyHtoDAsync_v2(self.elements.address, self.staged.pointer.cast(), bytes, self.stream)?;
-            self.workspace.launch::<M>(gpu, &call, (self.workspace.pinned_results(), false), self.stream)
+            driver::cuMemcpyHtoDAsync_v2(self.elements.address, self.staged.pointer.cast(), bytes, self.stream.raw)?;
+            self.workspace.launch::<M>(gpu, &call, (self.workspace.pinned_results(), false), || self.stream.raw)
         }
     }
 
     /// Waits for the state of the chunk that `start` sent with the same `M`.
     fn take<M: ReduceOp>(&mut self) -> Result<M> {
-        // SAFETY: the launch is on this stream, and has written the state once the wait ends.
-        unsafe { self.workspace.wait(self.stream, false).map(|()| decode(self.workspace.pinned_bytes())) }
-    }
-}
-
-impl Drop for Stage {
-    fn drop(&mut self) {
-        // SAFETY: `new` made the stream.
-        self.elements.context.release(|| unsafe {
-            driver::cuStreamSynchronize(self.stream).and(driver::cuStreamDestroy_v2(self.stream))
-        });
+        self.workspace.wait(false, || self.stream.wait())?;
+        // SAFETY: the launch was on this stream, and has written the state.
+        Ok(decode(unsafe { self.workspace.pinned_bytes() }))
     }
 }

@@ -90,6 +90,23 @@ struct Arguments {
 
 const ARGUMENT_WORDS: usize = size_of::<Arguments>() / 8;
 
+/// CUDA 12.0 passes a kernel no more.
+const MAX_ARGUMENT_BYTES: usize = 4096;
+
+/// A plan with room for many axes leaves less for splats.
+fn check_arguments(operands: &Operands, rank: usize) -> Result<()> {
+    let inputs = operands.arguments.len();
+    // Each input may need a word of padding.
+    let bytes = 8 * (ARGUMENT_WORDS + rank * (1 + inputs) + operands.words.len() + inputs);
+    let too_large = || {
+        Error::Input(format!(
+            "these axes and splats take {bytes} bytes of arguments, and a kernel has {MAX_ARGUMENT_BYTES}; upload a splat \
+             and broadcast it, or copy the view so that it has at most six axes"
+        ))
+    };
+    (bytes <= MAX_ARGUMENT_BYTES).then_some(()).ok_or_else(too_large)
+}
+
 /// Results up to this size go straight to pinned host memory.
 pub const PINNED_RESULT_BYTES: usize = 32 << 10;
 
@@ -143,7 +160,7 @@ impl Workspace {
         gpu: &Gpu,
         call: &Call,
         (results, signals): (u64, bool),
-        stream: CUstream,
+        stream: impl Fn() -> CUstream,
     ) -> Result<()> {
         const { crate::monoid::check_state_size(size_of::<M>()) };
         let Call { operands, geometry, offsets, .. } = call;
@@ -161,9 +178,9 @@ impl Workspace {
         // All that can fail comes first, since the queue must not be left full.
         let mut launches = SmallVec::<[_; 2]>::new();
         for plan in [Some(first), second].into_iter().flatten() {
+            check_arguments(operands, plan.variant.rank)?;
             launches.push((gpu.loader.function::<M>(&operands.form, plan.variant)?, plan));
-            // SAFETY: the caller vouches for the stream.
-            unsafe { self.reserve(&plan, tuner.profile.under(plan.variant.schedule).state.size, stream)? };
+            self.reserve(&plan, tuner.profile.under(plan.variant.schedule).state.size)?;
         }
         self.status()[1].store(0, Ordering::Relaxed);
         for (function, plan) in &launches {
@@ -174,20 +191,18 @@ impl Workspace {
             let would_crowd = (2..function.fitting).contains(&plan.blocks.div_ceil(gpu.multiprocessors));
             let overlaps = gpu.overlaps_launches && !would_crowd;
             // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
-            unsafe { driver::launch(function.raw, (plan.blocks, plan.threads), &parameters, stream, overlaps)? };
+            unsafe { driver::launch(function.raw, (plan.blocks, plan.threads), &parameters, stream(), overlaps)? };
         }
         Ok(())
     }
 
-    unsafe fn reserve(&mut self, plan: &Plan, state_size: usize, stream: CUstream) -> Result<()> {
+    fn reserve(&mut self, plan: &Plan, state_size: usize) -> Result<()> {
         let subtrees = plan.blocks * plan.threads * plan.depth;
         let queue = if plan.capacity > 0 { 16 * (plan.capacity + 1) } else { 0 };
         let needs = [plan.partials * state_size, subtrees * state_size, 4 * plan.tickets, queue];
         for (held, bytes) in self.scratch.iter_mut().zip(needs) {
             if bytes > held.as_ref().map_or(0, |memory| memory.bytes) {
-                // SAFETY: the caller vouches for the stream.
-                let larger =
-                    unsafe { DeviceMemory::zeroed(&self.context, bytes.next_power_of_two().max(1 << 16), stream)? };
+                let larger = DeviceMemory::zeroed(&self.context, bytes.next_power_of_two().max(1 << 16))?;
                 self.outgrown.extend(held.replace(larger));
             }
         }
@@ -233,12 +248,8 @@ impl Workspace {
         words
     }
 
-    /// Waits for the launches, and returns any fault since the last wait as an error.
-    ///
-    /// # Safety
-    ///
-    /// The context is current, and the launches are on `stream`.
-    pub unsafe fn wait(&self, stream: CUstream, is_signalled: bool) -> Result<()> {
+    /// Waits for the launches, and returns any fault since the last wait as an error. `synchronize` waits for their stream.
+    pub fn wait(&self, is_signalled: bool, synchronize: impl FnOnce() -> Result<()>) -> Result<()> {
         let [fault, signal] = self.status();
         // The signal arrives before the driver would notice the kernel's end, but a crash sends none.
         let deadline = Instant::now() + Duration::from_micros(500);
@@ -246,8 +257,7 @@ impl Workspace {
             std::hint::spin_loop();
         }
         if signal.load(Ordering::Acquire) == 0 {
-            // SAFETY: the caller vouches for the stream.
-            unsafe { driver::cuStreamSynchronize(stream)? };
+            synchronize()?;
         }
         match fault.swap(0, Ordering::Acquire) {
             0 => Ok(()),

@@ -10,14 +10,13 @@ use cust::sys::{CUfunction, CUmodule};
 
 use super::compiler::{Author, Compiler};
 use super::driver::{self, Context};
-use super::nvrtc::Nvrtc;
 use super::profile::Profile;
 use super::source;
 use super::variant::{Form, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The codes with which a driver refuses a cubin.
-const REFUSALS: [u32; 4] = [200, 209, 218, 222];
+const REFUSALS: [u32; 5] = [200, 209, 218, 222, 300];
 
 #[derive(Debug)]
 pub struct Loader {
@@ -70,7 +69,7 @@ impl Loader {
         Ok(function)
     }
 
-    /// A cached kernel may come from an NVRTC that is too new for this driver, so a refusal compiles it again.
+    /// A cached kernel may come from another machine's NVRTC, so a refusal compiles it again.
     fn load(&self, source: &str) -> Result<CUmodule> {
         let load = |cubin: Vec<u8>| {
             let mut module = null_mut();
@@ -88,7 +87,7 @@ impl Loader {
         if !is_refused(&loaded) {
             return loaded;
         }
-        let ((major, minor), (driver_major, driver_minor)) = (Nvrtc::load(None)?.version(), driver::version()?);
+        let ((major, minor), (driver_major, driver_minor)) = (self.compiler.nvrtc()?.version(), driver::version()?);
         loaded.map_err(|error| {
             Error::Nvrtc(format!(
                 "the driver supports CUDA {driver_major}.{driver_minor}, and refused a kernel from NVRTC {major}.{minor}; \
@@ -135,7 +134,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let gpu = Gpu::with_cache(0, Some(Cache::new(folder.path()))).unwrap();
         let refused = Compiler::with_cache(foreign(&gpu), None).cubin(SOURCE).unwrap();
-        Cache::new(folder.path()).write(&gpu.compiler().key(SOURCE, Author::Library), &refused).unwrap();
+        let key = gpu.compiler().key(SOURCE, Author::Library, gpu.compiler().nvrtc().unwrap().major());
+        Cache::new(folder.path()).write(&key, &refused).unwrap();
         let _entered = gpu.context.enter().unwrap();
         assert!(gpu.loader.load(SOURCE).is_ok() && gpu.loader.load(SOURCE).is_ok());
         assert_eq!(gpu.compiler().compilations(), 1);

@@ -4,14 +4,10 @@ use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use cust::sys::CUstream;
-
-use super::driver::{self, Context};
+use super::driver::{self, Context, Stream};
+use crate::stack::with_room_for;
 use crate::value::{Store, Value, decode};
 use crate::{Error, Result};
-
-/// The stream of the calls that wait. It runs after the work on every blocking stream.
-pub const DEFAULT_STREAM: CUstream = null_mut();
 
 pub fn bytes_of<T: Value>(len: usize) -> Result<usize> {
     len.checked_mul(T::LAYOUT.size).ok_or_else(|| Error::Input(format!("{len} values do not fit in memory")))
@@ -32,24 +28,23 @@ impl DeviceMemory {
         Ok(Self { context: Arc::clone(context), address, bytes })
     }
 
-    /// # Safety
-    ///
-    /// The stream is live, and belongs to the context.
-    pub unsafe fn zeroed(context: &Arc<Context>, bytes: usize, stream: CUstream) -> Result<Self> {
-        let (_entered, memory) = (context.enter()?, Self::new(context, bytes)?);
+    /// The zeros are there when it returns, for work on any stream, and are no part of any capture.
+    pub fn zeroed(context: &Arc<Context>, bytes: usize) -> Result<Self> {
+        let (_entered, memory, stream) = (context.enter()?, Self::new(context, bytes)?, Stream::new(context)?);
         // SAFETY: the memory has this size.
-        unsafe { driver::cuMemsetD8Async(memory.address, 0, bytes, stream)? };
-        Ok(memory)
+        unsafe { driver::cuMemsetD8Async(memory.address, 0, bytes, stream.raw)? };
+        stream.wait().map(|()| memory)
     }
 
     /// Room for results. Kernels leave padding alone, so it is zeroed before anything can copy it.
     pub fn for_results<T: Value>(context: &Arc<Context>, len: usize) -> Result<Self> {
         let bytes = bytes_of::<T>(len)?;
-        if T::LAYOUT.is_plain {
-            return Self::new(context, bytes);
+        let (_entered, memory) = (context.enter()?, Self::new(context, bytes)?);
+        if !T::LAYOUT.is_plain {
+            // SAFETY: the memory has this size.
+            unsafe { driver::cuMemsetD8Async(memory.address, 0, bytes, context.stream())? };
         }
-        // SAFETY: every context has the default stream.
-        unsafe { Self::zeroed(context, bytes, DEFAULT_STREAM) }
+        Ok(memory)
     }
 
     /// Copies `values` to the place of value number `start`.
@@ -66,10 +61,8 @@ impl DeviceMemory {
         };
         let _entered = self.context.enter()?;
         // SAFETY: both sides have `bytes` bytes, and the source outlives the wait.
-        unsafe {
-            driver::cuMemcpyHtoDAsync_v2(self.address + offset as u64, from, bytes, DEFAULT_STREAM)?;
-            driver::cuStreamSynchronize(DEFAULT_STREAM)
-        }
+        unsafe { driver::cuMemcpyHtoDAsync_v2(self.address + offset as u64, from, bytes, self.context.stream())? };
+        self.context.wait()
     }
 }
 
@@ -87,10 +80,12 @@ pub fn encode_all<T: Value>(values: &[T], bytes: &mut [MaybeUninit<u8>]) {
         // SAFETY: a plain value has the same bytes in Rust and C, and the lengths are equal.
         return unsafe { bytes.as_mut_ptr().copy_from_nonoverlapping(values.as_ptr().cast(), bytes.len()) };
     }
-    for (value, place) in values.iter().zip(bytes.chunks_exact_mut(T::LAYOUT.size)) {
-        // SAFETY: the place has the value's size.
-        value.store(&mut unsafe { Store::new(place.as_mut_ptr().cast(), 1, 0) });
-    }
+    with_room_for::<T, _>(|| {
+        for (value, place) in values.iter().zip(bytes.chunks_exact_mut(T::LAYOUT.size)) {
+            // SAFETY: the place has the value's size.
+            value.store(&mut unsafe { Store::new(place.as_mut_ptr().cast(), 1, 0) });
+        }
+    });
 }
 
 /// Copies values from the device, after the work on the default stream.
@@ -100,19 +95,21 @@ pub fn encode_all<T: Value>(values: &[T], bytes: &mut [MaybeUninit<u8>]) {
 /// The context's memory at `address` holds as many values.
 pub unsafe fn read<T: Value>(context: &Context, address: u64, values: &mut [T]) -> Result<()> {
     let (_entered, bytes) = (context.enter()?, bytes_of::<T>(values.len())?);
-    if T::LAYOUT.is_plain {
-        // SAFETY: a plain value has the same bytes in Rust and C.
-        return unsafe { driver::cuMemcpyDtoH_v2(values.as_mut_ptr().cast(), address, bytes) };
+    // SAFETY: each call gives room for `bytes` bytes, any of which it can hold.
+    let copy = |to| unsafe { driver::cuMemcpyDtoHAsync_v2(to, address, bytes, context.stream()).and(context.wait()) };
+    // Whatever a kernel wrote, decoding gives a valid value.
+    if T::LAYOUT.is_plain && T::LAYOUT.takes_any_bits {
+        return copy(values.as_mut_ptr().cast());
     }
     let mut encoded = vec![0u8; bytes];
-    // SAFETY: the vector has this size.
-    unsafe { driver::cuMemcpyDtoH_v2(encoded.as_mut_ptr().cast(), address, bytes)? };
+    copy(encoded.as_mut_ptr().cast())?;
     decode_all(&encoded, values);
     Ok(())
 }
 
 pub fn decode_all<T: Value>(bytes: &[u8], values: &mut [T]) {
-    values.iter_mut().zip(bytes.chunks_exact(T::LAYOUT.size)).for_each(|(value, bytes)| *value = decode(bytes));
+    let pairs = values.iter_mut().zip(bytes.chunks_exact(T::LAYOUT.size));
+    with_room_for::<T, _>(|| pairs.for_each(|(value, bytes)| *value = decode(bytes)));
 }
 
 /// Host memory that kernels reach at the same address.

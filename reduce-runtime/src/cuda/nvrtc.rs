@@ -15,7 +15,7 @@ const COMPILATION: c_int = 6;
 const BUILTIN_OPERATION_FAILURE: c_int = 7;
 
 /// The major versions that work, newest first.
-const MAJORS: [u32; 2] = [13, 12];
+pub const MAJORS: [u32; 2] = [13, 12];
 
 macro_rules! functions {
     ($($field:ident = $symbol:literal($($parameter:ty),*);)*) => {
@@ -49,22 +49,28 @@ functions! {
 }
 
 impl Nvrtc {
-    /// Prefers the driver's major version, since a driver cannot run code from a later one.
-    pub fn load(driver_major: Option<u32>) -> Result<&'static Self> {
-        static LOADED: OnceLock<Nvrtc> = OnceLock::new();
-        if let Some(loaded) = LOADED.get() {
-            return Ok(loaded);
+    /// The newest that is installed, of those whose code a driver for CUDA `newest` can run.
+    pub fn load(newest: u32) -> Result<&'static Self> {
+        static LOADED: [OnceLock<Nvrtc>; MAJORS.len()] = [const { OnceLock::new() }; MAJORS.len()];
+        let mut cause = "no version is old enough".to_owned();
+        for (major, loaded) in MAJORS.into_iter().zip(&LOADED).filter(|&(major, _)| major <= newest) {
+            match loaded.get().map_or_else(|| Self::open(major).map(|opened| loaded.get_or_init(|| opened)), Ok) {
+                Ok(nvrtc) => return Ok(nvrtc),
+                Err(error) => {
+                    cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string)
+                }
+            }
         }
-        let mut majors = MAJORS;
-        majors.sort_by_key(|&major| driver_major.is_some_and(|driver| major > driver));
-        let opened = Self::open(majors[0]).or_else(|_| Self::open(majors[1])).map_err(|error| {
-            let cause = std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
-            Error::Nvrtc(format!(
-                "NVRTC 12 or 13 is needed to compile this kernel, and could not be loaded ({cause}); install it and \
-                 add its folder to LD_LIBRARY_PATH, or compile ahead of time with `Compiler::precompile`"
-            ))
-        })?;
-        Ok(LOADED.get_or_init(|| opened))
+        let needed =
+            if newest < MAJORS[0] { format!("12, for a driver of CUDA {newest},") } else { "12 or 13".to_owned() };
+        Err(Error::Nvrtc(format!(
+            "NVRTC {needed} is needed to compile this kernel, and could not be loaded ({cause}); install it and add its \
+             folder to LD_LIBRARY_PATH, or compile ahead of time with `Compiler::precompile`"
+        )))
+    }
+
+    pub fn major(&self) -> u32 {
+        self.version().0 as u32
     }
 
     pub fn version(&self) -> (c_int, c_int) {
@@ -112,4 +118,15 @@ impl Nvrtc {
         };
         Err(Error::Nvrtc(format!("NVRTC {major}.{minor} {problem} ({log})")))
     }
+}
+
+/// The major version of CUDA that this machine's driver supports, if there is one. Asking does not start it.
+pub fn driver_major() -> Option<u32> {
+    static MAJOR: OnceLock<Option<u32>> = OnceLock::new();
+    // SAFETY: the driver's initialisers have no preconditions, and this is the function's documented signature.
+    *MAJOR.get_or_init(|| unsafe {
+        let (driver, mut version) = (std::mem::ManuallyDrop::new(Library::new("libcuda.so.1").ok()?), 0);
+        let get = driver.get::<unsafe extern "C" fn(*mut c_int) -> c_int>("cuDriverGetVersion").ok()?;
+        (get(&raw mut version) == 0).then_some(version as u32 / 1000)
+    })
 }

@@ -7,6 +7,7 @@ use super::variant::{Form, Token};
 use super::{DeviceArray, DeviceView, Gpu};
 use crate::parameters::{PerOutput, Splat, for_input_tuples};
 use crate::shape::{self, Dim, Extent, Extents, Geometry, Role};
+use crate::stack::with_room_for;
 use crate::value::Store;
 use crate::{Error, Result, TILE, Value};
 
@@ -142,8 +143,10 @@ unsafe impl<T: Value> DeviceSource<T> for Splat<T> {
         }
         operands.push(Token::Splat, Extent::splat(), None);
         operands.words.resize(start + T::LAYOUT.size.div_ceil(8), 0);
-        // SAFETY: the words have just grown by the value's size.
-        self.0.store(&mut unsafe { Store::new(operands.words[start..].as_mut_ptr().cast(), 1, 0) });
+        with_room_for::<T, _>(|| {
+            // SAFETY: the words have just grown by the value's size.
+            self.0.store(&mut unsafe { Store::new(operands.words[start..].as_mut_ptr().cast(), 1, 0) })
+        });
         Ok(())
     }
 }

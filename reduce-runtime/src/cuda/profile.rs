@@ -111,6 +111,7 @@ impl Profile {
             (..=8, ..=4, Schedule::Blocks) => (256, 4),
             // These keep more in registers, and in shared memory.
             (..=32, ..=8, _) => (256, 3),
+            (..=40, ..=4, Schedule::Blocks) if self.is_commutative => (256, 3),
             (..=256, ..) => (256, 2),
             _ if self.is_staged() => (64, 4),
             _ => (128, 2),

@@ -8,8 +8,8 @@ use super::launch::{Call, Workspace};
 use super::{DeviceSource, DeviceView, DeviceViewMut, Gpu, driver};
 use crate::{Axes, Integer, ReduceOp, Result};
 
-/// Enqueues reductions on one stream. After a call has run once, the same call allocates nothing
-/// and can be captured in a CUDA graph. Dropping the queue waits for the stream.
+/// Enqueues reductions on one stream. They can be captured in a CUDA graph, and after a call has run
+/// once the same call allocates nothing. Dropping the queue waits for the stream.
 #[derive(Debug)]
 pub struct Queue<'a> {
     gpu: &'a Gpu,
@@ -84,14 +84,14 @@ impl Queue<'_> {
     pub fn synchronize(&mut self) -> Result<()> {
         let _entered = self.gpu.context.enter()?;
         // SAFETY: the context is current, and `Gpu::queue` vouches for the stream.
-        unsafe { self.workspace.wait(self.stream, false) }
+        self.workspace.wait(false, || unsafe { driver::cuStreamSynchronize(self.stream) })
     }
 
     fn enqueue<M: ReduceOp, T>(&mut self, call: &Call, results: &DeviceViewMut<'_, T>) -> Result<()> {
         self.gpu.check_room(call, results)?;
         let _entered = self.gpu.context.enter()?;
         // SAFETY: the context is current, the results have room, and `Gpu::queue` vouches for the rest.
-        unsafe { self.workspace.launch::<M>(self.gpu, call, (results.address, false), self.stream) }
+        unsafe { self.workspace.launch::<M>(self.gpu, call, (results.address, false), || self.stream) }
     }
 }
 

@@ -3,6 +3,7 @@
 use super::profile::Profile;
 use super::variant::{RANKS, Schedule, TINY_LEN, Token, Variant};
 use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
+use crate::stack::with_room;
 use crate::translation::{Callable, Translation};
 use crate::tree::MAX_RUN;
 use crate::{Error, ReduceOp, Result, TileIndices, Value};
@@ -51,6 +52,11 @@ pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
             "{name:?} cannot name a CUDA struct; use a capital, then ASCII letters, digits and `_`, and not `RT_`"
         )));
     }
+    // A description holds each const of its body by value.
+    with_room(256 << 20, || header::<M>(name))
+}
+
+fn header<M: ReduceOp>(name: &str) -> Result<String> {
     let mut out = Translation::default();
     let (state, input, output) = (M::c_type(&mut out), M::Input::c_type(&mut out), M::Output::c_type(&mut out));
     let identity = Identity::<M>::c_name(&mut out, "");

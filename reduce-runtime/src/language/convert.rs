@@ -64,7 +64,8 @@ fn widen(x: f16) -> f32 {
 #[derive(Debug)]
 pub struct Returning<T>(PhantomData<T>);
 
-impl<T: Value> Callable for Returning<T> {
+// SAFETY: the C function has the meaning of the twin that takes this slot.
+unsafe impl<T: Value> Callable for Returning<T> {
     fn c_name(out: &mut Translation, name: &str) -> String {
         let is_cast = ["from", "into", "to_f32", "to_f64", "from_f32", "from_f64"].contains(&name);
         format!("{}<{}>", Prelude::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out))

@@ -50,7 +50,8 @@ macro_rules! operators {
             }
         }
 
-        impl Callable for Using<$name> {
+        // SAFETY: the C function has the meaning of the twin that takes this slot.
+        unsafe impl Callable for Using<$name> {
             fn c_name(_: &mut Translation, name: &str) -> String {
                 format!("rt::{name}<rt::{}>", stringify!($name))
             }

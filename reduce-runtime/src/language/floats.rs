@@ -65,7 +65,8 @@ macro_rules! math_methods {
                 fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self;
             )*}
 
-            impl<T: Float> Callable for Math<T> {
+            // SAFETY: the C function has the meaning of the twin that takes this slot.
+            unsafe impl<T: Float> Callable for Math<T> {
                 fn c_name(out: &mut Translation, name: &str) -> String {
                     $(if name == stringify!($name) {
                         let slot = Slot::NEW;

@@ -23,7 +23,8 @@ use crate::translation::{Callable, Translation};
 #[derive(Debug)]
 pub struct Prelude;
 
-impl Callable for Prelude {
+// SAFETY: the C function has the meaning of the twin that takes this slot.
+unsafe impl Callable for Prelude {
     fn c_name(_: &mut Translation, name: &str) -> String {
         // Both are keywords in C++.
         format!("rt::{name}{}", if matches!(name, "or" | "xor") { "_" } else { "" })

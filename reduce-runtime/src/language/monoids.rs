@@ -13,7 +13,8 @@ macro_rules! methods {
         #[derive(Debug)]
         pub struct $marker<M>(PhantomData<M>);
 
-        impl<M: ReduceOp> Callable for $marker<M> {
+        // SAFETY: the C function has the meaning of the twin that takes this slot.
+        unsafe impl<M: ReduceOp> Callable for $marker<M> {
             fn c_name(out: &mut Translation, _: &str) -> String {
                 out.function::<Self>(|out| {
                     $hidden(Call::describing(out));
@@ -96,7 +97,8 @@ impl<M: ReduceOp> MonoidMethods for M {}
 #[derive(Debug)]
 pub struct Collective;
 
-impl Callable for Collective {
+// SAFETY: the C function has the meaning of the twin that takes this slot.
+unsafe impl Callable for Collective {
     fn c_name(_: &mut Translation, name: &str) -> String {
         let operator = match name {
             "sum" => "Add",
@@ -111,7 +113,8 @@ impl Callable for Collective {
 #[derive(Debug)]
 pub struct Whole<M>(PhantomData<M>);
 
-impl<M: ReduceOp> Callable for Whole<M> {
+// SAFETY: the C function has the meaning of the twin that takes this slot.
+unsafe impl<M: ReduceOp> Callable for Whole<M> {
     fn c_name(out: &mut Translation, _: &str) -> String {
         format!("rt::all_join<{}, {}>", M::c_type(out), Join::<M>::c_name(out, ""))
     }

@@ -19,7 +19,8 @@ pub struct Method<F, T: ?Sized, Step, Owners>(PhantomData<(F, Step, Owners)>, Ph
 /// The last parameter of a method's twin.
 pub type Twin<F, T, Step, Owners> = Slot<Method<F, T, Step, Owners>>;
 
-impl<F: Callable, T: ?Sized, Step: Receiver, Owners> Callable for Method<F, T, Step, Owners> {
+// SAFETY: the C function has the meaning of the twin that takes this slot.
+unsafe impl<F: Callable, T: ?Sized, Step: Receiver, Owners> Callable for Method<F, T, Step, Owners> {
     const MUTATES_RECEIVER: bool = Step::IS_MUTABLE;
 
     fn c_name(out: &mut Translation, name: &str) -> String {

@@ -10,6 +10,7 @@ use proptest::prelude::{BoxedStrategy, Strategy};
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestError, TestRng, TestRunner};
 
 use crate::reducer::joined;
+use crate::stack::{Values, with_room_for};
 use crate::{ReduceOp, TILE, Team, TileIndices};
 
 /// One law.
@@ -73,6 +74,18 @@ pub fn check<M: ReduceOp<Input: Debug>>() {
     }
 }
 
+/// Like [`check`], with elements that are drawn from `samples`.
+///
+/// # Panics
+///
+/// With the first [`Violation`], and when there are no samples.
+#[track_caller]
+pub fn check_on<M: ReduceOp<Input: Debug>>(samples: &[M::Input]) {
+    if let Err(violation) = Laws::<M>::new().samples(samples).check() {
+        panic!("{violation}");
+    }
+}
+
 /// The settings of a check. Inputs are seeded, so a check gives one answer on every run.
 #[derive(Debug)]
 #[must_use]
@@ -99,8 +112,20 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
         Self { inputs: inputs.boxed(), ..self }
     }
 
+    /// Draws elements from `samples`, such as a part of real data.
+    ///
+    /// # Panics
+    ///
+    /// When there are none.
+    pub fn samples(self, samples: &[M::Input]) -> Self {
+        assert!(!samples.is_empty(), "the laws need at least one sample to draw from");
+        self.inputs(proptest::sample::select(samples.to_vec()))
+    }
+
     /// Floats may differ by this share of the largest of themselves, the inputs and one. The default
-    /// is 1e-9 for `f64`, 1e-3 for `f32` and 0.1 for half floats. NaN agrees with NaN and the infinities.
+    /// is 1e-9 for `f64`, 1e-3 for `f32` and 0.1 for half floats. They may also differ by as much as a change
+    /// in the inputs' last digits moves them. Where both results hold a NaN, or one a NaN and the other an
+    /// infinity, floats that are not finite agree with any.
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance: Some(tolerance), ..self }
     }
@@ -119,7 +144,7 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
         use Law::*;
         let always = [LeftIdentity, RightIdentity, Associativity, Accumulate, FoldTile];
         let in_any_order = [Commutativity, JoinParallel, Ignores].into_iter().filter(|_| M::COMMUTATIVE);
-        always.into_iter().chain(in_any_order).try_for_each(|law| self.check_law(law))
+        with_room_for::<Values<M>, _>(|| always.into_iter().chain(in_any_order).try_for_each(|law| self.check_law(law)))
     }
 
     fn check_law(&self, law: Law) -> Result<(), Violation> {
@@ -137,11 +162,13 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
         let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
         let outcome = runner.run(&parts, |parts| {
             let scale = parts.iter().flatten().map(|&x| scalars::magnitude(x)).fold(1.0, f64::max);
-            let compare = |(a, b): (M, M)| scalars::difference(a.finish(), b.finish(), self.tolerance, scale);
-            sides::<M>(law, &parts)
-                .into_iter()
-                .find_map(compare)
-                .map_or(Ok(()), |found| Err(TestCaseError::fail(found)))
+            let compare = |(number, (a, b)): (usize, (M, M))| {
+                let differs =
+                    |nearby: &[_]| scalars::difference((a.finish(), b.finish()), nearby, self.tolerance, scale);
+                differs(&[]).and_then(|_| differs(&nearby::<M>(law, &parts, number)))
+            };
+            let found = sides::<M>(law, &parts).into_iter().enumerate().find_map(compare);
+            found.map_or(Ok(()), |found| Err(TestCaseError::fail(found)))
         });
         let counterexample = match outcome {
             Ok(()) => return Ok(()),
@@ -155,6 +182,21 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
 fn absorbed<M: ReduceOp>(mut state: M, elements: &[M::Input], index: impl Fn(usize) -> u64) -> M {
     elements.iter().enumerate().for_each(|(k, &x)| state.accumulate(x, index(k)));
     state
+}
+
+/// The first side's result in one pair of [`sides`], for inputs that differ from `parts` in their last digits.
+fn nearby<M: ReduceOp>(law: Law, parts: &[Vec<M::Input>], pair: usize) -> Vec<M::Output> {
+    let mut seed = 1u32;
+    let mut random = || {
+        seed = seed.wrapping_mul(747_796_405).wrapping_add(1);
+        (seed >> 24) as u8
+    };
+    let result = |_| {
+        let nudged = |part: &Vec<_>| part.iter().map(|&x| scalars::nudged(x, &mut random)).collect();
+        sides::<M>(law, &Vec::from_iter(parts.iter().map(nudged))).get(pair).map(|(first, _)| first.finish())
+    };
+    // Other inputs make other pairs for `Ignores`, whose sides are equal without rounding.
+    (0..if law == Law::Ignores { 0 } else { 4 }).filter_map(result).collect()
 }
 
 /// Pairs of states that the law makes equal.

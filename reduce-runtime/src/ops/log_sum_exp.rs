@@ -91,7 +91,10 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
     }
     fn finish(self) -> T::Real {
         let max = self.max.cast::<T::Real>();
-        if max.is_finite() { max + (self.rest * one::<T::Real>().recip()).ln_1p() } else { max }
+        let (rest, sum) = (self.rest * one::<T::Real>().recip(), self.sum());
+        // What rounding the sum has lost counts only near one, where the slope of the logarithm is about `2 - sum`.
+        let slope = if sum < 2.cast() { 2.cast::<T::Real>() - sum } else { T::Real::ZERO };
+        if max.is_finite() { max + (rest - (sum - T::Real::ONE)).mul_add(slope, sum.ln()) } else { max }
     }
     fn fold_tile(tile: [T; TILE], _indices: TileIndices) -> Self {
         // Without negative elements, the greatest outweighs the digits that the others lose to it.
@@ -109,7 +112,15 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
         }
         for k in (1..TILE).rev() {
             let (a, b) = (places[k / 2], places[k]);
-            (places[k / 2], places[k]) = (a.max_or_nan(b), if a < b { a } else { b });
+            // For `f32`, the first form is one instruction on a GPU.
+            let loser = if T::Real::__RANGE == 128 {
+                a.min_or_nan(b)
+            } else if a < b {
+                a
+            } else {
+                b
+            };
+            (places[k / 2], places[k]) = (a.max_or_nan(b), loser);
         }
         let mut rest = share::<T>(places[1], places[0]);
         for k in 2..TILE {
@@ -126,7 +137,6 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
     }
 }
 
-#[cfg(feature = "serde")]
 impl<T: Number> LogSumExp<T> {
     /// Version 1 of saved states held the greatest element and the whole sum.
     pub(crate) fn from_version_1((max, sum): (T::Real, T::Real)) -> Vec<u8> {

@@ -145,7 +145,6 @@ impl<T: Number, A: Float> ReduceOp for FloatSum<T, A> {
     }
 }
 
-#[cfg(feature = "serde")]
 #[monoid]
 impl<T: Number, A: Float> IntegerSum<T, A> {
     /// A float that holds an integer, which may be past the range of `T::Wide`.
@@ -156,7 +155,6 @@ impl<T: Number, A: Float> IntegerSum<T, A> {
     }
 }
 
-#[cfg(feature = "serde")]
 impl<T: Number, A: Float> Mean<T, A> {
     /// Version 1 of saved states held the count and the plain sum.
     pub(crate) fn from_version_1((count, sum): (u64, A)) -> Vec<u8> {

@@ -11,6 +11,7 @@ mod log_sum_exp;
 mod mean;
 mod moments;
 mod product;
+mod reflection;
 mod scaling;
 mod selection;
 mod tuples;

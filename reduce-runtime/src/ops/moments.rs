@@ -389,10 +389,8 @@ impl<T: Number, A: Float> ReduceOp for Covariance<T, A> {
 }
 
 /// A count, the mean's anchor and offset, and the squares, with no frame.
-#[cfg(feature = "serde")]
 type Version1<A> = (u64, A, A, A);
 
-#[cfg(feature = "serde")]
 #[monoid]
 impl<T: Number, W: Float> Moments<T, W> {
     fn from_version_1<A: Float>((_, anchor, offset, squares): Version1<A>) -> Self {
@@ -406,14 +404,12 @@ impl<T: Number, W: Float> Moments<T, W> {
     }
 }
 
-#[cfg(feature = "serde")]
 impl<T: Number, A: Float> Welford<T, A> {
     pub(crate) fn from_version_1(old: Version1<A>) -> Vec<u8> {
         crate::value::packed(Self { count: Tally::of(old.0), moments: Moments::from_version_1(old) })
     }
 }
 
-#[cfg(feature = "serde")]
 impl<T: Number, A: Float> Covariance<T, A> {
     pub(crate) fn from_version_1((old_x, old_y, products): (Version1<A>, Version1<A>, A)) -> Vec<u8> {
         let (x, y) = (Moments::from_version_1(old_x), Moments::from_version_1(old_y));

@@ -143,7 +143,6 @@ impl<T: Number, A: Number> ReduceOp for FloatProduct<T, A> {
     }
 }
 
-#[cfg(feature = "serde")]
 impl<T: Number, A: Number> Product<T, A> {
     /// Version 1 of saved states held the plain product.
     pub(crate) fn from_version_1(product: A) -> Vec<u8> {

@@ -3,7 +3,6 @@
 //! The built-in states implement `Serialize` and `Deserialize` this way. For your own, wrap the state
 //! in [`Saved`], or put `#[serde(with = "reduce_runtime::saved")]` on a field that holds it.
 
-mod built_ins;
 mod version_1;
 
 use serde::de::Error;

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::spelled;
 use crate::Value;
-use crate::value::{BuiltIn, Migration, Outline, Part};
+use crate::value::{BuiltIn, Conversion, Outline, Part};
 
 /// The type and the size of each scalar that version 1 wrote.
 fn scalars(parts: &[Part]) -> Vec<(&'static str, usize)> {
     let own = |part: &Part| match part {
         Part::Scalar(name, size) => vec![(*name, *size)],
-        Part::BuiltIn(BuiltIn { version_1: Some(migration), .. }, _) => scalars(&(migration.fields)().parts),
+        Part::BuiltIn(BuiltIn { version_1: Some(old), .. }, _) => scalars(&(old.fields)().parts),
         Part::BuiltIn(_, parts) => scalars(parts),
     };
     parts.iter().flat_map(own).collect()
@@ -37,9 +37,9 @@ impl Upgraded {
                     self.copied.push(self.bytes.len()..self.bytes.len() + size);
                     self.bytes.extend(old.split_off(..*size)?);
                 }
-                Part::BuiltIn(BuiltIn { version_1: Some(Migration { fields, upgrade }), .. }, _) => {
+                Part::BuiltIn(BuiltIn { version_1: Some(Conversion { fields, convert }), .. }, _) => {
                     let size: usize = scalars(&fields().parts).iter().map(|(_, size)| size).sum();
-                    self.bytes.extend(upgrade(old.split_off(..size)?));
+                    self.bytes.extend(convert(old.split_off(..size)?));
                 }
                 Part::BuiltIn(_, parts) => self.extend(parts, old)?,
             }

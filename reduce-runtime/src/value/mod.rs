@@ -6,9 +6,10 @@ mod outline;
 mod scalar;
 
 pub use cursor::{Load, Store};
+#[cfg(any(feature = "laws", feature = "serde"))]
+pub(crate) use outline::Part;
 pub use outline::{BuiltIn, NotBuiltIn, Outline};
-#[cfg(feature = "serde")]
-pub(crate) use outline::{Migration, Part, packed};
+pub(crate) use outline::{Conversion, packed};
 
 use crate::translation::Translation;
 
@@ -56,23 +57,26 @@ pub struct Layout {
     pub(crate) align: usize,
     /// Whether Rust uses the same bytes, with no padding, so that a copy converts it.
     pub(crate) is_plain: bool,
+    /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
+    pub(crate) takes_any_bits: bool,
     /// The size of the largest array inside.
     pub(crate) array_bytes: usize,
 }
 
 impl Layout {
     const fn scalar(size: usize) -> Self {
-        Self { size, align: size, is_plain: true, array_bytes: 0 }
+        Self { size, align: size, is_plain: true, takes_any_bits: true, array_bytes: 0 }
     }
 
     /// The layout of a struct, from each field's layout and its offset in Rust.
     pub const fn of_struct<T>(fields: &[(Layout, usize)]) -> Self {
-        let mut whole = Self { size: 0, align: 1, is_plain: true, array_bytes: 0 };
+        let mut whole = Self { size: 0, align: 1, is_plain: true, takes_any_bits: true, array_bytes: 0 };
         let mut position = 0;
         while position < fields.len() {
             let (field, rust_offset) = fields[position];
             let offset = whole.size.next_multiple_of(field.align);
             whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
+            whole.takes_any_bits &= field.takes_any_bits;
             whole.size = offset + field.size;
             whole.align = larger(whole.align, field.align);
             whole.array_bytes = larger(whole.array_bytes, field.array_bytes);
@@ -102,7 +106,6 @@ pub(crate) fn encode<T: Value>(value: T, bytes: &mut Vec<u8>) {
 }
 
 /// Reads what [`encode`] or a kernel wrote.
-#[cfg(any(feature = "cuda", feature = "laws", feature = "mpi", feature = "serde"))]
 pub(crate) fn decode<T: Value>(bytes: &[u8]) -> T {
     // SAFETY: the slice is cut to the value's size.
     T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr(), 1, 0) })

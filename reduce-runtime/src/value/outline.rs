@@ -1,5 +1,7 @@
 //! The scalars of a value, for code that handles any type field by field.
 
+#![cfg_attr(not(all(feature = "laws", feature = "serde")), allow(dead_code, reason = "each of them reads a part"))]
+
 use std::ops::Range;
 
 use super::Value;
@@ -14,29 +16,29 @@ pub struct Outline {
 }
 
 #[derive(Debug)]
-#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only saved states read it"))]
 pub(crate) enum Part {
     /// A type, and its size.
     Scalar(&'static str, usize),
     BuiltIn(BuiltIn, Vec<Part>),
 }
 
-/// What a saved state knows about a built-in monoid.
+/// What is known about a built-in monoid.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only saved states have any"))]
 pub struct BuiltIn {
     pub(crate) name: &'static str,
     /// The type of its elements, where that decides what its fields mean.
     pub(crate) element: Option<fn() -> Outline>,
-    pub(crate) version_1: Option<Migration>,
+    /// From the fields that it had in version 1 of saved states.
+    pub(crate) version_1: Option<Conversion>,
+    /// To its results, where equal states can have different fields.
+    pub(crate) results: Option<Conversion>,
 }
 
-/// Earlier fields, and how their packed bytes become today's.
+/// Another form of a built-in, and the function between the packed bytes of the two.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only saved states have any"))]
-pub(crate) struct Migration {
+pub(crate) struct Conversion {
     pub fields: fn() -> Outline,
-    pub upgrade: fn(&[u8]) -> Vec<u8>,
+    pub convert: fn(&[u8]) -> Vec<u8>,
 }
 
 /// A built-in has an inherent const of this name, which wins over the trait's.
@@ -74,7 +76,6 @@ impl Outline {
     }
 }
 
-#[cfg(any(feature = "laws", feature = "mpi", feature = "serde"))]
 impl Outline {
     pub(crate) fn of<T: Value>() -> Self {
         let mut outline = Self::default();
@@ -102,7 +103,6 @@ impl Outline {
 }
 
 /// The scalars of a value, with nothing between them.
-#[cfg(feature = "serde")]
 pub(crate) fn packed<T: Value>(value: T) -> Vec<u8> {
     Outline::of::<T>().pack(value)
 }

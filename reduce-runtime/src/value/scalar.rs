@@ -8,11 +8,15 @@ use super::{Layout, Load, Outline, Store, Value};
 use crate::translation::Translation;
 
 macro_rules! scalars {
-    ($($ty:ty as $c:expr, |$value:ident| $literal:expr, |$to:ident| $store:expr, |$from:ident| $load:expr;)*) => {$(
+    (@any_bits bool) => { false };
+    (@any_bits char) => { false };
+    (@any_bits Ordering) => { false };
+    (@any_bits $number:ident) => { true };
+    ($($ty:ident as $c:expr, |$value:ident| $literal:expr, |$to:ident| $store:expr, |$from:ident| $load:expr;)*) => {$(
         // SAFETY: one scalar of the type's own size is moved, and the C type has that size.
         #[allow(clippy::unnecessary_cast)]
         unsafe impl Value for $ty {
-            const LAYOUT: Layout = Layout::scalar(size_of::<$ty>());
+            const LAYOUT: Layout = Layout { takes_any_bits: scalars!(@any_bits $ty), ..Layout::scalar(size_of::<$ty>()) };
 
             fn c_type(_: &mut Translation) -> String {
                 $c.to_owned()
