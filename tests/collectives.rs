@@ -97,7 +97,8 @@ impl ReduceOp for Stuck {
         self.0 += later.0;
     }
     fn join_parallel(&mut self, reducer: &mut impl Reducer) {
-        while reducer.max(1 / self.0) < 2 {}
+        let lanes = &mut *reducer;
+        while lanes.max(1 / self.0) < 2 {}
     }
 }
 

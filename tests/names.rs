@@ -6,6 +6,8 @@
 mod bodies;
 mod common;
 
+use std::marker::PhantomData;
+
 use common::assert_reduces;
 use reduce_runtime::{ReduceOp, monoid};
 
@@ -120,7 +122,55 @@ fn bumped(&mut mut v: &mut u64) -> u64 {
     v
 }
 
+#[monoid]
+fn larger<T: reduce_runtime::Number + Ord>(a: T, b: T) -> T {
+    T::min(a.max(b), T::HIGHEST)
+}
+
+#[monoid]
+struct Tagged<T: reduce_runtime::Value>(u8, PhantomData<T>);
+
+#[monoid]
+impl<T: reduce_runtime::Value> Tagged<T> {
+    fn r#gen(self) -> Self {
+        let Self(tag, PhantomData) = self;
+        Self(tag + 1, PhantomData)
+    }
+}
+
+#[monoid]
+fn scattered<T: reduce_runtime::Number + std::ops::AddAssign>(terms: [T; 3]) -> [T; 2] {
+    let mut sums = [T::ZERO; 2];
+    for i in 0..3 {
+        sums[i.min(1)] += terms[i.max(0)];
+    }
+    sums
+}
+
+/// The checks neither trip a strict lint nor take a const for a name of their own.
+mod strict {
+    #![forbid(unused_results, unused_must_use, deprecated, irrefutable_let_patterns)]
+    #![allow(non_upper_case_globals)]
+    use reduce_runtime::{monoid, ops::Sum};
+
+    const function: u64 = 1;
+    const receivers: u64 = 2;
+
+    #[monoid]
+    struct Pair(u64, u64);
+
+    #[monoid]
+    pub fn total(sum: Sum<u32>) -> u64 {
+        let mut pair = Pair(function, receivers);
+        std::mem::replace(&mut pair.0, 7).min(pair.1) + sum.finish() + pair.0
+    }
+}
+
 cases! {
+    a_parameter_that_is_ord: |x: u8| -> u8 { larger(x, 3) } 1 => 3, 9 => 9;
+    a_raw_name_and_a_marker_in_a_pattern: |x: u8| -> u8 { Tagged::<f32>(x, PhantomData).r#gen().0 } 1 => 2;
+    an_index_that_both_sides_only_read: |x: u8| -> [u8; 2] { scattered([x, 2, 3]) } 1 => [1, 5];
+    strict_lints_and_lowercase_consts: |x: u64| -> u64 { strict::total(ReduceOp::identity()) + x } 1 => 9;
     a_pattern_past_the_range_of_singles: |x: f64| -> bool { matches!(x, 0.0..=1e100) } 1e99 => true, 1e101 => false;
     a_qualified_path_keeps_its_trait: |x: u32| -> [u32; 3] {
         let mut joined = Twice(x);

@@ -169,6 +169,14 @@ pub enum Check {
     Call(Box<CallCheck>),
     /// This `iter` or `iter_mut` is the array's.
     Iteration(Ident, TypeSlot),
+    /// This `contains` is the range's.
+    Contains(Ident, syn::RangeLimits),
+    /// A compound assignment's right side runs first, as it does if `operand` is a primitive. It matters only if
+    /// `method`, where there is one, changes its receiver.
+    RightFirst {
+        operand: TypeSlot,
+        method: Option<HoleId>,
+    },
 }
 
 /// The twin stands for the function that plain Rust calls, and no argument is coerced through `Deref`.
@@ -180,6 +188,8 @@ pub struct CallCheck {
     /// All of them where there is a result, and otherwise only the receiver.
     pub arguments: Vec<Argument>,
     pub result: Option<TypeSlot>,
+    /// As in [`Call`].
+    pub probe: Option<TypeSlot>,
 }
 
 pub struct Argument {
@@ -249,6 +259,8 @@ pub struct Call {
     pub hole: HoleId,
     pub callee: Callee,
     pub arguments: Vec<Expr>,
+    /// Records whether the receiver's type was known at the call.
+    pub probe: Option<TypeSlot>,
 }
 
 pub enum ExprKind {

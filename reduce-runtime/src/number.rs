@@ -13,7 +13,6 @@ use crate::language::floats::{FloatMethods, MathMethods, RealMethods};
 use crate::language::integers::IntegerMethods;
 use crate::language::numbers::{NumberMethods, OrderMethods};
 use crate::language::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
-use crate::language::resolution::{Among, Ordered};
 use crate::sealed::{AsScalar, Sealed};
 use crate::{ReduceOp, Value};
 
@@ -75,7 +74,7 @@ pub trait Bits: Scalar + Bitwise {
 
 /// An integer.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
-pub trait Integer: Number + Bits + Ord + Shift + IntegerMethods + Among<Ordered> {
+pub trait Integer: Number + Bits + Ord + Shift + IntegerMethods {
     /// The width in bits.
     const BITS: u32;
 }

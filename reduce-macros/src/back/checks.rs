@@ -2,7 +2,8 @@
 //! `language::resolution` in the runtime explain each.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::rust::{Writer, own};
@@ -31,10 +32,9 @@ impl Writer<'_> {
         let rivals = self.rivals();
         (!checks.is_empty()).then(|| {
             quote! {
-                #[allow(unused_variables, unused_must_use, irrefutable_let_patterns, deprecated, dead_code)]
                 let _ = || {
-                    use #runtime::checks::WithoutDeref as _;
-                    use #runtime::resolution::Fallback as _;
+                    use #runtime::checks::{WithoutDeref as _, WithoutMutation as _};
+                    use #runtime::resolution::{Decided as _, Fallback as _};
                     #(#each)*
                     #rivals
                 };
@@ -60,7 +60,7 @@ impl Writer<'_> {
                 let names = candidates.iter().map(|&id| &self.body.locals[id].name);
                 let slots = candidates.iter().map(|&id| self.type_slot(TypeSlot::Local(id, name.span())));
                 let (runtime, slot) = (self.runtime, self.type_slot(*slot));
-                quote!({ #(let #names = #slots;)* #runtime::checks::equal(#slot, #name); })
+                quote!({ #(#[allow(unused_variables)] let #names = #slots;)* #runtime::checks::equal(#slot, #name); })
             }
             Check::Field { base, access, member, slot } => {
                 let (span, base, slot) = (member.span(), self.type_slot(*base), self.type_slot(*slot));
@@ -79,7 +79,7 @@ impl Writer<'_> {
             }
             Check::Constructor(path, slot) => {
                 let slot = self.type_slot(*slot);
-                quote_spanned!(path.span()=> if let #path(..) = #slot.value() {})
+                quote_spanned!(path.span()=> if let ::core::option::Option::Some(#path(..)) = ::core::option::Option::Some(#slot.value()) {})
             }
             Check::Annotation { written, given, taken } => {
                 let (slot, uncoerced) = (self.type_slot(*taken), call(written.span(), "uncoerced", &[given, taken]));
@@ -96,7 +96,14 @@ impl Writer<'_> {
                 standard_macro(path, &quote!(let _ = || #name!(#arguments);), self.runtime)
             }
             Check::Call(call) => self.call_check(call),
-            Check::Iteration(..) => quote!(),
+            Check::RightFirst { operand, method: None } => {
+                call(self.type_slot(*operand).span(), "primitive", &[operand])
+            }
+            Check::RightFirst { operand, method: Some(method) } => {
+                let (method, operand) = (self.slot(*method), self.type_slot(*operand));
+                quote_spanned!(operand.span()=> #method.primitive_if_mutating(#operand);)
+            }
+            Check::Iteration(..) | Check::Contains(..) => quote!(),
         }
     }
 
@@ -131,10 +138,10 @@ impl Writer<'_> {
         };
         let arguments: Vec<_> = call.arguments.iter().map(|argument| self.stand_in(argument, span)).collect();
         let is_same = |written: TokenStream, real: TokenStream| {
-            let function = own("function", span);
+            let function = own("__function", span);
             quote_spanned!(span=> {
                 let #function = #written;
-                #result.is(#function(#(#arguments),*));
+                let _ = #result.is(#function(#(#arguments),*));
                 #private::resolution::same_function(#real, #function);
             })
         };
@@ -152,13 +159,8 @@ impl Writer<'_> {
                 let excuse = if name == "clone" { quote!(clone) } else { quote!(finish) };
                 // No scalar has an inherent `cast`, and another trait's is ambiguous with the import.
                 let lint = (name != "cast").then(|| quote!(#[deny(unused_imports, reason = #reason)]));
-                let excuse = lint.as_ref().map(|_| quote!(#site.stand_in().#excuse();));
-                // Where the user has not imported the trait, a `finish` that takes a reference gets the call.
-                let is_finish = name == "finish" && matches!(callee, Callee::Method(..));
-                let later = [quote!(&), quote!(&mut)].into_iter().filter(|_| is_finish);
-                let calls = later.map(|borrow| quote_spanned!(span=> (#borrow #site.suspect()).#name()));
-                let calls = std::iter::once(quote_spanned!(span=> #result.is(#plain))).chain(calls);
-                Some(calls.map(|call| quote_spanned!(span=> { #lint use #provider as _; #call; #excuse })).collect())
+                let excuse = lint.as_ref().map(|_| quote!(let _ = #site.stand_in().#excuse();));
+                Some(quote_spanned!(span=> { #lint use #provider as _; let _ = #result.is(#plain); #excuse }))
             }
             _ => None,
         };
@@ -183,7 +185,7 @@ impl Writer<'_> {
         (!taken.is_empty()).then(|| {
             quote_spanned!(span=> {
                 #(let #taken = #private::Slot::NEW;)*
-                #result.is(#again);
+                let _ = #result.is(#again);
                 #(#private::checks::uncoerced(#given, #taken);)*
             })
         })
@@ -192,34 +194,24 @@ impl Writer<'_> {
     /// Gives every type a method of each name that the body calls. On a receiver that rustc tries before the
     /// real method's, a call then is ambiguous or has another result if a rival exists.
     fn rivals(&self) -> Option<TokenStream> {
-        let runtime = self.runtime;
-        let sites: Vec<_> = (self.body.checks.iter())
-            .filter_map(|check| match check {
-                Check::Call(call) => Some((call.callee.name(), self.site(call)?, call.provider.is_some())),
-                Check::Iteration(name, array) => {
-                    let array = self.type_slot(*array);
-                    Some((name, quote!(#runtime::resolution::of_slice(#array)), false))
-                }
-                _ => None,
-            })
-            .collect();
-        // `Into` would be a rival on every receiver, and a call with a provider has a check of its own.
-        let (untested, sites): (Vec<_>, Vec<_>) =
-            sites.into_iter().partition(|(name, _, is_provided)| *is_provided || *name == "into");
+        let sites: Vec<_> = self.body.checks.iter().flat_map(|check| self.contested(check)).collect();
+        // `Into` would be a rival on every receiver.
+        let (untested, sites): (Vec<_>, Vec<_>) = sites.into_iter().partition(|(name, _)| *name == "into");
         let mut names: Vec<_> =
-            sites.iter().map(|(name, ..)| format_ident!("{}", name, span = Span::call_site())).collect();
+            sites.iter().map(|(name, _)| Ident::new_raw(&name.unraw().to_string(), Span::call_site())).collect();
         names.sort();
         names.dedup();
-        let tests = sites.iter().map(|(name, site, _)| {
-            let (span, receivers) = (name.span(), own("receivers", name.span()));
+        let tests = sites.iter().map(|(name, three)| {
+            let (span, receivers) = (name.span(), own("__receivers", name.span()));
             let calls = (0..3).map(|position| {
                 let position = syn::Index { index: position, span };
                 quote_spanned!(span=> #receivers.#position.#name())
             });
-            quote_spanned!(span=> let #receivers = #site.earlier(__Unused); let _: [__Alone; 3] = [#(#calls),*];)
+            quote_spanned!(span=> let #receivers = #three; let _: [__Alone; 3] = [#(#calls),*];)
         });
-        let untested = untested.iter().map(|(_, site, _)| site);
-        let tests = (!names.is_empty()).then(|| {
+        let untested = untested.iter().map(|(_, receivers)| receivers);
+        let runtime = self.runtime;
+        (!names.is_empty() || untested.len() > 0).then(|| {
             quote!({
                 use #runtime::resolution::NoOtherMethodOfThisName as __Alone;
                 struct __Unused;
@@ -227,10 +219,39 @@ impl Writer<'_> {
                 #[doc(hidden)]
                 trait TheMethodThatTheMonoidWouldCall: ::core::marker::Sized { #(fn #names(self) -> __Alone { __Alone })* }
                 impl<T> TheMethodThatTheMonoidWouldCall for T {}
+                #(let _ = #untested;)*
                 #(#tests)*
             })
-        });
-        Some(quote!(#(#untested;)* #tests))
+        })
+    }
+
+    /// The name that a check is about, with each three receivers on which it must have no rival.
+    fn contested<'c>(&self, check: &'c Check) -> Vec<(&'c Ident, TokenStream)> {
+        let runtime = self.runtime;
+        match check {
+            Check::Call(call) => {
+                let (name, Some(mut site)) = (call.callee.name(), self.site(call)) else { return vec![] };
+                let span = name.span();
+                let can_be_unimported =
+                    call.provider.is_some() && name != "clone" && matches!(call.callee, Callee::Method(..));
+                let later = can_be_unimported.then(|| quote_spanned!(span=> #site.later(__Unused)));
+                if let Some(probe) = call.probe.map(|probe| self.type_slot(probe)) {
+                    site = quote!(#runtime::resolution::Probed(#site, #probe).or_float(0.0));
+                    // On an integer `Ord` has these, and plain Rust refuses a rival itself.
+                    if !["min", "max", "clamp", "cmp"].iter().any(|ordered| name == ordered) {
+                        site = quote!(#runtime::resolution::Probed(#site, #probe).or_integer(0));
+                    }
+                }
+                let earlier = quote_spanned!(span=> #site.owned().earlier(__Unused));
+                std::iter::once(earlier).chain(later).map(|receivers| (name, receivers)).collect()
+            }
+            Check::Iteration(name, array) => {
+                let array = self.type_slot(*array);
+                vec![(name, quote!(#runtime::resolution::of_slice(#array).earlier(__Unused)))]
+            }
+            Check::Contains(name, dots) => vec![(name, quote!((0 #dots 1, 0.0 #dots 1.0, 'a' #dots 'b')))],
+            _ => vec![],
+        }
     }
 }
 

@@ -222,8 +222,11 @@ impl Writer<'_> {
                 self.through(*id, quote_spanned!(span=> #value as #ty))
             }
             ExprKind::Build(id, aggregate) => self.through(*id, self.aggregate(aggregate, span)),
-            ExprKind::Call(Call { hole, callee, arguments }) => {
-                let call = self.twin_call(*hole, callee, &self.all(arguments), span);
+            ExprKind::Call(Call { hole, callee, arguments, probe }) => {
+                let mut written = self.all(arguments);
+                let probe = probe.and_then(|probe| self.probe(probe, &arguments[0], &mut written[0]));
+                let call = self.twin_call(*hole, callee, &written, span);
+                let call = probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call })));
                 let slot = expr.ty.map(|slot| self.type_slot(slot));
                 slot.map_or_else(|| call.clone(), |slot| quote_spanned!(span=> #slot.is(#call)))
             }
@@ -231,6 +234,30 @@ impl Writer<'_> {
             _ => {
                 let control = self.control(expr);
                 quote_spanned!(span=> (#control))
+            }
+        }
+    }
+
+    /// Puts a `LiteralProbe` where plain Rust looks for a method: inside a value, or else as a statement to go
+    /// before the call, since a place has to stay one.
+    fn probe(&self, slot: TypeSlot, receiver: &Expr, written: &mut TokenStream) -> Option<TokenStream> {
+        let (runtime, slot) = (self.runtime, self.type_slot(slot));
+        let probe = |reference| {
+            quote!(if false {
+                use #runtime::resolution::LiteralProbe as _;
+                let _ = #slot.is(#runtime::checks::peek(#reference).to_ne_bytes());
+            })
+        };
+        match receiver.kind {
+            _ if receiver.access(&self.body.locals).is_reference() => Some(probe(quote!(&*#written))),
+            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
+                Some(probe(quote!(&#written)))
+            }
+            _ => {
+                let value = own("__receiver", Span::call_site());
+                let probe = probe(quote!(&#value));
+                *written = quote!(({ let #value = #written; #probe #value }));
+                None
             }
         }
     }

@@ -8,7 +8,7 @@ use super::function::Checker;
 use super::impls::is_monoid_method;
 use super::{bare, is_capitalised, last_name, types};
 use crate::tree::{
-    Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TraitMethod, TypeSlot,
+    Access, Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TraitMethod, TypeSlot,
 };
 
 const RECURSION: &str = "recursion is not supported in a monoid; write a loop";
@@ -59,10 +59,14 @@ impl Checker<'_> {
         let name = callee.name().clone();
         let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
         let hole = self.hole(name.span(), kind(name.clone()));
-        if self.is_generated(&callee) {
-            return ExprKind::Call(Call { hole, callee, arguments }).at(span);
-        }
         let is_method = matches!(callee, Callee::Method(..));
+        self.mutations.extend(is_method.then_some(Some(hole)));
+        if arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable) {
+            self.mutations.push(None);
+        }
+        if self.is_generated(&callee) {
+            return ExprKind::Call(Call { hole, callee, arguments, probe: None }).at(span);
+        }
         let provider = match &callee {
             Callee::Method(..) | Callee::Associated(..) => self.provider(&name),
             _ => None,
@@ -73,13 +77,17 @@ impl Checker<'_> {
             || arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument).is_reference());
         let typed = if is_repeated { arguments.len() } else { usize::from(is_method) };
         let result = is_repeated.then(|| self.type_slot(span));
-        let types = arguments[..typed]
+        let types: Vec<_> = arguments[..typed]
             .iter_mut()
             .map(|argument| Argument { access: self.access(argument), ty: self.type_of(argument) })
             .collect();
-        let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result };
+        // Every number has the last two through a trait, so they never wait for its type.
+        let is_probed =
+            is_method && types[0].ty.is_some() && provider.is_none() && name != "into" && name != "partial_cmp";
+        let probe = is_probed.then(|| self.type_slot(span));
+        let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result, probe };
         self.checks.push(Check::Call(Box::new(check)));
-        Expr { span, ty: result, kind: ExprKind::Call(Call { hole, callee, arguments }) }
+        Expr { span, ty: result, kind: ExprKind::Call(Call { hole, callee, arguments, probe }) }
     }
 
     /// Whether the derived form wrote the call, with a path that nothing can hide.

@@ -37,7 +37,11 @@ impl Checker<'_> {
 
     /// Checks an operand of an operator, which Rust accepts by reference too.
     fn dereferenced(&mut self, source: &syn::Expr) -> Expr {
-        let mut expr = self.operand(source);
+        let expr = self.operand(source);
+        self.behind_references(expr)
+    }
+
+    fn behind_references(&self, mut expr: Expr) -> Expr {
         while self.access(&expr).is_reference() {
             let span = expr.span;
             expr = ExprKind::Deref(Box::new(expr)).at(span);
@@ -97,12 +101,16 @@ impl Checker<'_> {
                 return Expr { span, ty, kind: ExprKind::Index(Box::new(array), self.boxed(&index.index)) };
             }
             syn::Expr::Reference(borrow) => match borrow.mutability {
-                Some(_) => ExprKind::Borrow { mutable: true, place: self.boxed(&borrow.expr) },
+                Some(_) => {
+                    self.mutations.push(None);
+                    ExprKind::Borrow { mutable: true, place: self.boxed(&borrow.expr) }
+                }
                 None => ExprKind::Borrow { mutable: false, place: Box::new(self.place(&borrow.expr)) },
             },
             syn::Expr::Unary(unary) => self.unary(unary),
             syn::Expr::Binary(binary) => self.binary(binary),
             syn::Expr::Assign(assign) => {
+                self.mutations.push(None);
                 ExprKind::Assign { operator: None, value: self.boxed(&assign.right), place: self.boxed(&assign.left) }
             }
             // The target type decides the type of a literal under a cast, so they stay together.
@@ -166,7 +174,11 @@ impl Checker<'_> {
     }
 
     fn binary(&mut self, binary: &syn::ExprBinary) -> ExprKind {
-        let (left, right) = (self.dereferenced(&binary.left), self.dereferenced(&binary.right));
+        let (first_mention, first_mutation) = (self.mentions.len(), self.mutations.len());
+        let mut left = self.dereferenced(&binary.left);
+        let left_mentions = self.mentions.len() - first_mention;
+        let right = self.operand(&binary.right);
+        let (is_by_reference, right) = (self.access(&right).is_reference(), self.behind_references(right));
         let (name, assigns) = match binary.op {
             BinOp::And(_) | BinOp::Or(_) => {
                 let all = matches!(binary.op, BinOp::And(_));
@@ -198,10 +210,28 @@ impl Checker<'_> {
             _ => return self.refuse(binary.op, "this operator is not supported in a monoid"),
         };
         if assigns {
+            // The first local on the left is the place's own. The others are in its indices.
+            let (on_left, on_right) = self.mentions[first_mention..].split_at(left_mentions);
+            if on_left.iter().skip(1).any(|local| on_right.contains(local)) {
+                self.confirm_right_first(&mut left, is_by_reference, first_mutation, binary.op.span());
+            }
+            self.mutations.push(None);
             ExprKind::Assign { operator: Some(name), place: Box::new(left), value: Box::new(right) }
         } else {
             ExprKind::Operator(name, vec![left, right])
         }
+    }
+
+    /// For a compound assignment whose sides share a local.
+    fn confirm_right_first(&mut self, place: &mut Expr, is_by_reference: bool, first_mutation: usize, span: Span) {
+        let methods = self.mutations[first_mutation..].to_vec();
+        let Some(ty) = self.type_of(place).filter(|_| !methods.is_empty()) else { return };
+        let operand = if is_by_reference {
+            self.derived(span, |slot| Check::Named(quote::quote!(&()), slot))
+        } else {
+            self.derived(span, |slot| Check::Equal(ty, slot))
+        };
+        self.checks.extend(methods.into_iter().map(|method| Check::RightFirst { operand, method }));
     }
 
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> ExprKind {

@@ -1,12 +1,13 @@
 //! One function: its signature, its scopes and its statements.
 
 use proc_macro2::{Ident, Span};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
 use super::attributes::Unknown;
+use super::sugar::holds_opaque_macro;
 use super::types;
 use crate::report::Report;
 use crate::tree::{
@@ -47,6 +48,8 @@ pub fn check(source: Source, runtime: &Runtime, report: &mut Report) -> Function
         items: Vec::new(),
         targets: Vec::new(),
         labels: 0,
+        mentions: Vec::new(),
+        mutations: Vec::new(),
     };
     let (parameters, output) = checker.signature(&source.signature);
     let block = checker.block(&source.block);
@@ -78,6 +81,10 @@ pub struct Checker<'a> {
     /// What `break` and `continue` can reach, innermost last.
     pub targets: Vec<Target>,
     pub labels: usize,
+    /// Each use of a local so far.
+    pub mentions: Vec<LocalId>,
+    /// Each expression so far that may change a place. For a method, only its callee can tell.
+    pub mutations: Vec<Option<HoleId>>,
 }
 
 pub struct Target {
@@ -106,6 +113,7 @@ impl Checker<'_> {
     pub fn lookup(&mut self, name: &Ident) -> Option<LocalUse> {
         let mut candidates = self.namesakes(&self.scope, name);
         let id = *candidates.last()?;
+        self.mentions.push(id);
         // The reducer has no slot, so where it is not the guess it is no candidate, and rustc finds no such name.
         let is_reducer = self.locals[id].is_reducer;
         let is_shadowed = candidates.len() > 1;
@@ -234,6 +242,9 @@ impl Checker<'_> {
             }
             _ => self.irrefutable_pattern(pattern, access),
         };
+        if value.as_ref().is_some_and(|value| self.is_reducer(value)) {
+            checked.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = true);
+        }
         match (&value, &checked.shape) {
             (None, Shape::Bind(id, _)) => {
                 self.locals[*id].deferred = Some(self.hole(pattern.span(), HoleKind::Inferred))
@@ -276,7 +287,8 @@ impl Checker<'_> {
                 self.1 |= name.unraw() == self.0.ident.unraw();
             }
             fn visit_macro(&mut self, call: &syn::Macro) {
-                self.1 |= call.tokens.to_string().contains(&self.0.ident.unraw().to_string());
+                let tokens = call.to_token_stream();
+                self.1 |= tokens.to_string().contains(&self.0.ident.unraw().to_string()) || holds_opaque_macro(tokens);
             }
         }
         let mut search = Search(constant, false);

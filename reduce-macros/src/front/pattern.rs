@@ -44,6 +44,10 @@ impl Checker<'_> {
                 let name = &name.ident;
                 as_written(Shape::Equals(self.bound(&syn::parse_quote!(#name), context)))
             }
+            // As a binding, its later uses would have no type. The braces have rustc confirm that it is a struct.
+            syn::Pat::Ident(syn::PatIdent { ident, subpat: None, .. }) if ident == "PhantomData" => {
+                Pattern { tokens: quote!(#ident {}), shape: Shape::Any }
+            }
             syn::Pat::Ident(binding) => self.binding(binding, context),
             syn::Pat::Path(path) => as_written(Shape::Equals(self.bound(&path.clone().into(), context))),
             syn::Pat::Lit(literal) => as_written(Shape::Equals(self.bound(&literal.clone().into(), context))),

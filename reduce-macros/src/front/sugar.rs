@@ -1,6 +1,6 @@
 //! Syntax that is rewritten as simpler syntax before it is checked, and the supported macros.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
@@ -34,7 +34,13 @@ impl Checker<'_> {
                 let (pattern, value) = (destructure(&assign.left, &mut assignments), &assign.right);
                 Some(parse_quote_spanned!(assign.eq_token.span=> { let #pattern = #value; #(#assignments)* }))
             }
-            syn::Expr::MethodCall(call) => desugar_method(call),
+            syn::Expr::MethodCall(call) => {
+                let plain = desugar_method(call)?;
+                if let syn::Expr::Range(range) = bare(&call.receiver) {
+                    self.checks.push(Check::Contains(call.method.clone(), range.limits));
+                }
+                Some(plain)
+            }
             _ => None,
         }
     }
@@ -62,6 +68,21 @@ impl Checker<'_> {
         Parenthesise.visit_expr_mut(&mut plain);
         self.expr(&plain)
     }
+}
+
+/// Whether the tokens call a macro that could expand to any name.
+pub fn holds_opaque_macro(tokens: TokenStream) -> bool {
+    const KNOWN: [&str; 9] =
+        ["panic", "unreachable", "todo", "unimplemented", "cfg", "matches", "assert", "assert_eq", "assert_ne"];
+    let is_known = |name: &Ident| KNOWN.contains(&name.to_string().trim_start_matches("debug_"));
+    let tokens: Vec<_> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|position| match &tokens[position..] {
+        [TokenTree::Ident(name), TokenTree::Punct(bang), TokenTree::Group(_), ..] => {
+            bang.as_char() == '!' && !is_known(name)
+        }
+        [TokenTree::Group(group), ..] => holds_opaque_macro(group.stream()),
+        _ => false,
+    })
 }
 
 fn temporary(number: usize) -> Ident {

@@ -49,6 +49,14 @@ impl Checker<'_> {
         })
     }
 
+    pub fn is_reducer(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Local(local) => self.locals[local.id].is_reducer,
+            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } => self.is_reducer(inner),
+            _ => false,
+        }
+    }
+
     pub fn access(&self, expr: &Expr) -> Access {
         expr.access(&self.locals)
     }

@@ -4,6 +4,7 @@
 
 use std::ops::Deref;
 
+use super::resolution::{ByMutable, Twin};
 use crate::Value;
 use crate::translation::{Fill, Slot};
 
@@ -37,6 +38,37 @@ pub trait Array {
 
 impl<T, const N: usize> Array for [T; N] {
     type Element = T;
+}
+
+#[diagnostic::on_unimplemented(
+    message = "one side of this assignment changes what the other reads, and Rust's order depends on their types",
+    note = "compute the index or the value first, in a `let`"
+)]
+pub trait Primitive {}
+
+macro_rules! primitives {
+    ($($ty:ty),*) => {$(impl Primitive for $ty {})*};
+}
+
+primitives!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f32, f64, bool);
+
+/// Only between primitives does a compound assignment run its right side first.
+pub fn primitive<T: Primitive>(_: Slot<T>) {}
+
+impl<F, T, Owners> Twin<F, T, ByMutable, Owners> {
+    /// The same, where the change would be a method's, and that method takes `&mut self`.
+    pub fn primitive_if_mutating<P: Primitive>(self, _: Slot<P>) {}
+}
+
+pub trait WithoutMutation: Sized {
+    fn primitive_if_mutating<P>(self, _: Slot<P>) {}
+}
+
+impl<T> WithoutMutation for Slot<T> {}
+
+/// The type of a place, which is not moved.
+pub fn peek<T>(_: &T) -> T {
+    any()
 }
 
 pub fn any<T>() -> T {

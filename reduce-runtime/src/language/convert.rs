@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 
 use super::Prelude;
-use super::resolution::{ByPath, ByValue, Everyone, Twin};
+use super::resolution::{ByPath, ByValue, Everyone, Implementors, Twin};
 use crate::translation::{Callable, Slot, Translation};
 use crate::{Number, Scalar, Value};
 
@@ -77,7 +77,7 @@ pub type Conversion<T, Owner, Step = ByValue> = Twin<Returning<T>, Owner, Step, 
 
 pub trait CastMethods: Convert {
     #[inline(always)]
-    fn cast_marked_with_monoid<T: Number>(self, _: Conversion<T, Self>) -> T {
+    fn cast_marked_with_monoid<T: Number>(self, _: Twin<Returning<T>, Self, ByValue, Implementors>) -> T {
         self.convert()
     }
 }

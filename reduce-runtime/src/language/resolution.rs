@@ -54,7 +54,9 @@ markers! {
     Floats,
     /// `f32` and `f64`.
     Reals,
-    /// The signed integers.
+    /// The primitive integers.
+    Integers,
+    /// The signed ones.
     SignedIntegers,
     /// The method is the language's own, or a slice's, so every step comes before it.
     Nobody,
@@ -85,8 +87,9 @@ macro_rules! owners {
 }
 
 owners! {
-    Concrete Ordered: [u8, u16, u32, u64, u128, usize, bool, char, Ordering]
-    Concrete Ordered SignedIntegers: [i8, i16, i32, i64, i128, isize]
+    Concrete Ordered: [bool, char, Ordering]
+    Concrete Ordered Integers: [u8, u16, u32, u64, u128, usize]
+    Concrete Ordered Integers SignedIntegers: [i8, i16, i32, i64, i128, isize]
     Concrete Ordered Floats: [f16, bf16]
     Concrete Ordered Floats Reals: [f32, f64]
 }
@@ -145,16 +148,31 @@ impl<T: Among<Owners>, Step: After<Form>, Owners, Form> Site<T, Step, Owners, Fo
     }
 }
 
+impl<T: Ord, Step, Form> Site<T, Step, Ordered, Form> {
+    /// A type parameter that is `Ord` has the method too.
+    pub fn owned(self) -> Site<T, Step, Everyone, Form> {
+        Site(PhantomData)
+    }
+}
+
+impl<T, Form> Site<T, ByValue, Implementors, Form> {
+    /// The receivers that get the call where the user has not imported the trait.
+    pub fn later<'a, Unused>(self, _: Unused) -> (Unused, &'a T, &'a mut T) {
+        unreachable!("checks never run")
+    }
+}
+
+impl<T, Form> Site<T, ByShared, Implementors, Form> {
+    pub fn later<'a, Unused>(self, _: Unused) -> (Unused, Unused, &'a mut T) {
+        unreachable!("checks never run")
+    }
+}
+
 impl<T: Declared, Step, Form> Site<T, Step, Implementors, Form> {
     /// A receiver whose methods are its own. The call then has to use the trait's import itself,
     /// and rustc reports the import as unused if an inherent method took the call.
     pub fn stand_in(self) -> Inherent {
         Inherent
-    }
-
-    /// The receiver itself, for the tests that only a user's type can fail.
-    pub fn suspect(self) -> T {
-        unreachable!("checks never run")
     }
 }
 
@@ -168,12 +186,58 @@ pub trait Fallback<T>: Sized {
         unreachable!("checks never run")
     }
 
-    fn suspect(self) -> crate::ops::Count<()> {
-        self.stand_in()
+    fn owned(self) -> Self {
+        self
+    }
+
+    fn later<Unused>(self, _: Unused) -> (Unused, Unused, Unused) {
+        unreachable!("checks never run")
     }
 }
 
 impl<T, Step, Owners, Form> Fallback<T> for Site<T, Step, Owners, Form> {}
+
+/// While a number's type is only known as `{float}` or `{integer}`, rustc finds none of its inherent methods, and so
+/// any trait's method wins. This method of every number has the same fate, which the type of its result records.
+pub trait LiteralProbe: Sized {
+    fn to_ne_bytes(self) -> Undecided {
+        Undecided
+    }
+}
+
+impl<T> LiteralProbe for T {}
+
+#[derive(Debug)]
+pub struct Undecided;
+
+/// A call, with what [`LiteralProbe`] found for its receiver.
+#[derive(Debug)]
+pub struct Probed<S, Finding>(pub S, pub Slot<Finding>);
+
+impl<T: Among<Reals>, Step, Owners, Form> Probed<Site<T, Step, Owners, Form>, Undecided> {
+    /// Moves the call to a literal, whose type is as open as the receiver's was.
+    pub fn or_float<L>(self, _: L) -> Site<L, Step, Nobody, Form> {
+        Site(PhantomData)
+    }
+}
+
+impl<T: Among<Integers>, Step, Owners, Form> Probed<Site<T, Step, Owners, Form>, Undecided> {
+    pub fn or_integer<L>(self, _: L) -> Site<L, Step, Nobody, Form> {
+        Site(PhantomData)
+    }
+}
+
+pub trait Decided<S>: Sized {
+    fn or_float<L>(self, _: L) -> S {
+        unreachable!("checks never run")
+    }
+
+    fn or_integer<L>(self, _: L) -> S {
+        unreachable!("checks never run")
+    }
+}
+
+impl<S, Finding> Decided<S> for Probed<S, Finding> {}
 
 #[derive(Debug)]
 pub struct Inherent;

@@ -340,7 +340,9 @@ impl<T: Number, A: Float> Covariance<T, A> {
     /// Pearson's correlation, or NaN if an input is constant.
     pub fn correlation(&self) -> A {
         let (x, y) = (self.x().framed_variance(0).0.sqrt(), self.y().framed_variance(0).0.sqrt());
-        (self.framed_covariance(0).0 / x / y).cast::<A>().clamp(-A::ONE, A::ONE)
+        // A version 1 state can hold a variance that has overflowed, and dividing by it would give zero.
+        let covariance = if x.is_finite() && y.is_finite() { self.framed_covariance(0).0 } else { Float::NAN };
+        (covariance / x / y).cast::<A>().clamp(-A::ONE, A::ONE)
     }
 
     /// The covariance in the frames of the two variances, and the units of those frames.

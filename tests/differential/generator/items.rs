@@ -145,6 +145,25 @@ pub const REFUSED: &[&str] = &[
      #[monoid] fn f_NEW«T: reduce_runtime::Number + Other_NEW»(a: T, b: T) -> T { <a.max(b),T::max(a COMMA b)> } USE",
     "#[monoid] struct Pair_NEW(u8); #[monoid] impl Pair_NEW { fn get(&self) -> u8 { self.0 } }
      trait Other_NEW: Sized { fn get(self) -> u8 { 9 } } impl Other_NEW for Pair_NEW {} USE PLACE += Pair_NEW(1).get() as TYPE;",
+    "trait Other_NEW: Sized { fn sqrt(<self,&self>) -> f64 { 9.0 } } impl Other_NEW for f64 {} impl Other_NEW for f32 {}
+     USE { let all = [4.0; 2]; PLACE += <all[1],(all[0] + 5.0),(&all[0])>.sqrt() as TYPE; }",
+    "trait Other_NEW: Sized { fn max(self, _: Self) -> Self { self } } impl Other_NEW for f64 {}
+     USE { let mut best = 0.0; best = best.max({f64}); PLACE = best as TYPE; }",
+    "trait Other_NEW: Sized { fn abs_diff(self, _: u8) -> u8 { 9 } } impl Other_NEW for u8 {}
+     USE for turn in 0..2 { PLACE += turn.abs_diff({u8}) as TYPE; }",
+    "mod m_NEW { trait Other { fn cast(&self) -> f64 { 9.0 } } impl Other for u8 {}
+        #[reduce_runtime::monoid] fn f(a: u8) -> f64 { <a,(&a)>.cast() } } USE",
+    "SUM impl Sum_NEW { fn ignores(&mut self, _: TYPE, _: u64) -> bool { true } }
+     mod unimported { #[reduce_runtime::monoid] pub(super) fn f(mut s: super::Sum_NEW) -> bool { s.ignores(s.0, 0) } } USE",
+    "trait Other_NEW: Sized { fn clone(self) -> u8 { 9 } } impl Other_NEW for u8 {}
+     #[monoid] fn f_NEW(a: &mut u8) -> u8 { a.clone() } USE",
+    "trait Other_NEW: Sized { fn contains(self, _: &u8) -> bool { true } } impl Other_NEW for std::ops::Range«u8» {}
+     USE if (1..{u8}).contains(&{u8}) { PLACE = {_}; }",
+    // Between types other than primitives, a compound assignment runs its left side first
+    "#[monoid] struct Cursor_NEW(usize); #[monoid] impl Cursor_NEW { fn next(&mut self) -> usize { self.0 += 1; self.0 } }
+     #[monoid] fn f_NEW«T: reduce_runtime::Number + std::ops::AddAssign»(mut t: [T; 4], s: [T; 4], mut c: Cursor_NEW) -> T {
+         <t[c.next()] += s[c.0],t[c.0] += s[Cursor_NEW::next(&mut c)]>; t[0] } USE",
+    "USE { let (mut t, s, mut i) = ([0u8; 2], [1u8; 2], 0); t[i] += &s[{ i += 1; i }]; }",
     // `Deref`, `Index` and `PartialEq`
     "WRAPPER USE { let (a, b) = (outer_NEW({_}, 1), outer_NEW({_}, 2)); if *a == *b { PLACE = {_}; } }",
     "WRAPPER USE { let o = outer_NEW({_}, 1); PLACE = <o.x,o.all[0],o.get(),(&o).x>; }",
@@ -166,6 +185,8 @@ pub const REFUSED: &[&str] = &[
     "mod mem { pub fn swap«T»(_: &mut T, _: &mut T) {} } USE { let mut other = {_}; mem::swap(&mut PLACE, &mut other); }",
     "#[monoid] struct Pair_NEW(u8, u8); type Swapped_NEW = Pair_NEW; fn Swapped_NEW(a: u8, b: u8) -> Pair_NEW { Pair_NEW(b, a) }
      USE PLACE += Swapped_NEW(1, 2).0 as TYPE;",
+    "const K_NEW: u8 = 2; macro_rules! k_NEW { () => { K_NEW } }
+     #[monoid] fn f_NEW() -> u8 { let a = { const K_NEW: u8 = 50; K_NEW }; a + const { k_NEW!() } } USE",
     "fn Some(_: u8) -> Option«u8» { None } USE PLACE += Some(1).unwrap_or(2) as TYPE;",
     "#[monoid] enum Mode_NEW { A_NEW, B_NEW } use Mode_NEW::*; USE PLACE += <matches!(A_NEW COMMA B_NEW {}),B_NEW {}> as u8 as TYPE;",
     "use std::option::Option::Some as Just_NEW; USE if let Just_NEW(x) = ({u8}).checked_add(9) { PLACE += x as TYPE; }",
@@ -174,5 +195,5 @@ pub const REFUSED: &[&str] = &[
     } } make_NEW!('turn, break 'turn); USE",
     "#[monoid] fn f_NEW(((x, true) | (x, false)): (u8, bool)) -> u8 { x } USE",
     "USE for _ in 0..2 { assert!({bool}, \"{}\", { break; 1 }); }",
-    "USE { let mut r = &mut PLACE; let twice = &mut r; let copy: &mut TYPE = *twice; *copy = {u8} as TYPE; }",
+    "USE { let mut r = &mut PLACE; let twice = &mut r; let copy: &mut TYPE = *twice; *copy = 1 as TYPE; }",
 ];

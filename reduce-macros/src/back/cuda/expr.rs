@@ -99,7 +99,7 @@ impl Writer<'_> {
         parts.into_iter().enumerate().map(settle).collect()
     }
 
-    pub(super) fn call(&mut self, Call { hole: id, callee, arguments }: &Call) -> String {
+    pub(super) fn call(&mut self, Call { hole: id, callee, arguments, .. }: &Call) -> String {
         let mut parts = Vec::new();
         for (position, argument) in arguments.iter().enumerate() {
             parts.push(if position == 0 && matches!(callee, Callee::Method(..)) {
