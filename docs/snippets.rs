@@ -5,11 +5,11 @@
 #[doc = include_str!("guide.md")]
 #[doc = include_str!("language.md")]
 #[doc = include_str!("guarantees.md")]
+#[doc = include_str!("gpu.md")]
 #[doc = include_str!("saved-states.md")]
 mod everywhere {}
 
 #[cfg(feature = "cuda")]
-#[doc = include_str!("gpu.md")]
 #[doc = include_str!("own-kernels.md")]
 mod with_cuda {}
 

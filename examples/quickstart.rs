@@ -1,6 +1,6 @@
-//! Both forms of `#[monoid]`, fused into one pass. With `--features cuda` it runs on a GPU too.
+//! Both forms of `#[monoid]`, fused into one pass. It runs on a GPU if there is one.
 
-use reduce_runtime::{ReduceOp, monoid, ops, reduce};
+use reduce_runtime::{Device, ReduceOp, best_device, monoid, ops};
 
 /// Field by field: the attribute derives `identity`, `accumulate` and `join`.
 #[monoid(input = f32)]
@@ -55,13 +55,8 @@ fn data() -> Vec<f32> {
 }
 
 fn main() -> reduce_runtime::Result<()> {
-    let data = data();
-    println!("CPU: {}", line(reduce::<(Summary, Ema)>(&data)));
-    #[cfg(feature = "cuda")]
-    {
-        let gpu = reduce_runtime::Gpu::new()?;
-        println!("GPU: {}", line(gpu.reduce::<(Summary, Ema)>(&gpu.upload(&data)?)?));
-    }
+    let device = best_device();
+    println!("{device}: {}", line(device.reduce::<(Summary, Ema)>(&data())?));
     Ok(())
 }
 
@@ -69,7 +64,7 @@ fn main() -> reduce_runtime::Result<()> {
 fn describes_a_sawtooth() {
     main().unwrap();
     assert!(
-        line(reduce::<(Summary, Ema)>(&data()))
+        line(reduce_runtime::reduce::<(Summary, Ema)>(&data()))
             .starts_with("peak 7.49, 250000 negatives, mean 2.495, deviation 2.887, moving average 6.50")
     );
 }

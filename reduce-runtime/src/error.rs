@@ -27,6 +27,10 @@ pub enum Error {
         log: String,
     },
 
+    /// This machine has no NVIDIA driver, or one that is too old.
+    #[error("{0}")]
+    NoDriver(String),
+
     /// A call to the CUDA driver failed.
     #[error("{call} failed with CUDA error {code} ({name}): {advice}")]
     Driver {

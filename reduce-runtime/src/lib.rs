@@ -5,47 +5,41 @@ extern crate self as reduce_runtime;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
-#[cfg(feature = "arrow")]
-pub mod arrow;
-mod call;
 mod cpu;
 pub mod cuda;
+mod device;
 mod error;
+mod interop;
 mod language;
 #[cfg(feature = "laws")]
 pub mod laws;
 pub mod math;
 mod monoid;
-#[cfg(feature = "mpi")]
-pub mod mpi;
-mod number;
 pub mod ops;
-mod parameters;
-mod reducer;
-#[cfg(feature = "serde")]
-pub mod saved;
-mod sealed;
-mod shape;
-mod stack;
-mod translation;
-mod tree;
-mod value;
+mod plan;
+mod translate;
 
-pub use cpu::{
-    Cpu, Source, Streaming, fold, reduce, reduce_axis, reduce_axis_into, reduce_runs, reduce_segments,
-    reduce_segments_into,
-};
-#[cfg(feature = "cuda")]
+pub use cpu::Cpu;
+#[cfg(feature = "gpu")]
 pub use cuda::Gpu;
 pub use cuda::{cuda_header, cuda_source};
 #[cfg(feature = "cuda")]
 pub use cust;
+pub use device::{
+    AnyDevice, Destination, Device, HostArray, Input, Keys, Offsets, Resident, Source, Streaming, best_device, fold,
+    fold_into, reduce, reduce_axis, reduce_axis_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into,
+};
 pub use error::{Error, Result};
+#[cfg(feature = "arrow")]
+pub use interop::arrow;
+#[cfg(feature = "mpi")]
+pub use interop::mpi;
+#[cfg(feature = "serde")]
+pub use interop::saved;
+pub use monoid::number::{Bits, Float, Integer, Number, Scalar};
+pub use monoid::reducer::{ReduceKind, Reducer, Serial, Team};
+pub use monoid::value::Value;
 pub use monoid::{MAX_STATE_BYTES, ReduceOp, TILE, TileIndices};
-pub use number::{Bits, Float, Integer, Number, Scalar};
-pub use parameters::{PerOutput, Splat, per_output, splat};
+pub use plan::{Axes, PerOutput, Splat, per_output, splat};
 pub use reduce_macros::monoid;
-pub use reducer::{ReduceKind, Reducer, Serial, Team};
-pub use shape::Axes;
-pub use value::Value;
 pub use {half, ndarray};

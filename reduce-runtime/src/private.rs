@@ -2,13 +2,13 @@
 
 pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 
-pub use crate::call::{Call, Mode, Run};
 pub use crate::language::containers::mem;
 pub use crate::language::operators::{self, Equality, Order};
 pub use crate::language::{checks, field, loops, resolution};
+pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store};
 pub use crate::monoid::{Bodies, Marked, check_state_size};
-pub use crate::translation::{Callable, Slot, Translation, check_same_function};
-pub use crate::value::{Layout, Load, NotBuiltIn, Outline, Store};
+pub use crate::translate::{Call, Mode, Run};
+pub use crate::translate::{Callable, Slot, Translation, check_same_function};
 pub use crate::{ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
 
 /// The twins of each trait that a path can name, as in `<T as Ord>::max`.

@@ -11,12 +11,12 @@ use super::reader::Reader;
 use super::row::{self, BLOCK, Span};
 use super::threads::both;
 use crate::ReduceOp;
-use crate::shape::{Geometry, locate};
-use crate::stack::{Values, with_room_for};
+use crate::monoid::stack::{Values, with_room_for};
+use crate::plan::{Geometry, locate};
 
 /// What the lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Schedule {
+enum LaneUse {
     /// Elements of one output.
     Along,
     /// The same for evenly spaced rows, which one loop takes one after the other.
@@ -29,7 +29,7 @@ enum Schedule {
     Narrow,
 }
 
-impl Schedule {
+impl LaneUse {
     /// `is_cheap` says that transposing an element costs more than absorbing it.
     fn choose(geometry: &Geometry, has_lanes: bool, is_commutative: bool, is_cheap: bool) -> Self {
         let transposed = match (is_commutative, is_cheap) {
@@ -67,7 +67,7 @@ struct Job<'a, R> {
     cpu: Cpu,
     reader: R,
     geometry: &'a Geometry,
-    schedule: Schedule,
+    lane_use: LaneUse,
 }
 
 /// Writes every output.
@@ -85,24 +85,24 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     if outputs.is_empty() {
         return;
     }
-    let schedule = match Schedule::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
+    let lane_use = match LaneUse::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
         // A search that holds several elements gains more from skipping than from lanes.
-        Schedule::Narrow if size_of::<M>() > 16 && row::sifts::<M>(geometry.len) => Schedule::Along,
-        schedule => schedule,
+        LaneUse::Narrow if size_of::<M>() > 16 && row::filters::<M>(geometry.len) => LaneUse::Along,
+        lane_use => lane_use,
     };
-    with_room_for::<Values<M>, _>(|| Job { cpu, reader, geometry, schedule }.share::<M>(0, outputs));
+    with_room_for::<Values<M>, _>(|| Job { cpu, reader, geometry, lane_use }.share::<M>(0, outputs));
 }
 
 impl<R: Reader> Job<'_, R> {
     /// Cuts outputs into panels. Where lanes are outputs, a panel has 16 or more, evenly spaced.
     fn share<M: ReduceOp<Input = R::Item>>(&self, first: usize, outputs: &mut [MaybeUninit<M::Output>]) {
-        let (count, run, (panel, _)) = (outputs.len(), self.geometry.inner_kept().len, self.schedule.panel());
-        let unit = if self.schedule != Schedule::Along && count > run { run } else { panel };
+        let (count, run, (panel, _)) = (outputs.len(), self.geometry.inner_kept().len, self.lane_use.panel());
+        let unit = if self.lane_use != LaneUse::Along && count > run { run } else { panel };
         if count < 2 * unit {
             let span = Span { dims: &self.geometry.reduced, start: 0, len: self.geometry.len, first: 0 };
-            return match self.schedule {
-                Schedule::EachRow => self.each_row::<M>(first, span, outputs),
-                Schedule::Rows | Schedule::Columns if const { has_lanes::<M>() } => {
+            return match self.lane_use {
+                LaneUse::EachRow => self.each_row::<M>(first, span, outputs),
+                LaneUse::Rows | LaneUse::Columns if const { has_lanes::<M>() } => {
                     self.across::<M>(first, count, span).finish(self.cpu, outputs);
                 }
                 _ => kernels::finish_each(self.cpu, &self.along::<M>(first, count, span), outputs),
@@ -123,7 +123,7 @@ impl<R: Reader> Job<'_, R> {
         let (corner, mut room) = (self.reader_of(first), R::Block::default());
         let step = self.geometry.inner_kept().strides;
         let is_interleaved =
-            span.len >= kernels::few::<M>() && !row::sifts::<M>(span.len) && self.geometry.has_adjacent_elements();
+            span.len >= kernels::few::<M>() && !row::filters::<M>(span.len) && self.geometry.has_adjacent_elements();
         if const { kernels::fits_rows::<M>() && M::COMMUTATIVE } && is_interleaved {
             // SAFETY: `share` gives 16 or more outputs along the inner kept dimension, and each row has
             // from 16 to `BLOCK` adjacent elements.
@@ -150,7 +150,7 @@ impl<R: Reader> Job<'_, R> {
         fold: &(impl Fn(Span<'_>) -> T + Sync),
         join: &(impl Fn(&mut T, &T) + Sync),
     ) -> T {
-        if span.len <= self.schedule.panel().1 {
+        if span.len <= self.lane_use.panel().1 {
             return fold(span);
         }
         let ((left, right), half) = (span.halves(), |half| self.in_parts::<M, _>(count, half, fold, join));
@@ -165,7 +165,7 @@ impl<R: Reader> Job<'_, R> {
 
     fn along<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> SmallVec<[M; 1]> {
         let fold = |part: Span<'_>| {
-            if const { has_lanes::<M>() && M::COMMUTATIVE } && self.schedule == Schedule::Narrow {
+            if const { has_lanes::<M>() && M::COMMUTATIVE } && self.lane_use == LaneUse::Narrow {
                 let top = self.reader_of(first).shifted(&span.dims[0].strides, part.start);
                 let mut states = SmallVec::from_elem(M::identity(), count);
                 // SAFETY: `share` gives all of the inner kept dimension, whose columns are packed.
@@ -182,7 +182,7 @@ impl<R: Reader> Job<'_, R> {
 
     fn across<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Panel<M> {
         let (run_step, element_step) = (self.geometry.inner_kept().strides, span.dims[0].strides);
-        let are_rows = self.schedule == Schedule::Rows;
+        let are_rows = self.lane_use == LaneUse::Rows;
         let fold = |part: Span<'_>| {
             let runs = Runs { run_step, element_step, len: part.len, count, first: part.first, are_rows };
             // SAFETY: `share` gives 16 or more outputs along the inner kept dimension.
@@ -197,22 +197,22 @@ mod tests {
     use ndarray::Axis;
 
     use super::*;
-    use crate::shape::Extent;
+    use crate::plan::Extent;
 
-    fn schedule(rows: usize, columns: usize, axis: usize, is_commutative: bool) -> Schedule {
+    fn lane_use(rows: usize, columns: usize, axis: usize, is_commutative: bool) -> LaneUse {
         let extents = [Extent::array(&[rows, columns], &[columns as isize, 1])];
-        Schedule::choose(&Geometry::along(&extents, &[Axis(axis)]).unwrap(), true, is_commutative, false)
+        LaneUse::choose(&Geometry::along(&extents, &[Axis(axis)]).unwrap(), true, is_commutative, false)
     }
 
     #[test]
     fn lanes_follow_the_shape() {
-        assert_eq!(schedule(1000, 8, 1, true), Schedule::Rows);
-        assert_eq!(schedule(1000, 1000, 1, true), Schedule::EachRow);
-        assert_eq!(schedule(1000, 1000, 1, false), Schedule::Rows);
-        assert_eq!(schedule(15, 8, 1, true), Schedule::Along);
-        assert_eq!(schedule(1000, 16, 0, true), Schedule::Columns);
-        assert_eq!(schedule(1000, 15, 0, true), Schedule::Narrow);
-        assert_eq!(schedule(1000, 15, 0, false), Schedule::Along);
-        assert_eq!(schedule(0, 100, 0, true), Schedule::Along);
+        assert_eq!(lane_use(1000, 8, 1, true), LaneUse::Rows);
+        assert_eq!(lane_use(1000, 1000, 1, true), LaneUse::EachRow);
+        assert_eq!(lane_use(1000, 1000, 1, false), LaneUse::Rows);
+        assert_eq!(lane_use(15, 8, 1, true), LaneUse::Along);
+        assert_eq!(lane_use(1000, 16, 0, true), LaneUse::Columns);
+        assert_eq!(lane_use(1000, 15, 0, true), LaneUse::Narrow);
+        assert_eq!(lane_use(1000, 15, 0, false), LaneUse::Along);
+        assert_eq!(lane_use(0, 100, 0, true), LaneUse::Along);
     }
 }

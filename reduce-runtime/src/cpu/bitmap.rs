@@ -1,25 +1,15 @@
 //! Flags that are packed eight to a byte, least significant first.
 
-use super::Source;
-use super::reader::{Elements, Reader, TileShape};
-use crate::shape::{Dim, Extent, Extents};
+use super::lanes::LANES;
+use super::reader::{Elements, Reader, TileShape, for_each_run};
+use super::transpose::Square;
+use crate::plan::Dim;
 
-/// `len` flags of `bytes`, from bit number `first` on.
+/// The flags of `bytes`, from bit number `first` on.
 #[derive(Clone, Copy, Debug)]
 pub struct Bitmap<'a> {
     pub bytes: &'a [u8],
     pub first: usize,
-    pub len: usize,
-}
-
-// SAFETY: the reader indexes its slice with checks.
-unsafe impl Source<bool> for Bitmap<'_> {
-    type Reader = Self;
-
-    fn open(&self, extents: &mut Extents) -> Self {
-        extents.push(Extent::array(&[self.len], &[1]));
-        *self
-    }
 }
 
 /// The eight flags of each byte.
@@ -36,7 +26,7 @@ impl Reader for Bitmap<'_> {
     type Item = bool;
     type Copied = Elements<bool>;
     type Block = Vec<[bool; 8]>;
-    type Square = ();
+    type Square = Square<bool>;
 
     #[inline(always)]
     fn shifted(self, step: &[isize], count: usize) -> Self {
@@ -48,15 +38,39 @@ impl Reader for Bitmap<'_> {
         self.bytes[self.first / 8] >> (self.first % 8) & 1 == 1
     }
 
-    /// A bitmap has one axis, so its flags are adjacent already.
-    unsafe fn adjacent(self, _: &[Dim], _: usize, start: usize, len: usize, room: &mut Self::Block) -> Elements<bool> {
-        let first = self.first + start;
+    unsafe fn adjacent(
+        self,
+        dims: &[Dim],
+        input: usize,
+        start: usize,
+        len: usize,
+        room: &mut Self::Block,
+    ) -> Elements<bool> {
         room.clear();
-        room.extend(self.bytes[first / 8..(first + len).div_ceil(8)].iter().map(|&byte| FLAGS[usize::from(byte)]));
-        Elements(room.as_flattened().as_ptr().wrapping_add(first % 8))
+        if matches!(dims, [only] if only.strides[input] == 1) {
+            let first = self.first + start;
+            room.extend(self.bytes[first / 8..(first + len).div_ceil(8)].iter().map(|&byte| FLAGS[usize::from(byte)]));
+            return Elements(room.as_flattened().as_ptr().wrapping_add(first % 8));
+        }
+        room.resize(len.div_ceil(8), [false; 8]);
+        let mut flags = room.as_flattened_mut().iter_mut();
+        for_each_run(dims, input, start, len, |offset, stride, count| {
+            for (position, flag) in flags.by_ref().take(count).enumerate() {
+                // SAFETY: `read` checks its index.
+                *flag = unsafe { self.shifted(&[offset], 1).shifted(&[stride], position).read() };
+            }
+        });
+        Elements(room.as_flattened().as_ptr())
     }
 
-    unsafe fn in_rows(self, _: TileShape<'_>, _: *mut (), _: &mut [isize]) -> Elements<bool> {
-        unreachable!("a bitmap is only reduced whole, through `adjacent`")
+    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Square<bool>, pitch: &mut [isize]) -> Elements<bool> {
+        let flags = room.cast::<bool>();
+        for place in 0..tile.count * LANES {
+            let flag = self.shifted(tile.element_step, place / LANES).shifted(tile.lane_step, place % LANES);
+            // SAFETY: the caller vouches for the room, which holds a tile for each lane.
+            unsafe { flags.add(place).write(flag.read()) };
+        }
+        pitch[0] = LANES as isize;
+        Elements(flags)
     }
 }

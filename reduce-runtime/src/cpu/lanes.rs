@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use crate::ReduceOp;
-use crate::reducer::joined;
-use crate::value::{Load, Store, Value};
+use crate::monoid::reducer::joined;
+use crate::monoid::value::{Load, Store, Value};
 
 /// The same on every CPU, so that results do not depend on the width of its vectors.
 pub const LANES: usize = 16;
@@ -132,13 +132,13 @@ impl<M: ReduceOp> Lanes<M> {
 
 /// Like [`Lanes`], for a few hundred states that start with no value.
 #[repr(C, align(64))]
-pub struct Shelf<T>(MaybeUninit<[u8; SHELF_BYTES]>, PhantomData<T>);
+pub struct LaneBuffer<T>(MaybeUninit<[u8; BUFFER_BYTES]>, PhantomData<T>);
 
-const SHELF_BYTES: usize = 32 << 10;
+const BUFFER_BYTES: usize = 32 << 10;
 
-impl<T: Value> Shelf<T> {
+impl<T: Value> LaneBuffer<T> {
     /// At least 128 for a type that suits lanes. With 256, the fields would share the cache's sets.
-    pub const PLACES: usize = match SHELF_BYTES / T::LAYOUT.size / LANES * LANES {
+    pub const PLACES: usize = match BUFFER_BYTES / T::LAYOUT.size / LANES * LANES {
         fitting @ ..272 => fitting,
         _ => 272,
     };
@@ -179,7 +179,7 @@ impl<T: Value> Shelf<T> {
     }
 }
 
-impl<M: ReduceOp> Shelf<M> {
+impl<M: ReduceOp> LaneBuffer<M> {
     /// Gives up to 16 lanes the join of two neighbours each.
     ///
     /// # Safety

@@ -6,8 +6,8 @@ use super::Cpu;
 use super::lanes::LANES;
 use super::transpose::{Square, transpose};
 use crate::Value;
-use crate::parameters::for_input_tuples;
-use crate::shape::{Dim, UNIT, locate};
+use crate::plan::for_input_tuples;
+use crate::plan::{Dim, UNIT, locate};
 
 /// A position in each input. Methods that take strides use the first [`Self::INPUTS`] of them.
 ///
@@ -73,7 +73,13 @@ pub struct TileShape<'a> {
 }
 
 /// Calls `copy(offset, stride, count)` for each evenly spaced run among `len` elements from `start`.
-fn for_each_run(dims: &[Dim], input: usize, start: usize, len: usize, mut copy: impl FnMut(isize, isize, usize)) {
+pub(super) fn for_each_run(
+    dims: &[Dim],
+    input: usize,
+    start: usize,
+    len: usize,
+    mut copy: impl FnMut(isize, isize, usize),
+) {
     let inner = &dims[dims.len() - 1];
     let mut position = start;
     while position < start + len {

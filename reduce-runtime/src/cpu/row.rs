@@ -9,10 +9,10 @@ use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
 use super::threads::both;
 use crate::ReduceOp;
-use crate::reducer::joined;
-use crate::shape::{Dim, UNIT};
-use crate::stack::Values;
-use crate::tree::{Tree, left_len};
+use crate::monoid::reducer::joined;
+use crate::monoid::stack::Values;
+use crate::monoid::tree::{Tree, left_len};
+use crate::plan::{Dim, Geometry, UNIT};
 
 /// The usual [`block_len`]. A copy of so many elements stays in the second-level cache.
 pub const BLOCK: usize = 1 << 14;
@@ -20,14 +20,15 @@ pub const BLOCK: usize = 1 << 14;
 /// A longer row is unlikely to be in a core's own caches.
 const CACHE_BYTES: usize = 2 << 20;
 
-/// Lanes absorb a short input sooner than a scan gets going, and the more so where a tile is no real work.
-pub fn sifts<M: ReduceOp>(len: usize) -> bool {
-    can_sift::<M>() && (!has_lanes::<M>() || len > if M::__OWN_TILE { 2 * SQUARE } else { 16 * SQUARE })
+/// Whether to test elements with `ignores` before absorbing them. That pays only above a length, which is lower
+/// for a monoid whose tiles are expensive.
+pub fn filters<M: ReduceOp>(len: usize) -> bool {
+    can_filter::<M>() && (!has_lanes::<M>() || len > if M::__OWN_TILE { 2 * SQUARE } else { 16 * SQUARE })
 }
 
 /// The most elements that [`fold_block`] takes.
 pub const fn block_len<M: ReduceOp>() -> usize {
-    if can_sift::<M>() {
+    if can_filter::<M>() {
         // The more a state has seen, the more it ignores.
         4 * BLOCK
     } else if !M::COMMUTATIVE && has_lanes::<M>() && kernels::most_ordered::<M>() < BLOCK {
@@ -37,7 +38,7 @@ pub const fn block_len<M: ReduceOp>() -> usize {
     }
 }
 
-const fn can_sift<M: ReduceOp>() -> bool {
+const fn can_filter<M: ReduceOp>() -> bool {
     M::COMMUTATIVE && M::__IGNORES_ANY
 }
 
@@ -77,6 +78,23 @@ pub unsafe fn fold<M: ReduceOp, R: Reader<Item = M::Input>>(
     }
 }
 
+/// Folds every element of a geometry that keeps no axis.
+///
+/// # Safety
+///
+/// The geometry is the reader's.
+#[inline(never)]
+pub unsafe fn fold_all<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    geometry: &Geometry,
+    first: u64,
+) -> M {
+    let span = Span { dims: &geometry.reduced, start: 0, len: geometry.len, first };
+    // SAFETY: the span is the whole geometry.
+    unsafe { fold(cpu, reader, span, &mut Default::default()) }
+}
+
 #[inline(never)]
 unsafe fn fold_halves<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, span: Span<'_>) -> M {
     // SAFETY: each half is part of the span.
@@ -97,8 +115,8 @@ pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
 ) -> M {
     // SAFETY: the caller vouches for the elements.
     unsafe {
-        if const { can_sift::<M>() } && sifts::<M>(len) {
-            sift(cpu, reader, len, first)
+        if const { can_filter::<M>() } && filters::<M>(len) {
+            filter(cpu, reader, len, first)
         } else if len < kernels::few::<M>() {
             kernels::short(cpu, reader, len, first)
         } else if const { !has_lanes::<M>() } {
@@ -114,9 +132,9 @@ pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
 }
 
 /// Skips what the monoid ignores. Where that turns out to be little, lanes take a block.
-/// [`sifts`] must hold for `len`.
+/// [`filters`] must hold for `len`.
 #[inline]
-unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
+unsafe fn filter<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
     let in_lanes = |start: usize, count: usize| {
         // SAFETY: each call names from 16 to `BLOCK` of the elements.
         unsafe {
@@ -135,7 +153,7 @@ unsafe fn sift<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len
     for mut rest in [split..len, start..split] {
         while !rest.is_empty() {
             // SAFETY: `rest` lies within the elements, and only shrinks.
-            tree.push(unsafe { kernels::sift(cpu, reader, &mut rest, first, &total) }, 1, joined);
+            tree.push(unsafe { kernels::filter(cpu, reader, &mut rest, first, &total) }, 1, joined);
             if const { has_lanes::<M>() } && rest.len() >= LANES {
                 let count = std::mem::replace(&mut share, BLOCK).min(rest.len());
                 rest.end -= count;

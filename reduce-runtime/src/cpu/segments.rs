@@ -6,8 +6,8 @@ use super::reader::Reader;
 use super::row::{self, BLOCK, Span};
 use super::threads::both;
 use super::{Cpu, kernels};
-use crate::shape::Geometry;
-use crate::stack::{Values, with_room_for};
+use crate::monoid::stack::{Values, with_room_for};
+use crate::plan::Geometry;
 use crate::{Integer, ReduceOp};
 
 /// Writes every output.

@@ -1,6 +1,6 @@
 //! When work is worth a second thread.
 
-use crate::stack::with_room_for;
+use crate::monoid::stack::with_room_for;
 
 /// Waking other threads costs about as much as summing this many elements.
 const WORTH_WAKING: usize = 1 << 18;

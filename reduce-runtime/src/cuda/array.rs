@@ -4,38 +4,19 @@ use std::marker::PhantomData;
 use std::ops::RangeBounds;
 use std::sync::Arc;
 
-use ndarray::{ArrayD, ArrayView, ArrayViewD, Dimension, IxDyn};
+use ndarray::{ArrayD, ArrayViewD, Dimension, IxDyn};
 
 use super::driver::Context;
-use super::memory::{self, DeviceMemory, bytes_of};
-use super::view::{DeviceView, DeviceViewMut, len_of};
-use crate::shape::room_for;
-use crate::stack::with_room_for;
-use crate::value::zeroed;
+use super::driver::memory::{self, DeviceMemory, bytes_of};
+use super::view::{DeviceView, DeviceViewMut};
+use crate::monoid::stack::with_room_for;
+use crate::plan::len_of;
 use crate::{Result, Value};
-
-/// What [`Gpu::upload`](super::Gpu::upload) takes: a reference to a slice, an array or a `Vec`, or an `ndarray` view.
-pub trait HostArray<T> {
-    /// The elements, with their shape.
-    fn elements(&self) -> ArrayViewD<'_, T>;
-}
-
-impl<T, S: AsRef<[T]> + ?Sized> HostArray<T> for &S {
-    fn elements(&self) -> ArrayViewD<'_, T> {
-        ArrayView::from((*self).as_ref()).into_dyn()
-    }
-}
-
-impl<T, D: Dimension> HostArray<T> for ArrayView<'_, T, D> {
-    fn elements(&self) -> ArrayViewD<'_, T> {
-        self.view().into_dyn()
-    }
-}
 
 /// A row-major array in a GPU's memory. It frees the memory when it drops, on any thread.
 #[derive(Debug)]
 pub struct DeviceArray<T> {
-    memory: DeviceMemory,
+    pub(super) memory: DeviceMemory,
     shape: IxDyn,
     element: PhantomData<T>,
 }
@@ -44,7 +25,7 @@ pub struct DeviceArray<T> {
 const STAGED_BYTES: usize = 16 << 20;
 
 impl<T: Value> DeviceArray<T> {
-    pub(super) fn zeros(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
+    pub(crate) fn zeros(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
         let memory = DeviceMemory::zeroed(context, bytes_of::<T>(len_of(shape)?)?)?;
         Ok(Self { memory, shape: IxDyn(shape), element: PhantomData })
     }
@@ -52,12 +33,12 @@ impl<T: Value> DeviceArray<T> {
     /// # Safety
     ///
     /// Every element is written before any is read.
-    pub(super) unsafe fn uninit(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
+    pub(crate) unsafe fn uninit(context: &Arc<Context>, shape: &[usize]) -> Result<Self> {
         let memory = DeviceMemory::for_results::<T>(context, len_of(shape)?)?;
         Ok(Self { memory, shape: IxDyn(shape), element: PhantomData })
     }
 
-    pub(super) fn upload(context: &Arc<Context>, elements: &ArrayViewD<'_, T>) -> Result<Self> {
+    pub(crate) fn upload(context: &Arc<Context>, elements: &ArrayViewD<'_, T>) -> Result<Self> {
         // SAFETY: either branch writes every element, or the array is dropped.
         let mut array = unsafe { Self::uninit(context, elements.shape())? };
         if let Some(slice) = elements.as_slice().filter(|_| T::LAYOUT.is_plain) {
@@ -132,10 +113,8 @@ impl<T: Value> DeviceArray<T> {
     ///
     /// When the host has no room, or the driver fails.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let mut values = host_room(self.len())?;
         // SAFETY: the array holds this many values.
-        unsafe { memory::read(&self.memory.context, self.address(), &mut values)? };
-        Ok(values)
+        unsafe { memory::download(&self.memory.context, self.address(), self.len()) }
     }
 
     /// Copies the elements to the host, with their shape.
@@ -144,16 +123,6 @@ impl<T: Value> DeviceArray<T> {
     ///
     /// As [`Self::to_vec`].
     pub fn to_array(&self) -> Result<ArrayD<T>> {
-        Ok(shaped(self.shape(), self.to_vec()?))
+        Ok(ArrayD::from_shape_vec(self.shape(), self.to_vec()?).expect("the shape has this many values"))
     }
-}
-
-pub(super) fn host_room<T: Value>(len: usize) -> Result<Vec<T>> {
-    let mut values = room_for(len)?;
-    with_room_for::<T, _>(|| values.resize(len, zeroed()));
-    Ok(values)
-}
-
-pub(super) fn shaped<T>(shape: &[usize], values: Vec<T>) -> ArrayD<T> {
-    ArrayD::from_shape_vec(shape, values).expect("the shape has this many values")
 }

@@ -5,14 +5,15 @@ use std::sync::{Arc, PoisonError};
 
 use rayon::prelude::*;
 
+use super::driver::memory::{DeviceMemory, PinnedMemory, encode_all};
 use super::driver::{self, Context, Stream};
-use super::launch::{Call, PINNED_RESULT_BYTES, Workspace};
-use super::memory::{DeviceMemory, PinnedMemory, encode_all};
-use super::{DeviceView, Gpu};
-use crate::reducer::joined;
-use crate::stack::{Values, with_room_for};
-use crate::tree::Tree;
-use crate::value::decode;
+use super::launch::{PINNED_RESULT_BYTES, Request, Workspace};
+use super::{DeviceView, Gpu, Operands};
+use crate::monoid::reducer::joined;
+use crate::monoid::stack::{Values, with_room_for};
+use crate::monoid::tree::Tree;
+use crate::monoid::value::decode;
+use crate::plan::Geometry;
 use crate::{Error, ReduceOp, Result, TILE, Value};
 
 /// The chunks that are on their way at once.
@@ -50,7 +51,7 @@ impl Gpu {
 
 impl<'a> HostReduction<'a> {
     /// The most bytes of device memory that hold elements. As many are pinned on the host, and
-    /// the `Gpu` keeps both for its next such call.
+    /// the `Gpu` keeps both for its next such request.
     pub fn budget(self, budget: usize) -> Self {
         Self { budget, ..self }
     }
@@ -60,7 +61,7 @@ impl<'a> HostReduction<'a> {
         Self { progress: Box::new(report), ..self }
     }
 
-    /// Reduces `data`. An ordered monoid gives the bits of one call, whatever the budget.
+    /// Reduces `data`. An ordered monoid gives the bits of one request, whatever the budget.
     ///
     /// # Errors
     ///
@@ -141,11 +142,14 @@ impl Stage {
         let staged = unsafe { std::slice::from_raw_parts_mut(self.staged.pointer.cast(), bytes) };
         chunk.par_chunks(share).zip(staged.par_chunks_mut(share * size)).for_each(|(from, to)| encode_all(from, to));
         let elements = DeviceView::<M::Input>::row_major(&gpu.context, self.elements.address, &[chunk.len()]);
-        let call = Call::whole(gpu, &elements)?.folding_from(first_index);
+        let mut operands = Operands::new(gpu);
+        operands.push_view(&elements)?;
+        let geometry = Geometry::whole(&operands.extents)?;
+        let request = Request { operands: &operands, geometry: &geometry, offsets: None, fold_from: Some(first_index) };
         // SAFETY: the stage owns all that the copy and the kernel use, and waits for them before it drops.
         unsafe {
             driver::cuMemcpyHtoDAsync_v2(self.elements.address, self.staged.pointer.cast(), bytes, self.stream.raw)?;
-            self.workspace.launch::<M>(gpu, &call, (self.workspace.pinned_results(), false), || self.stream.raw)
+            self.workspace.launch::<M>(gpu, &request, (self.workspace.pinned_results(), false), || self.stream.raw)
         }
     }
 

@@ -4,88 +4,34 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use cust::sys::CUstream;
-use ndarray::Axis;
 use smallvec::SmallVec;
 
-use super::driver::{self, Context};
-use super::memory::{DeviceMemory, PinnedMemory};
+use super::Gpu;
+use super::driver::memory::{DeviceMemory, PinnedMemory};
+use super::driver::{self, CUstream, Context};
 use super::offsets::RawOffsets;
-use super::operands::{DeviceSource, Operands};
-use super::profile::Profile;
-use super::tuning::{Plan, Tuner};
-use super::{DeviceView, Gpu};
-use crate::shape::Geometry;
-use crate::{Error, Integer, ReduceOp, Result};
+use super::operands::Operands;
+use super::schedule::arguments::Arguments;
+use super::schedule::profile::Profile;
+use super::schedule::tuning::{Grid, Tuner};
+use crate::plan::Geometry;
+use crate::{Error, ReduceOp, Result};
 
-/// A call whose arguments have been checked.
+/// A call whose arguments have been checked, as a GPU takes it.
 #[derive(Debug)]
-pub struct Call {
-    operands: Operands,
-    pub geometry: Geometry,
-    offsets: Option<RawOffsets>,
+pub struct Request<'a> {
+    pub operands: &'a Operands<'a>,
+    pub geometry: &'a Geometry,
+    pub offsets: Option<RawOffsets>,
     /// For a fold, the first index. The one result is then the state.
-    fold_from: Option<u64>,
+    pub fold_from: Option<u64>,
 }
 
-impl Call {
-    fn new<T>(
-        gpu: &Gpu,
-        input: &impl DeviceSource<T>,
-        geometry: impl FnOnce(&Operands) -> Result<Geometry>,
-    ) -> Result<Self> {
-        let operands = Operands::of(gpu, input)?;
-        Ok(Self { geometry: geometry(&operands)?, operands, offsets: None, fold_from: None })
-    }
-
-    pub fn whole<T>(gpu: &Gpu, input: &impl DeviceSource<T>) -> Result<Self> {
-        Self::new(gpu, input, |operands| Geometry::whole(&operands.extents))
-    }
-
-    pub fn along<T>(gpu: &Gpu, input: &impl DeviceSource<T>, axes: &[Axis]) -> Result<Self> {
-        Self::new(gpu, input, |operands| Geometry::along(&operands.extents, axes))
-    }
-
-    pub fn segments<T>(
-        gpu: &Gpu,
-        input: &impl DeviceSource<T>,
-        offsets: &DeviceView<'_, impl Integer>,
-    ) -> Result<Self> {
-        let offsets = RawOffsets::of(gpu, offsets)?;
-        let call = Self::new(gpu, input, |operands| Geometry::segments(&operands.extents, offsets.len))?;
-        Ok(Self { offsets: Some(offsets), ..call })
-    }
-
-    pub fn folding_from(self, first_index: u64) -> Self {
-        Self { fold_from: Some(first_index), ..self }
-    }
-
+impl Request<'_> {
     /// Whether the kernel can tell the host that its one result is there.
     pub fn can_signal(&self) -> bool {
         self.geometry.outputs == 1 && self.offsets.is_none()
     }
-}
-
-/// `Plan` in plan.cuh, without its dimensions.
-#[repr(C)]
-struct Arguments {
-    outputs: u64,
-    len: u64,
-    first: u64,
-    span: u64,
-    items: u64,
-    long_len: u64,
-    /// The logarithms of columns, lanes and groups; pieces; depth; kept and reduced dimensions; capacity.
-    counts: [u32; 8],
-    results: u64,
-    /// Partials, subtrees, tickets and the queue.
-    scratch: [u64; 4],
-    offsets: u64,
-    offset_type: u64,
-    status: u64,
-    /// Whether to set the second word of the status when the result is there.
-    signal: u32,
-    keeps_state: u32,
 }
 
 const ARGUMENT_WORDS: usize = size_of::<Arguments>() / 8;
@@ -93,8 +39,8 @@ const ARGUMENT_WORDS: usize = size_of::<Arguments>() / 8;
 /// CUDA 12.0 passes a kernel no more.
 const MAX_ARGUMENT_BYTES: usize = 4096;
 
-/// A plan with room for many axes leaves less for splats.
-fn check_arguments(operands: &Operands, rank: usize) -> Result<()> {
+/// Room for many axes leaves less for splats.
+fn check_arguments(operands: &Operands<'_>, rank: usize) -> Result<()> {
     let inputs = operands.arguments.len();
     // Each input may need a word of padding.
     let bytes = 8 * (ARGUMENT_WORDS + rank * (1 + inputs) + operands.words.len() + inputs);
@@ -158,48 +104,49 @@ impl Workspace {
     pub unsafe fn launch<M: ReduceOp>(
         &mut self,
         gpu: &Gpu,
-        call: &Call,
+        request: &Request<'_>,
         (results, signals): (u64, bool),
         stream: impl Fn() -> CUstream,
     ) -> Result<()> {
         const { crate::monoid::check_state_size(size_of::<M>()) };
-        let Call { operands, geometry, offsets, .. } = call;
+        let Request { operands, geometry, offsets, .. } = *request;
         let tuner = Tuner { profile: Profile::of::<M>(), multiprocessors: gpu.multiprocessors };
-        let abreast = if offsets.is_none() { operands.abreast(geometry, tuner.profile.abreast()) } else { None };
-        let (first, second) = match offsets {
-            Some(_) => tuner.segments(geometry)?,
-            None if geometry.outputs == 0 => return Ok(()),
-            None if let Some(geometry) = &abreast => (tuner.abreast(geometry)?, None),
-            None => {
+        let column_vectors =
+            if offsets.is_none() { operands.column_vectors(geometry, tuner.profile.column_vector()) } else { None };
+        let (first, second) = match (offsets, &column_vectors) {
+            (Some(_), _) => tuner.segments(geometry)?,
+            _ if geometry.outputs == 0 => return Ok(()),
+            (None, Some(geometry)) => (tuner.column_vectors(geometry)?, None),
+            (None, None) => {
                 let is_aligned = operands.is_aligned(geometry, tuner.profile.vector());
                 (tuner.outputs(geometry, &operands.form, is_aligned)?, None)
             }
         };
         // All that can fail comes first, since the queue must not be left full.
         let mut launches = SmallVec::<[_; 2]>::new();
-        for plan in [Some(first), second].into_iter().flatten() {
-            check_arguments(operands, plan.variant.rank)?;
-            launches.push((gpu.loader.function::<M>(&operands.form, plan.variant)?, plan));
-            self.reserve(&plan, tuner.profile.under(plan.variant.schedule).state.size)?;
+        for grid in [Some(first), second].into_iter().flatten() {
+            check_arguments(operands, grid.variant.rank)?;
+            launches.push((gpu.loader.function::<M>(&operands.form, grid.variant)?, grid));
+            self.reserve(&grid, tuner.profile.under(grid.variant.schedule).state.size)?;
         }
         self.status()[1].store(0, Ordering::Relaxed);
-        for (function, plan) in &launches {
-            let words = self.arguments(call, abreast.as_ref().unwrap_or(geometry), plan, results, signals);
+        for (function, grid) in &launches {
+            let words = self.arguments(request, column_vectors.as_ref().unwrap_or(geometry), grid, results, signals);
             let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
             let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
             // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
-            let would_crowd = (2..function.fitting).contains(&plan.blocks.div_ceil(gpu.multiprocessors));
+            let would_crowd = (2..function.fitting).contains(&grid.blocks.div_ceil(gpu.multiprocessors));
             let overlaps = gpu.overlaps_launches && !would_crowd;
             // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
-            unsafe { driver::launch(function.raw, (plan.blocks, plan.threads), &parameters, stream(), overlaps)? };
+            unsafe { driver::launch(function.raw, (grid.blocks, grid.threads), &parameters, stream(), overlaps)? };
         }
         Ok(())
     }
 
-    fn reserve(&mut self, plan: &Plan, state_size: usize) -> Result<()> {
-        let subtrees = plan.blocks * plan.threads * plan.depth;
-        let queue = if plan.capacity > 0 { 16 * (plan.capacity + 1) } else { 0 };
-        let needs = [plan.partials * state_size, subtrees * state_size, 4 * plan.tickets, queue];
+    fn reserve(&mut self, grid: &Grid, state_size: usize) -> Result<()> {
+        let subtrees = grid.blocks * grid.threads * grid.depth;
+        let queue = if grid.capacity > 0 { 16 * (grid.capacity + 1) } else { 0 };
+        let needs = [grid.partials * state_size, subtrees * state_size, 4 * grid.tickets, queue];
         for (held, bytes) in self.scratch.iter_mut().zip(needs) {
             if bytes > held.as_ref().map_or(0, |memory| memory.bytes) {
                 let larger = DeviceMemory::zeroed(&self.context, bytes.next_power_of_two().max(1 << 16))?;
@@ -211,40 +158,51 @@ impl Workspace {
 
     fn arguments(
         &self,
-        call: &Call,
+        request: &Request<'_>,
         geometry: &Geometry,
-        plan: &Plan,
+        grid: &Grid,
         results: u64,
         signals: bool,
     ) -> SmallVec<[u64; 32]> {
-        let (Geometry { kept, reduced, outputs, len, .. }, offsets) = (geometry, call.offsets.unwrap_or_default());
-        let [columns, lanes, groups] = [plan.columns, plan.lanes, plan.groups].map(|count| count.ilog2() as usize);
-        let counts = [columns, lanes, groups, plan.pieces, plan.depth, kept.len(), reduced.len(), plan.capacity];
+        let (Geometry { kept, reduced, outputs, len, .. }, offsets) = (geometry, request.offsets.unwrap_or_default());
+        let [columns_log, lanes_log, groups_log] = [grid.columns, grid.lanes, grid.groups].map(usize::ilog2);
+        let [partials, stacks, tickets, queue] =
+            self.scratch.each_ref().map(|memory| memory.as_ref().map_or(0, |memory| memory.address));
         let arguments = Arguments {
             outputs: *outputs as u64,
             len: *len as u64,
-            first: call.fold_from.unwrap_or(0),
-            span: plan.span as u64,
-            items: plan.items as u64,
-            long_len: plan.long_len as u64,
-            counts: counts.map(|count| count as u32),
+            first: request.fold_from.unwrap_or(0),
+            span: grid.span as u64,
+            items: grid.items as u64,
+            long_len: grid.long_len as u64,
+            columns_log,
+            lanes_log,
+            groups_log,
+            pieces: grid.pieces as u32,
+            depth: grid.depth as u32,
+            kept: kept.len() as u32,
+            reduced: reduced.len() as u32,
+            capacity: grid.capacity as u32,
             results,
-            scratch: self.scratch.each_ref().map(|memory| memory.as_ref().map_or(0, |memory| memory.address)),
+            partials,
+            stacks,
+            tickets,
+            queue,
             offsets: offsets.address,
             offset_type: offsets.kind,
             status: self.pinned.pointer as u64,
             signal: signals.into(),
-            keeps_state: call.fold_from.is_some().into(),
+            keeps_state: request.fold_from.is_some().into(),
         };
         // SAFETY: the struct is integers with no padding.
         let mut words =
             SmallVec::from_slice(&unsafe { std::mem::transmute::<Arguments, [u64; ARGUMENT_WORDS]>(arguments) });
-        let inputs = call.operands.arguments.len();
+        let inputs = request.operands.arguments.len();
         for dim in kept.iter().chain(reduced) {
             words.push(dim.len as u64);
             words.extend(dim.strides[..inputs].iter().map(|&stride| stride as u64));
         }
-        words.resize(ARGUMENT_WORDS + plan.variant.rank * (1 + inputs), 0);
+        words.resize(ARGUMENT_WORDS + grid.variant.rank * (1 + inputs), 0);
         words
     }
 

@@ -1,49 +1,39 @@
-//! The CUDA back end. Source text needs no CUDA, the feature `nvrtc` compiles it, and `cuda` runs it.
+//! The CUDA back end. Source text is always there, and the feature `gpu` compiles and runs it.
 
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 mod array;
-#[cfg(feature = "nvrtc")]
-mod cache;
-#[cfg(feature = "nvrtc")]
-mod compiler;
-#[cfg(feature = "cuda")]
+mod compile;
+#[cfg(feature = "gpu")]
 mod driver;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 mod gpu;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 mod host;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 mod launch;
-#[cfg(feature = "cuda")]
-mod loader;
-#[cfg(feature = "cuda")]
-mod memory;
-#[cfg(feature = "nvrtc")]
-mod nvrtc;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
 mod offsets;
-#[cfg(feature = "cuda")]
-pub(crate) mod operands;
-mod profile;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "gpu")]
+mod operands;
+#[cfg(feature = "gpu")]
 mod queue;
-mod source;
-#[cfg(any(feature = "cuda", test))]
-mod tuning;
-mod variant;
-#[cfg(feature = "cuda")]
+mod schedule;
+#[cfg(feature = "gpu")]
 mod view;
 
-#[cfg(feature = "cuda")]
+pub use compile::source::{cuda_header, cuda_source};
+
+#[cfg(feature = "gpu")]
 pub use self::{
-    array::{DeviceArray, HostArray},
-    gpu::{Destination, Gpu},
+    array::DeviceArray,
+    compile::{cache::Cache, compiler::Compiler},
+    gpu::Gpu,
     host::HostReduction,
-    offsets::Offsets,
-    operands::DeviceSource,
     queue::Queue,
+    schedule::variant::Inputs,
     view::{DeviceView, DeviceViewMut},
 };
-#[cfg(feature = "nvrtc")]
-pub use self::{cache::Cache, compiler::Compiler, variant::Inputs};
-pub use source::{cuda_header, cuda_source};
+#[cfg(feature = "gpu")]
+pub(crate) use self::{launch::Request, offsets::RawOffsets, operands::Operands};
+#[cfg(feature = "gpu")]
+pub use crate::device::{Destination, DeviceSource, HostArray, Offsets};

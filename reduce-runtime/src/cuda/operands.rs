@@ -1,53 +1,42 @@
-//! What a GPU can reduce, boiled down to a kernel's arguments.
+//! A call's inputs, boiled down to a kernel's arguments.
 
+use ndarray::{ArrayViewD, Slice};
 use smallvec::SmallVec;
 
 use super::driver::Context;
-use super::variant::{Form, Token};
+use super::driver::memory::DeviceMemory;
+use super::schedule::variant::{Form, Token};
 use super::{DeviceArray, DeviceView, Gpu};
-use crate::parameters::{PerOutput, Splat, for_input_tuples};
-use crate::shape::{self, Dim, Extent, Extents, Geometry, Role};
-use crate::stack::with_room_for;
-use crate::value::Store;
+use crate::monoid::stack::with_room_for;
+use crate::monoid::value::Store;
+use crate::plan::{self, Dim, Extent, Extents, Geometry, Role};
 use crate::{Error, Result, TILE, Value};
-
-/// Input in a GPU's memory whose elements are `T`.
-///
-/// That is a `&DeviceArray`; a [`DeviceView`] or a reference to one; [`splat`](crate::splat);
-/// [`per_output`](crate::per_output); or a tuple of these.
-///
-/// # Safety
-///
-/// Only this crate implements it. The memory that it describes is valid for as long as it lives.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a GPU input of `{T}` elements",
-    note = "pass `&gpu.upload(&data)?`, a view of that, or a tuple of inputs where `Input` is a tuple"
-)]
-pub unsafe trait DeviceSource<T> {
-    #[doc(hidden)]
-    fn open(&self, operands: &mut Operands) -> Result<()>;
-}
 
 /// The inputs of one call, in order.
 #[derive(Debug)]
-pub struct Operands {
-    ordinal: usize,
+pub struct Operands<'a> {
+    gpu: &'a Gpu,
     pub(super) form: Form,
-    pub(super) extents: Extents,
+    pub(crate) extents: Extents,
     /// Each input's argument: where it starts in `words`, and the size of an element if it is an array's address.
     pub(super) arguments: SmallVec<[(usize, Option<usize>); 4]>,
     pub(super) words: SmallVec<[u64; 8]>,
+    /// The copies of inputs that are in host memory.
+    uploads: Vec<DeviceMemory>,
 }
 
 /// A kernel's arguments share 4 KiB.
 const MAX_SPLAT_BYTES: usize = 3072;
 
-impl Operands {
-    pub(super) fn of<T>(gpu: &Gpu, input: &impl DeviceSource<T>) -> Result<Self> {
-        let (form, extents, arguments, words) = Default::default();
-        let mut operands = Self { ordinal: gpu.ordinal(), form, extents, arguments, words };
-        input.open(&mut operands)?;
-        Ok(operands)
+impl<'a> Operands<'a> {
+    pub(crate) fn new(gpu: &'a Gpu) -> Self {
+        let (form, extents, arguments, words, uploads) = Default::default();
+        Self { gpu, form, extents, arguments, words, uploads }
+    }
+
+    /// Whether an input was copied, and so has other strides than on the host.
+    pub(crate) fn has_uploads(&self) -> bool {
+        !self.uploads.is_empty()
     }
 
     fn push(&mut self, token: Token, extent: Extent, element_size: Option<usize>) {
@@ -56,18 +45,78 @@ impl Operands {
         self.arguments.push((self.words.len(), element_size));
     }
 
-    /// The first `len` bits of `bytes`.
-    #[cfg(feature = "arrow")]
-    pub(crate) fn push_bitmap(&mut self, bytes: &DeviceArray<u8>, len: usize) -> Result<()> {
-        check_device(self.ordinal, bytes.view().context)?;
-        assert!(len <= 8 * bytes.len());
+    pub(crate) fn push_view<T: Value>(&mut self, view: &DeviceView<'_, T>) -> Result<()> {
+        self.push(Token::Elements, view.extent.clone(), Some(T::LAYOUT.size));
+        self.words.push(view.address);
+        check_device(self.gpu.ordinal(), view.context)
+    }
+
+    /// An axis that only repeats its elements goes up once.
+    pub(crate) fn push_host<T: Value>(&mut self, elements: &ArrayViewD<'_, T>) -> Result<()> {
+        let distinct =
+            elements.slice_each_axis(|axis| Slice::from(..if axis.stride == 0 { axis.len.min(1) } else { axis.len }));
+        let copy = DeviceArray::upload(&self.gpu.context, &distinct)?;
+        self.push_view(&copy.view().broadcast(elements.shape())?)?;
+        self.uploads.push(copy.memory);
+        Ok(())
+    }
+
+    pub(crate) fn push_splat<T: Value>(&mut self, value: &T) -> Result<()> {
+        let start = self.words.len();
+        let addresses = self.extents.iter().filter(|extent| extent.role != Role::Splat).count();
+        if 8 * (start - addresses) + T::LAYOUT.size > MAX_SPLAT_BYTES {
+            let advice = "upload a larger value and broadcast it";
+            return Err(Error::Input(format!(
+                "the splats of a GPU call hold at most {MAX_SPLAT_BYTES} bytes; {advice}"
+            )));
+        }
+        self.push(Token::Splat, Extent::splat(), None);
+        self.words.resize(start + T::LAYOUT.size.div_ceil(8), 0);
+        with_room_for::<T, _>(|| {
+            // SAFETY: the words have just grown by the value's size.
+            value.store(&mut unsafe { Store::new(self.words[start..].as_mut_ptr().cast(), 1, 0) })
+        });
+        Ok(())
+    }
+
+    /// `len` bits of `bytes`, from bit number `first` on.
+    pub(crate) fn push_bitmap(&mut self, bytes: &DeviceArray<u8>, first: usize, len: usize) -> Result<()> {
+        assert!(first + len <= 8 * bytes.len());
         self.push(Token::Bitmap, Extent::array(&[len], &[1]), None);
-        self.words.push(8 * bytes.address());
+        self.words.push(8 * bytes.address() + first as u64);
+        check_device(self.gpu.ordinal(), &bytes.memory.context)
+    }
+
+    /// The same for bits in host memory.
+    pub(crate) fn push_host_bitmap(&mut self, bytes: &[u8], first: usize, len: usize) -> Result<()> {
+        let used = ndarray::aview1(&bytes[first / 8..(first + len).div_ceil(8)]).into_dyn();
+        let copy = DeviceArray::upload(&self.gpu.context, &used)?;
+        self.push_bitmap(&copy, first % 8, len)?;
+        self.uploads.push(copy.memory);
+        Ok(())
+    }
+
+    /// Makes a tuple of the inputs that `push` adds.
+    pub(crate) fn tuple(&mut self, push: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.form.push(Token::Open);
+        push(self).map(|()| self.form.push(Token::Close))
+    }
+
+    /// Makes the arrays that `push` adds into `per_output` inputs.
+    pub(crate) fn per_output(&mut self, push: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let (token, input) = (self.form.len(), self.extents.len());
+        push(self)?;
+        self.form[token..]
+            .iter_mut()
+            .filter(|token| **token == Token::Elements)
+            .for_each(|token| *token = Token::PerOutput);
+        self.arguments[input..].iter_mut().for_each(|(_, size)| *size = None);
+        plan::for_outputs(&mut self.extents[input..]);
         Ok(())
     }
 
     /// The geometry with `count` columns as one, if they are always adjacent and aligned for one load.
-    pub(super) fn abreast(&self, geometry: &Geometry, count: usize) -> Option<Geometry> {
+    pub(super) fn column_vectors(&self, geometry: &Geometry, count: usize) -> Option<Geometry> {
         let has_only_arrays = self.form.iter().all(|token| !matches!(token, Token::PerOutput | Token::Bitmap));
         let is_worth_it = count > 1 && geometry.len >= TILE && geometry.has_columns() && has_only_arrays;
         if !is_worth_it
@@ -107,85 +156,7 @@ pub(super) fn check_device(ordinal: usize, owner: &Context) -> Result<()> {
     (owner.ordinal == ordinal).then_some(()).ok_or_else(foreign)
 }
 
-// SAFETY: a view is valid at every index of its shape.
-unsafe impl<T: Value> DeviceSource<T> for DeviceView<'_, T> {
-    fn open(&self, operands: &mut Operands) -> Result<()> {
-        operands.push(Token::Elements, self.extent.clone(), Some(T::LAYOUT.size));
-        operands.words.push(self.address);
-        check_device(operands.ordinal, self.context)
-    }
-}
-
-// SAFETY: it is the view's.
-unsafe impl<T: Value> DeviceSource<T> for &DeviceView<'_, T> {
-    fn open(&self, operands: &mut Operands) -> Result<()> {
-        (*self).open(operands)
-    }
-}
-
-// SAFETY: the reference keeps the array alive.
-unsafe impl<T: Value> DeviceSource<T> for &DeviceArray<T> {
-    fn open(&self, operands: &mut Operands) -> Result<()> {
-        self.view().open(operands)
-    }
-}
-
-// SAFETY: the value is copied into the arguments.
-unsafe impl<T: Value> DeviceSource<T> for Splat<T> {
-    fn open(&self, operands: &mut Operands) -> Result<()> {
-        let start = operands.words.len();
-        let addresses = operands.extents.iter().filter(|extent| extent.role != Role::Splat).count();
-        if 8 * (start - addresses) + T::LAYOUT.size > MAX_SPLAT_BYTES {
-            let advice = "upload a larger value and broadcast it";
-            return Err(Error::Input(format!(
-                "the splats of a GPU call hold at most {MAX_SPLAT_BYTES} bytes; {advice}"
-            )));
-        }
-        operands.push(Token::Splat, Extent::splat(), None);
-        operands.words.resize(start + T::LAYOUT.size.div_ceil(8), 0);
-        with_room_for::<T, _>(|| {
-            // SAFETY: the words have just grown by the value's size.
-            self.0.store(&mut unsafe { Store::new(operands.words[start..].as_mut_ptr().cast(), 1, 0) })
-        });
-        Ok(())
-    }
-}
-
-// SAFETY: the extents are the inner source's, and `Geometry` checks them against the outputs.
-unsafe impl<T, S: DeviceSource<T>> DeviceSource<T> for PerOutput<S> {
-    fn open(&self, operands: &mut Operands) -> Result<()> {
-        let (token, input) = (operands.form.len(), operands.extents.len());
-        self.0.open(operands)?;
-        for token in &mut operands.form[token..] {
-            match token {
-                Token::Elements => *token = Token::PerOutput,
-                Token::Bitmap => return Err(Error::Input("`per_output` cannot take an array with nulls".to_owned())),
-                _ => {}
-            }
-        }
-        operands.arguments[input..].iter_mut().for_each(|(_, size)| *size = None);
-        shape::for_outputs(&mut operands.extents[input..]);
-        Ok(())
-    }
-}
-
-macro_rules! tuples {
-    ($(($($source:ident $item:ident $position:tt),*))*) => {$(
-        // SAFETY: each part vouches for itself.
-        unsafe impl<$($item: Value, $source: DeviceSource<$item>),*> DeviceSource<($($item,)*)> for ($($source,)*) {
-            fn open(&self, operands: &mut Operands) -> Result<()> {
-                operands.form.push(Token::Open);
-                $(self.$position.open(operands)?;)*
-                operands.form.push(Token::Close);
-                Ok(())
-            }
-        }
-    )*};
-}
-
-for_input_tuples!(tuples);
-
-#[cfg(test)]
+#[cfg(all(test, feature = "cuda"))]
 mod tests {
     use std::sync::Arc;
 

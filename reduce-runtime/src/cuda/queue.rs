@@ -1,20 +1,21 @@
 //! Reductions on the caller's stream, which do not wait.
 
+use std::cell::RefCell;
 use std::ffi::c_void;
 
-use cust::sys::CUstream;
-
-use super::launch::{Call, Workspace};
-use super::{DeviceSource, DeviceView, DeviceViewMut, Gpu, driver};
-use crate::{Axes, Integer, ReduceOp, Result};
+use super::driver::{self, CUstream};
+use super::launch::{Request, Workspace};
+use super::operands::check_device;
+use super::{DeviceViewMut, Gpu};
+use crate::{ReduceOp, Result};
 
 /// Enqueues reductions on one stream. They can be captured in a CUDA graph, and after a call has run
 /// once the same call allocates nothing. Dropping the queue waits for the stream.
 #[derive(Debug)]
 pub struct Queue<'a> {
-    gpu: &'a Gpu,
+    pub(crate) gpu: &'a Gpu,
     stream: CUstream,
-    workspace: Workspace,
+    workspace: RefCell<Workspace>,
 }
 
 // SAFETY: the driver lets any thread use a stream.
@@ -34,64 +35,34 @@ impl Gpu {
     /// that is ordered with it uses them. A captured graph runs only while the queue lives, and
     /// never at the same time as the queue's other work.
     pub unsafe fn queue(&self, stream: *mut c_void) -> Result<Queue<'_>> {
-        Ok(Queue { gpu: self, stream: stream.cast(), workspace: Workspace::new(&self.context)? })
+        Ok(Queue { gpu: self, stream, workspace: Workspace::new(&self.context)?.into() })
     }
 }
 
 #[allow(clippy::missing_errors_doc, reason = "they are those of the same calls on `Gpu`")]
 impl Queue<'_> {
-    /// Enqueues [`Gpu::reduce_into`].
-    pub fn reduce_into<M: ReduceOp>(
-        &mut self,
-        input: impl DeviceSource<M::Input>,
-        output: DeviceViewMut<'_, M::Output>,
-    ) -> Result<()> {
-        self.enqueue::<M, _>(&Call::whole(self.gpu, &input)?, &output)
-    }
-
-    /// Enqueues [`Gpu::fold`], which writes the one state to `state`.
-    pub fn fold_into<M: ReduceOp>(
-        &mut self,
-        input: impl DeviceSource<M::Input>,
-        first_index: u64,
-        state: DeviceViewMut<'_, M>,
-    ) -> Result<()> {
-        self.enqueue::<M, M>(&Call::whole(self.gpu, &input)?.folding_from(first_index), &state)
-    }
-
-    /// Enqueues [`Gpu::reduce_axis_into`].
-    pub fn reduce_axis_into<M: ReduceOp>(
-        &mut self,
-        input: impl DeviceSource<M::Input>,
-        axes: impl Axes,
-        outputs: DeviceViewMut<'_, M::Output>,
-    ) -> Result<()> {
-        self.enqueue::<M, _>(&Call::along(self.gpu, &input, axes.axes())?, &outputs)
-    }
-
-    /// Enqueues [`Gpu::reduce_segments_into`]. A segment's wrong offsets are an error from [`Self::synchronize`].
-    pub fn reduce_segments_into<M: ReduceOp>(
-        &mut self,
-        input: impl DeviceSource<M::Input>,
-        offsets: DeviceView<'_, impl Integer>,
-        outputs: DeviceViewMut<'_, M::Output>,
-    ) -> Result<()> {
-        self.enqueue::<M, _>(&Call::segments(self.gpu, &input, &offsets)?, &outputs)
-    }
-
     /// Waits for the stream, and returns any fault since the last wait. Until this has returned `Ok`,
     /// results may be those of a body that faulted.
     pub fn synchronize(&mut self) -> Result<()> {
         let _entered = self.gpu.context.enter()?;
         // SAFETY: the context is current, and `Gpu::queue` vouches for the stream.
-        self.workspace.wait(false, || unsafe { driver::cuStreamSynchronize(self.stream) })
+        self.workspace.get_mut().wait(false, || unsafe { driver::cuStreamSynchronize(self.stream) })
     }
 
-    fn enqueue<M: ReduceOp, T>(&mut self, call: &Call, results: &DeviceViewMut<'_, T>) -> Result<()> {
-        self.gpu.check_room(call, results)?;
-        let _entered = self.gpu.context.enter()?;
-        // SAFETY: the context is current, the results have room, and `Gpu::queue` vouches for the rest.
-        unsafe { self.workspace.launch::<M>(self.gpu, call, (results.address, false), || self.stream) }
+    /// Starts the kernels.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Gpu::run_to_device`].
+    pub(crate) unsafe fn enqueue<M: ReduceOp, T>(
+        &self,
+        request: &Request<'_>,
+        results: &DeviceViewMut<'_, T>,
+    ) -> Result<()> {
+        check_device(self.gpu.ordinal(), results.context)?;
+        let (_entered, mut workspace) = (self.gpu.context.enter()?, self.workspace.borrow_mut());
+        // SAFETY: the context is current, the caller vouches for the arguments, and `Gpu::queue` for how long they live.
+        unsafe { workspace.launch::<M>(self.gpu, request, (results.address, false), || self.stream) }
     }
 }
 

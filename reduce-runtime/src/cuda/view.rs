@@ -3,12 +3,11 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 
-use cust::memory::{DeviceBuffer, DeviceCopy};
 use ndarray::{Axis, Slice};
 
 use super::Gpu;
-use super::driver::Context;
-use crate::shape::Extent;
+use super::driver::{Context, memory};
+use crate::plan::{Extent, len_of};
 use crate::{Error, Result, Value};
 
 /// Elements in a GPU's memory, as an `ndarray` view is for the host's. Nothing here copies them.
@@ -16,7 +15,7 @@ use crate::{Error, Result, Value};
 pub struct DeviceView<'a, T> {
     pub(super) context: &'a Context,
     pub(super) address: u64,
-    pub(super) extent: Extent,
+    pub(crate) extent: Extent,
     element: PhantomData<&'a [T]>,
 }
 
@@ -25,26 +24,39 @@ pub struct DeviceView<'a, T> {
 pub struct DeviceViewMut<'a, T> {
     pub(super) context: &'a Context,
     pub(super) address: u64,
-    pub(super) len: usize,
+    pub(crate) len: usize,
     element: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T> DeviceViewMut<'a, T> {
-    pub(super) fn new(context: &'a Context, address: u64, len: usize) -> Self {
+    pub(crate) fn new(context: &'a Context, address: u64, len: usize) -> Self {
         Self { context, address, len, element: PhantomData }
+    }
+
+    /// The same places, for a type of the same layout.
+    pub(crate) fn cast<U>(self) -> DeviceViewMut<'a, U> {
+        DeviceViewMut::new(self.context, self.address, self.len)
     }
 }
 
-/// The number of elements. As in `ndarray`, the axes that are not empty must fit an `isize`.
-pub(super) fn len_of(shape: &[usize]) -> Result<usize> {
-    let filled = shape.iter().try_fold(1isize, |len, &axis| len.checked_mul(isize::try_from(axis.max(1)).ok()?));
-    filled.map(|_| shape.iter().product()).ok_or_else(|| Error::Input(format!("the shape {shape:?} is too large")))
-}
-
 impl<'a, T: Value> DeviceView<'a, T> {
-    pub(super) fn row_major(context: &'a Context, address: u64, shape: &[usize]) -> Self {
+    pub(crate) fn row_major(context: &'a Context, address: u64, shape: &[usize]) -> Self {
         let strides = (0..shape.len()).map(|axis| shape[axis + 1..].iter().product::<usize>() as isize).collect();
         Self { context, address, extent: Extent { strides, ..Extent::array(shape, &[]) }, element: PhantomData }
+    }
+
+    /// The number of elements, if they are adjacent along one axis. `what` names them in the error.
+    pub(crate) fn listed(&self, what: &str) -> Result<usize> {
+        match (self.shape(), self.strides()) {
+            (&[len], &[stride]) if stride == 1 || len <= 1 => Ok(len),
+            _ => Err(Error::Input(format!("{what} on a GPU must be adjacent, along one axis"))),
+        }
+    }
+
+    /// Copies such a list to the host.
+    pub(crate) fn download(&self, what: &str) -> Result<Vec<T>> {
+        // SAFETY: `listed` has checked that the view has this many adjacent elements.
+        unsafe { memory::download(self.context, self.address, self.listed(what)?) }
     }
 
     /// The length of each axis.
@@ -156,39 +168,6 @@ impl<'a, T: Value> DeviceView<'a, T> {
 
 /// Views of memory that something else owns.
 impl Gpu {
-    /// A `cust` buffer, in place.
-    ///
-    /// # Errors
-    ///
-    /// When it belongs to another device or context, or Rust lays `T` out differently from C.
-    pub fn view<'a, T: Value + DeviceCopy>(&'a self, buffer: &'a DeviceBuffer<T>) -> Result<DeviceView<'a, T>> {
-        Ok(DeviceView::row_major(&self.context, self.address_of(buffer)?, &[buffer.len()]))
-    }
-
-    /// A `cust` buffer as room for results.
-    ///
-    /// # Errors
-    ///
-    /// As [`Self::view`].
-    pub fn view_mut<'a, T: Value + DeviceCopy>(
-        &'a self,
-        buffer: &'a mut DeviceBuffer<T>,
-    ) -> Result<DeviceViewMut<'a, T>> {
-        Ok(DeviceViewMut::new(&self.context, self.address_of(buffer)?, buffer.len()))
-    }
-
-    fn address_of<T: Value + DeviceCopy>(&self, buffer: &DeviceBuffer<T>) -> Result<u64> {
-        if !T::LAYOUT.is_plain {
-            let name = std::any::type_name::<T>();
-            return Err(Error::Input(format!("`{name}` has padding or reordered fields; copy it with `Gpu::upload`")));
-        }
-        let address = buffer.as_device_ptr().as_raw();
-        if !buffer.is_empty() {
-            self.context.check_owns(address)?;
-        }
-        Ok(address)
-    }
-
     /// Any device memory: the address of the first element, the shape, and strides in elements.
     ///
     /// # Errors

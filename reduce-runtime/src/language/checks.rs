@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use super::resolution::{ByMutable, Twin};
 use crate::Value;
-use crate::translation::{Fill, Slot};
+use crate::translate::{Fill, Slot};
 
 /// A struct or an enum with the attribute, as opposed to a type parameter.
 pub trait Declared {}

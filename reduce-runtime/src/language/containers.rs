@@ -3,7 +3,7 @@
 use super::operators::Equality;
 use super::{Prelude, prelude_slot};
 use crate::Value;
-use crate::translation::Slot;
+use crate::translate::Slot;
 
 /// Declares a trait of twins with one generic impl.
 macro_rules! container {

@@ -6,7 +6,7 @@ use half::{bf16, f16};
 
 use super::Prelude;
 use super::resolution::{ByPath, ByValue, Everyone, Implementors, Twin};
-use crate::translation::{Callable, Slot, Translation};
+use crate::translate::{Callable, Slot, Translation};
 use crate::{Number, Scalar, Value};
 
 /// Every conversion goes through the widest type of its source's kind, which LLVM sees through.

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use super::operators::{add, mul};
 use super::resolution::{ByPath, Everyone, Twin};
-use crate::translation::{Callable, Slot, Translation};
+use crate::translate::{Callable, Slot, Translation};
 use crate::{Bits, Number, Reducer, Value};
 
 #[diagnostic::on_unimplemented(

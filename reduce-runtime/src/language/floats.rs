@@ -8,7 +8,7 @@ use half::{bf16, f16};
 use super::convert::Conversion;
 use super::resolution::{ByValue, Concrete, Twin};
 use super::{prelude_slot, same};
-use crate::translation::{Callable, Slot, Translation};
+use crate::translate::{Callable, Slot, Translation};
 use crate::{Float, Integer, Value, math};
 
 same!(FloatMethods ByValue for f16, bf16, f32, f64 => {

@@ -17,7 +17,7 @@ pub mod numbers;
 pub mod operators;
 pub mod resolution;
 
-use crate::translation::{Callable, Translation};
+use crate::translate::{Callable, Translation};
 
 /// The function of the same name in the C prelude.
 #[derive(Debug)]

@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 
 use super::resolution::{ByMutable, ByPath, ByShared, ByValue, Everyone, Implementors, Twin};
-use crate::call::Call;
-use crate::reducer::Serial;
-use crate::translation::{Callable, Translation};
+use crate::monoid::reducer::Serial;
+use crate::translate::Call;
+use crate::translate::{Callable, Translation};
 use crate::{Number, ReduceOp, Reducer, TILE, TileIndices};
 
 macro_rules! methods {

@@ -10,7 +10,8 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 
 use super::checks::{Declared, Is};
-use crate::translation::{Callable, Slot, Translation};
+use crate::translate::{Callable, Slot, Translation};
+use crate::{ReduceOp, monoid};
 
 /// The method of `T` that `F` stands for. Plain Rust finds it at `Step`, if `T` is among `Owners`.
 #[derive(Debug)]
@@ -182,7 +183,7 @@ pub trait Fallback<T>: Sized {
     }
 
     /// A receiver that uses the import of `ReduceOp` or `Clone`, since nothing can hide the method.
-    fn stand_in(self) -> crate::ops::Count<()> {
+    fn stand_in(self) -> StandIn {
         unreachable!("checks never run")
     }
 
@@ -238,6 +239,24 @@ pub trait Decided<S>: Sized {
 }
 
 impl<S, Finding> Decided<S> for Probed<S, Finding> {}
+
+/// A monoid with no methods of its own.
+#[monoid]
+#[derive(Debug)]
+pub struct StandIn;
+
+#[monoid]
+impl ReduceOp for StandIn {
+    type Input = ();
+
+    fn identity() -> Self {
+        Self
+    }
+
+    fn accumulate(&mut self, (): (), _index: u64) {}
+
+    fn join(&mut self, _later: Self) {}
+}
 
 #[derive(Debug)]
 pub struct Inherent;

@@ -9,8 +9,8 @@ use proptest::collection::vec;
 use proptest::prelude::{BoxedStrategy, Strategy};
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestError, TestRng, TestRunner};
 
-use crate::reducer::joined;
-use crate::stack::{Values, with_room_for};
+use crate::monoid::reducer::joined;
+use crate::monoid::stack::{Values, with_room_for};
 use crate::{ReduceOp, TILE, Team, TileIndices};
 
 /// One law.

@@ -7,7 +7,7 @@ use proptest::prelude::{BoxedStrategy, Strategy, any};
 use proptest::prop_oneof;
 use proptest::sample::select;
 
-use crate::value::{Conversion, Outline, Part};
+use crate::monoid::value::{Conversion, Outline, Part};
 use crate::{Scalar, Value};
 
 const FLOAT_EDGES: &[f64] = &[0.0, -0.0, 1.0, -1.0, 1e-30, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];

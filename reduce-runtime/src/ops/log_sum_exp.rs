@@ -140,6 +140,6 @@ impl<T: Number> ReduceOp for LogSumExp<T> {
 impl<T: Number> LogSumExp<T> {
     /// Version 1 of saved states held the greatest element and the whole sum.
     pub(crate) fn from_version_1((max, sum): (T::Real, T::Real)) -> Vec<u8> {
-        crate::value::packed(Self { max: crate::Scalar::cast(max), rest: (sum - T::Real::ONE) * one() })
+        crate::monoid::value::packed(Self { max: crate::Scalar::cast(max), rest: (sum - T::Real::ONE) * one() })
     }
 }

@@ -159,10 +159,10 @@ impl<T: Number, A: Float> Mean<T, A> {
     /// Version 1 of saved states held the count and the plain sum.
     pub(crate) fn from_version_1((count, sum): (u64, A)) -> Vec<u8> {
         if !T::IS_FLOAT {
-            return crate::value::packed((count, IntegerSum::<T, A>::nearest(sum.cast())));
+            return crate::monoid::value::packed((count, IntegerSum::<T, A>::nearest(sum.cast())));
         }
         let plain: Working<T, A> = sum.cast();
         let coarse = if can_overflow::<T, Working<T, A>>() { plain * two_to(-COARSE) } else { Number::ZERO };
-        crate::value::packed((count, FloatSum::<T, A> { plain, coarse }))
+        crate::monoid::value::packed((count, FloatSum::<T, A> { plain, coarse }))
     }
 }

@@ -11,7 +11,7 @@ mod log_sum_exp;
 mod mean;
 mod moments;
 mod product;
-mod reflection;
+pub(crate) mod reflection;
 mod scaling;
 mod selection;
 mod tuples;

@@ -408,7 +408,7 @@ impl<T: Number, W: Float> Moments<T, W> {
 
 impl<T: Number, A: Float> Welford<T, A> {
     pub(crate) fn from_version_1(old: Version1<A>) -> Vec<u8> {
-        crate::value::packed(Self { count: Tally::of(old.0), moments: Moments::from_version_1(old) })
+        crate::monoid::value::packed(Self { count: Tally::of(old.0), moments: Moments::from_version_1(old) })
     }
 }
 
@@ -416,6 +416,6 @@ impl<T: Number, A: Float> Covariance<T, A> {
     pub(crate) fn from_version_1((old_x, old_y, products): (Version1<A>, Version1<A>, A)) -> Vec<u8> {
         let (x, y) = (Moments::from_version_1(old_x), Moments::from_version_1(old_y));
         let products = times_both(products.cast(), x.frame.scale(), y.frame.scale());
-        crate::value::packed(Self { count: Tally::of(old_x.0), x, y, products })
+        crate::monoid::value::packed(Self { count: Tally::of(old_x.0), x, y, products })
     }
 }

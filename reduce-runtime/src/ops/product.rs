@@ -147,10 +147,10 @@ impl<T: Number, A: Number> Product<T, A> {
     /// Version 1 of saved states held the plain product.
     pub(crate) fn from_version_1(product: A) -> Vec<u8> {
         if !A::IS_FLOAT {
-            return crate::value::packed(product);
+            return crate::monoid::value::packed(product);
         }
         let mut shift = 0;
         let fraction = normalised(product.cast(), &mut shift);
-        crate::value::packed(FloatProduct::<T, A> { fraction, shift: shift.into() })
+        crate::monoid::value::packed(FloatProduct::<T, A> { fraction, shift: shift.into() })
     }
 }

@@ -80,9 +80,9 @@ impl Writer<'_> {
                         (format!("rt::turns_by({all}, {amount}, fault)"), format!("({TURN} * {amount})"))
                     }
                     Sequence::Skip(..) => {
-                        (format!("{all} - rt::fewer({all}, {amount})"), format!("({TURN} + {amount})"))
+                        (format!("{all} - rt::lesser_of({all}, {amount})"), format!("({TURN} + {amount})"))
                     }
-                    _ => (format!("rt::fewer({all}, {amount})"), TURN.to_owned()),
+                    _ => (format!("rt::lesser_of({all}, {amount})"), TURN.to_owned()),
                 };
                 let count = self.hold("auto", &count);
                 walk.reindexed(count, &turn)
@@ -94,7 +94,7 @@ impl Writer<'_> {
             }
             Sequence::Zip(left, right) => {
                 let (left, right) = (self.walk(left), self.walk(right));
-                let count = self.hold("auto", &format!("rt::fewer({}, {})", left.count, right.count));
+                let count = self.hold("auto", &format!("rt::lesser_of({}, {})", left.count, right.count));
                 Walk {
                     count,
                     items: [left.items, right.items].concat(),

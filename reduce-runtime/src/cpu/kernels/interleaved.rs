@@ -4,10 +4,10 @@ use std::mem::MaybeUninit;
 
 use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes, Shelf, first_of, has_lanes, is_small};
+use crate::cpu::lanes::{LANES, LaneBuffer, Lanes, first_of, has_lanes, is_small};
 use crate::cpu::reader::Reader;
-use crate::reducer::joined;
-use crate::shape::{Strides, UNIT};
+use crate::monoid::reducer::joined;
+use crate::plan::{Strides, UNIT};
 use crate::{ReduceOp, TILE, TileIndices};
 
 /// For 16 elements to `MAX_RUN` squares.
@@ -31,9 +31,9 @@ pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(
     }))
 }
 
-/// Whether a shelf holds the lanes of 16 rows.
+/// Whether a buffer holds the lanes of 16 rows.
 pub const fn fits_rows<M: ReduceOp>() -> bool {
-    has_lanes::<M>() && Shelf::<M>::PLACES >= LANES * LANES
+    has_lanes::<M>() && LaneBuffer::<M>::PLACES >= LANES * LANES
 }
 
 /// The same for 16 or more rows, `step` apart. The lanes of 16 rows are joined together, in whole vectors.
@@ -48,19 +48,19 @@ pub unsafe fn interleaved_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
     assert!(fits_rows::<M>());
     // SAFETY: the caller vouches for a row for each output, and each level reads what the one before it set.
     cpu.run(inlined!(move || unsafe {
-        let (mut shelf, mut lanes) = (Shelf::<M>::new(), Lanes::from_fn(inlined!(|_| M::identity())));
+        let (mut buffer, mut lanes) = (LaneBuffer::<M>::new(), Lanes::from_fn(inlined!(|_| M::identity())));
         for strip in 0..outputs.len().div_ceil(LANES) {
             let first = first_of(strip, outputs.len());
             for row in 0..LANES {
                 let reader = reader.shifted(step, first + row);
                 lanes.fill(inlined!(|_| M::identity()));
                 absorb(&mut lanes, reader, len, 0, true);
-                shelf.put(row * LANES, &lanes);
+                buffer.put(row * LANES, &lanes);
             }
             for level in (0..LANES.ilog2()).rev() {
                 for part in 0..1 << level {
-                    shelf.join_pairs(2 * part * LANES, LANES, &mut lanes);
-                    shelf.put(part * LANES, &lanes);
+                    buffer.join_pairs(2 * part * LANES, LANES, &mut lanes);
+                    buffer.put(part * LANES, &lanes);
                 }
             }
             lanes.finish(&mut outputs[first..]);

@@ -8,28 +8,28 @@
     reason = "an iterator makes LLVM check at run time that lanes and input lie apart"
 )]
 
+mod filter;
 mod interleaved;
 mod narrow;
 mod ordered;
 mod side_by_side;
-mod sift;
 
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+pub use filter::filter;
 pub use interleaved::{fits_rows, interleaved, interleaved_rows};
 pub use narrow::narrow;
 pub use ordered::{few_leaves, most_ordered, ordered};
 pub use side_by_side::{Panel, Runs};
-pub use sift::sift;
 
 use super::Cpu;
 use super::lanes::{LANES, Lanes, has_lanes, is_cheap, is_small};
 use super::reader::Reader;
 use crate::language::loops::unrolled;
-use crate::reducer::joined;
-use crate::shape::Strides;
-use crate::tree::{MAX_RUN, Tree};
+use crate::monoid::reducer::joined;
+use crate::monoid::tree::{MAX_RUN, Tree};
+use crate::plan::Strides;
 use crate::{ReduceOp, TILE, TileIndices};
 
 /// The elements of one tile for each lane.
@@ -167,13 +167,18 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
                 (4..len).for_each(absorb);
             } else {
                 // The call would otherwise keep the short outputs' values out of registers.
-                std::hint::cold_path();
+                cold_path();
                 state = fold(number);
             }
             output.write(state.finish());
         }
     }));
 }
+
+/// Marks the branch that calls it as unlikely.
+#[cold]
+#[inline(always)]
+fn cold_path() {}
 
 #[inline]
 pub fn join_each<M: ReduceOp>(cpu: Cpu, states: &mut [M], later: &[M]) {

@@ -5,7 +5,7 @@ use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
 use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::reader::Reader;
-use crate::shape::UNIT;
+use crate::plan::UNIT;
 use crate::{ReduceOp, TileIndices};
 
 /// Takes each column's state from the identity through up to `MAX_RUN` squares of rows with no gaps between them.

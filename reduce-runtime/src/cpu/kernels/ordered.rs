@@ -4,23 +4,23 @@ use std::mem::MaybeUninit;
 
 use super::{SQUARE, inlined, leaf, short_leaf, tile};
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes, Shelf, first_of};
+use crate::cpu::lanes::{LANES, LaneBuffer, Lanes, first_of};
 use crate::cpu::reader::{Reader, TileShape};
-use crate::reducer::joined;
-use crate::shape::{MAX_INPUTS, UNIT};
+use crate::monoid::reducer::joined;
+use crate::plan::{MAX_INPUTS, UNIT};
 use crate::{ReduceOp, TILE, TileIndices};
 
 /// The subtrees of one size that wait to be joined.
 const LEVEL: usize = 2 * LANES;
 
-/// Where a level starts on the shelf. A strip that overlaps leaves that are gone spills before the first.
+/// Where a level starts in the buffer. A strip that overlaps leaves that are gone spills before the first.
 const fn start_of(level: usize) -> usize {
     LANES + level * LEVEL
 }
 
 /// The most elements that [`ordered`] takes: a power of two.
 pub const fn most_ordered<M: ReduceOp>() -> usize {
-    SQUARE << (Shelf::<M>::PLACES.saturating_sub(LANES) / LEVEL).saturating_sub(1)
+    SQUARE << (LaneBuffer::<M>::PLACES.saturating_sub(LANES) / LEVEL).saturating_sub(1)
 }
 
 /// For a tile of elements or more, and less than a square. No leaf waits for a join.
@@ -53,10 +53,10 @@ pub unsafe fn ordered<M: ReduceOp, R: Reader<Item = M::Input>>(
     prefetches: bool,
 ) -> M {
     assert!((SQUARE..=most_ordered::<M>()).contains(&len));
-    // SAFETY: every position is below `len`. The shelf has a level for each bit of the number of
+    // SAFETY: every position is below `len`. The buffer has a level for each bit of the number of
     // strips, and only the states that a level was given are read.
     cpu.run(inlined!(move || unsafe {
-        let (mut shelf, mut square) = (Shelf::<M>::new(), MaybeUninit::uninit());
+        let (mut buffer, mut square) = (LaneBuffer::<M>::new(), MaybeUninit::uninit());
         let mut parents = Lanes::from_fn(inlined!(|_| M::identity()));
         let shape = TileShape { cpu, lane_step: &[TILE as isize; MAX_INPUTS], element_step: &UNIT, count: TILE };
         let (leaves, strips) = (len / TILE, len.div_ceil(SQUARE));
@@ -70,28 +70,28 @@ pub unsafe fn ordered<M: ReduceOp, R: Reader<Item = M::Input>>(
             for lane in 0..LANES {
                 let indices = TileIndices::run(first.wrapping_add(((leaf + lane) * TILE) as u64));
                 let state = M::fold_tile(tile(inlined!(|k| rows.shifted(&pitch, k).at(lane))), indices);
-                shelf.set(start_of(0) + leaf + lane - gone, state);
+                buffer.set(start_of(0) + leaf + lane - gone, state);
             }
             let (is_last, mut count, mut level) = (strip + 1 == strips, LEVEL, 0);
             if is_last {
                 count = len.div_ceil(TILE) - gone;
                 if !len.is_multiple_of(TILE) {
-                    shelf.set(start_of(0) + count - 1, short_leaf(reader, leaves * TILE..len, first));
+                    buffer.set(start_of(0) + count - 1, short_leaf(reader, leaves * TILE..len, first));
                 }
             }
             // Full levels are joined in pairs, and after the last strip all are.
             while is_last || (strip >> level) % 2 == 1 {
                 let (from, above) = (start_of(level), strip >> level >> 1);
-                shelf.join_pairs(from, count / 2, &mut parents);
+                buffer.join_pairs(from, count / 2, &mut parents);
                 if count % 2 == 1 {
-                    parents.set(count / 2, shelf.get(from + count - 1));
+                    parents.set(count / 2, buffer.get(from + count - 1));
                 }
                 if is_last && above == 0 && count <= 2 {
                     return parents.get(0);
                 }
                 level += usize::from(strip >> level > 0);
                 let held = above % 2 * LANES;
-                shelf.put(start_of(level) + held, &parents);
+                buffer.put(start_of(level) + held, &parents);
                 count = held + count.div_ceil(2);
             }
         }

@@ -8,8 +8,8 @@ use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
 use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap};
 use crate::cpu::reader::{Reader, TileShape};
-use crate::reducer::joined;
-use crate::shape::{MAX_INPUTS, Strides};
+use crate::monoid::reducer::joined;
+use crate::plan::{MAX_INPUTS, Strides};
 use crate::{ReduceOp, TILE, TileIndices};
 
 /// The strips that take each step together, since a step waits for the one before it in its own strip.

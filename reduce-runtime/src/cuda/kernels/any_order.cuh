@@ -27,7 +27,7 @@ RT_FN void absorb_each(const Row<K, Reader>& row, StateOf<K>& run, const StateOf
     row.load(tile, start, jump);
 #pragma unroll UNROLLED
     for (u32 k = 0; k < TILE; ++k) {
-      const u64 index = row.plan.first + start + row.offset_of(k, jump);
+      const u64 index = row.args.first + start + row.offset_of(k, jump);
       if (!K::M::ignores(state, tile.items[k], index, row.fault)) K::M::accumulate(run, tile.items[k], index, row.fault);
     }
   } else {
@@ -36,7 +36,8 @@ RT_FN void absorb_each(const Row<K, Reader>& row, StateOf<K>& run, const StateOf
   }
 }
 
-// Shared memory serves lanes that index their arrays differently at once, where their own memory would take turns.
+// When the lanes of a warp index their arrays differently, local memory serialises the accesses. Shared memory
+// does not, so such a state lives there.
 template <class K, class State> RT_FN State& staged(State& own) {
   if constexpr (K::IS_STAGED) {
     // An odd stride spreads the lanes over the banks.
@@ -60,7 +61,7 @@ template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row
   if constexpr (K::HAS_SHORT_ROWS) state = row.fold_short_tile(whole + row.rank * K::RUN, jump, group == 0 ? end : whole);
   else if constexpr (K::IS_TILED) absorb_tail(state);
   for (u32 leaves = 0;; ++leaves) {
-    const u64 limit = fewer(whole, start + step * (K::IS_TILED ? K::MAX_RUN : K::MAX_RUN * (K::MAX_RUN / TILE)));
+    const u64 limit = lesser_of(whole, start + step * (K::IS_TILED ? K::MAX_RUN : K::MAX_RUN * (K::MAX_RUN / TILE)));
     const bool is_last = limit == whole;
     if constexpr (K::IS_TILED) {
       absorb_tiles<K::TILES>(row, state, start, step, limit, jump);
@@ -71,14 +72,14 @@ template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row
       do {
         StateOf<K> own;
         auto& run = staged<K>(own) = M::identity(row.fault);
-        const u64 stop = fewer(limit, start + step * (K::MAX_RUN / TILE));
+        const u64 stop = lesser_of(limit, start + step * (K::MAX_RUN / TILE));
 #pragma unroll 1
         for (; start < stop; start += step) absorb_each(row, run, state, start, jump);
         if (is_last && start >= limit) absorb_tail(run);
         M::join(state, run, row.fault);
       } while (start < limit);
     }
-    row.subtrees.push(row.subtrees.of_thread(row.plan), leaves, state, is_last, row.fault);
+    row.subtrees.push(row.subtrees.of_thread(row.args), leaves, state, is_last, row.fault);
     if (is_last) break;
     state = M::identity(row.fault);
   }

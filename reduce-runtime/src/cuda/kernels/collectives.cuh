@@ -15,7 +15,7 @@ constexpr u32 WARP = 32, EVERY_LANE = 0xffffffff;
 RT_FN u32 thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
 RT_FN u32 block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 // A block's last warp may be short.
-RT_FN u32 warp_size() { return fewer(WARP, block_size() - thread_rank() / WARP * WARP); }
+RT_FN u32 warp_size() { return lesser_of(WARP, block_size() - thread_rank() / WARP * WARP); }
 RT_FN u32 mask_of(u32 lanes) { return EVERY_LANE >> (WARP - lanes); }
 
 enum Shuffle { DOWN, XOR, FROM };

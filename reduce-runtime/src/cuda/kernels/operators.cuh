@@ -153,7 +153,7 @@ template <class Count> RT_FN Count turns_by(Count turns, u64 step, Fault& fault)
   return step == 0 || turns == 0 ? 0 : Count((turns - 1) / step + 1);
 }
 
-template <class A, class B> RT_FN A fewer(A a, B b) { return b < a ? A(b) : a; }
+template <class A, class B> RT_FN A lesser_of(A a, B b) { return b < a ? A(b) : a; }
 template <class T, class Count> RT_FN T advance(T start, Count turns) { return add(start, T(turns)); }
 template <class T, class Count> RT_FN T retreat(T end, Count turns) { return sub(end, T(turns)); }
 

@@ -52,7 +52,7 @@ RT_FN u32 fold_batches(const Row<K, Reader>& row, State& state, State* slots, u6
   TileOf<K> tiles[K::TILES];
   // The last round loads twice. Behind a branch, the compiler would wait for each load at once.
   auto load_round = [&](u32 round) {
-    const u64 start = begin + u64(fewer(round, rounds - 1)) * ROUND;
+    const u64 start = begin + u64(lesser_of(round, rounds - 1)) * ROUND;
     RT_UNROLL
     for (u32 t = 0; t < K::TILES; ++t) {
       row.load(tiles[t], start + row.rank * (K::IS_TRANSPOSED ? RUN : SHARE) + t * TILE, K::IS_TRANSPOSED ? WARP * RUN : RUN);
@@ -73,7 +73,7 @@ RT_FN u32 fold_batches(const Row<K, Reader>& row, State& state, State* slots, u6
       earlier = leaf;
       continue;
     }
-    const u32 levels = fewer(LEVELS, 31 - __clz(round ^ rounds));
+    const u32 levels = lesser_of(LEVELS, 31 - __clz(round ^ rounds));
     u32 level = 0;
 #pragma unroll 1
     for (;; earlier = waiting[(level - 1) * K::THREADS + threadIdx.x]) {
@@ -108,7 +108,7 @@ template <class K, class Reader> RT_FN StateOf<K> fold_leaf(const Row<K, Reader>
   if constexpr (K::HAS_SHORT_ROWS) return row.fold_short_tile(start, K::RUN, end);
   else {
     auto leaf = K::M::identity(row.fault);
-    row.accumulate_each(leaf, start, 1, fewer(end, start + TILE));
+    row.accumulate_each(leaf, start, 1, lesser_of(end, start + TILE));
     return leaf;
   }
 }
@@ -118,10 +118,10 @@ template <class K, class Reader> RT_FN StateOf<K> fold_leaf(const Row<K, Reader>
 template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row, u64 begin, u64 end, u32 group, u32, u64 span) {
   using M = typename K::M;
   begin += group * span;
-  end = fewer(end, begin + span);
+  end = lesser_of(end, begin + span);
   const u32 round = row.lanes.width * TILE;
   auto state = M::identity(row.fault);
-  auto* slots = row.subtrees.of_thread(row.plan);
+  auto* slots = row.subtrees.of_thread(row.args);
   u32 rounds = 0;
   if constexpr (K::HAS_BATCHES) {
     if (row.lanes.width == WARP) {
@@ -133,7 +133,7 @@ template <class K, class Reader> RT_FN StateOf<K> fold(const Row<K, Reader>& row
 #pragma unroll 1
   for (; __any_sync(EVERY_LANE, begin < end); ++rounds, begin += round) {
     auto leaf = fold_leaf(row, begin + row.rank * TILE, end);
-    const u32 left = begin < end ? fewer(round, end - begin) : 0;
+    const u32 left = begin < end ? lesser_of(round, end - begin) : 0;
     row.lanes.template reduce_down<M>(leaf, (left + TILE - 1) / TILE, row.fault);
     if (left == 0 || row.rank > 0) continue;
     // Every other round waits in registers.

@@ -9,18 +9,18 @@ template <class K, class Reader> struct Row {
   using Tile = TileOf<K>;
   static constexpr u32 RUN = K::RUN, RUN_LOG = RUN == 1 ? 0 : RUN == 2 ? 1 : RUN == 4 ? 2 : RUN == 8 ? 3 : 4;
 
-  const Plan<K>& plan;
+  const Arguments<K>& args;
   Subtrees<K>& subtrees;
   Reader reader;
   LaneGroup lanes;
   u32 rank;
   Fault& fault;
 
-  RT_FN const auto& inner() const { return plan.dims[K::DIMS == 2 ? 1 : plan.kept + plan.reduced - 1]; }
+  RT_FN const auto& inner() const { return args.dims[K::DIMS == 2 ? 1 : args.kept + args.reduced - 1]; }
 
   RT_FN Reader at(u64 position) const {
     Reader moved = reader;
-    if constexpr (K::DIMS > 2) locate(moved, plan.dims + plan.kept, plan.reduced, position);
+    if constexpr (K::DIMS > 2) locate(moved, args.dims + args.kept, args.reduced, position);
     else if constexpr (K::IS_ALIGNED) moved.skip(position);
     else moved.move(inner(), position);
     return moved;
@@ -48,12 +48,12 @@ template <class K, class Reader> struct Row {
   }
 
   RT_FN State fold_tile(const Tile& tile, u64 start, u32 jump) const {
-    return M::fold_tile(tile, {plan.first + start, jump, RUN_LOG}, fault);
+    return M::fold_tile(tile, {args.first + start, jump, RUN_LOG}, fault);
   }
 
   RT_FN void accumulate_each(State& state, u64 position, u64 step, u64 end) const {
 #pragma unroll 1
-    for (; position < end; position += step) M::accumulate(state, at(position).read(), plan.first + position, fault);
+    for (; position < end; position += step) M::accumulate(state, at(position).read(), args.first + position, fault);
   }
 
   // The state of a tile's elements before `end`. Short rows spend their time here, so all loads come
@@ -74,7 +74,7 @@ template <class K, class Reader> struct Row {
         offset = offset_of(k, jump);
         break;
       }
-      M::accumulate(state, tile.items[k], plan.first + start + offset_of(k, jump), fault);
+      M::accumulate(state, tile.items[k], args.first + start + offset_of(k, jump), fault);
     }
     if constexpr (RUN > 1) accumulate_each(state, start + offset, 1, end);
     return state;

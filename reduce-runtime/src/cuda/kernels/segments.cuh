@@ -7,56 +7,56 @@
 namespace rt {
 
 // `offset_type` is 8 for 64 bits, 4 for `u32`, and otherwise `i32`. A negative offset reads as a huge one.
-template <class K> RT_FN u64 offset_at(const Plan<K>& plan, u64 number) {
-  if (plan.offset_type == 8) return static_cast<const u64*>(plan.offsets)[number];
-  u32 offset = static_cast<const u32*>(plan.offsets)[number];
-  return plan.offset_type == 4 ? u64(offset) : u64(i64(i32(offset)));
+template <class K> RT_FN u64 offset_at(const Arguments<K>& args, u64 number) {
+  if (args.offset_type == 8) return static_cast<const u64*>(args.offsets)[number];
+  u32 offset = static_cast<const u32*>(args.offsets)[number];
+  return args.offset_type == 4 ? u64(offset) : u64(i64(i32(offset)));
 }
 
-template <class K> RT_FN u32 pieces_of(const Plan<K>& plan, u64 len) {
-  return ((len - 1) >> (63 - __clzll(plan.span * (K::THREADS / WARP)))) + 1;
+template <class K> RT_FN u32 pieces_of(const Arguments<K>& args, u64 len) {
+  return ((len - 1) >> (63 - __clzll(args.span * (K::THREADS / WARP)))) + 1;
 }
 
-template <class K, class Reader> RT_FN Reader segment_reader(const Plan<K>& plan, Reader reader, u64 segment, u64 begin) {
-  reader.move(plan.dims[0], segment);
-  reader.move(plan.dims[1], begin);
+template <class K, class Reader> RT_FN Reader segment_reader(const Arguments<K>& args, Reader reader, u64 segment, u64 begin) {
+  reader.move(args.dims[0], segment);
+  reader.move(args.dims[1], begin);
   return reader;
 }
 
 // The whole warp calls it.
-template <class K> RT_FN void enqueue(const Plan<K>& plan, u64 segment, u64 len, Fault& fault) {
-  u32 pieces = pieces_of(plan, len), lane = threadIdx.x % WARP;
-  u64 first = shuffle<FROM>(EVERY_LANE, lane == 0 ? atomicAdd(plan.queue, u64(pieces)) : 0, 0);
+template <class K> RT_FN void enqueue(const Arguments<K>& args, u64 segment, u64 len, Fault& fault) {
+  u32 pieces = pieces_of(args, len), lane = threadIdx.x % WARP;
+  u64 first = shuffle<FROM>(EVERY_LANE, lane == 0 ? atomicAdd(args.queue, u64(pieces)) : 0, 0);
   // Only segments that overlap can fill the queue, and then the second kernel leaves it alone.
-  if (first + pieces > plan.capacity) return raise(fault, OFFSETS);
+  if (first + pieces > args.capacity) return raise(fault, OFFSETS);
   for (u64 place = first + lane; place < first + pieces; place += WARP) {
-    plan.queue[2 + 2 * place] = segment;
-    plan.queue[3 + 2 * place] = first;
+    args.queue[2 + 2 * place] = segment;
+    args.queue[3 + 2 * place] = first;
   }
 }
 
 // A thread folds its segments of several items, and loads the start of each before it folds one. Stops at
 // the first segment of the warp that is long or wrong, and returns the item to go on from.
-template <class K, class Reader> RT_FN u64 reduce_tiny(const Plan<K>& plan, const Reader& inputs, u64 item, Fault& fault) {
+template <class K, class Reader> RT_FN u64 reduce_tiny(const Arguments<K>& args, const Reader& inputs, u64 item, Fault& fault) {
   using M = typename K::M;
   constexpr u32 START = 4, SIZE = sizeof(typename M::Input), ITEMS = SIZE <= 4 ? 4 : SIZE <= 8 ? 2 : 1;
   // On the fixed tree, a whole tile goes through `fold_tile`.
   constexpr u32 LONGEST = M::COMMUTATIVE ? 4 * TILE : TILE - 1;
 #pragma unroll 1
-  for (; item < plan.items; item += ITEMS * gridDim.x) {
-    auto segment = [&](u32 n) { return fewer((item + n * gridDim.x) * K::THREADS + threadIdx.x, plan.outputs); };
+  for (; item < args.items; item += ITEMS * gridDim.x) {
+    auto segment = [&](u32 n) { return lesser_of((item + n * gridDim.x) * K::THREADS + threadIdx.x, args.outputs); };
     u64 begins[ITEMS];
     u32 lens[ITEMS];
     bool are_tiny = true;
     RT_UNROLL
     for (u32 n = 0; n < ITEMS; ++n) {
-      const u64 begin = offset_at(plan, segment(n)), end = offset_at(plan, fewer(segment(n) + 1, plan.outputs));
-      are_tiny &= (begin <= end) & (end <= plan.len) & (end - begin <= LONGEST);
+      const u64 begin = offset_at(args, segment(n)), end = offset_at(args, lesser_of(segment(n) + 1, args.outputs));
+      are_tiny &= (begin <= end) & (end <= args.len) & (end - begin <= LONGEST);
       begins[n] = begin;
       lens[n] = end - begin;
     }
     if (!__all_sync(EVERY_LANE, are_tiny)) break;
-    auto read = [&](u32 n, u32 k) { return segment_reader(plan, inputs, segment(n), begins[n] + k).read(); };
+    auto read = [&](u32 n, u32 k) { return segment_reader(args, inputs, segment(n), begins[n] + k).read(); };
     typename M::Input starts[ITEMS][START] = {};
     RT_UNROLL
     for (u32 k = 0; k < ITEMS * START; ++k) {
@@ -64,7 +64,7 @@ template <class K, class Reader> RT_FN u64 reduce_tiny(const Plan<K>& plan, cons
     }
     RT_UNROLL
     for (u32 n = 0; n < ITEMS; ++n) {
-      if (segment(n) == plan.outputs) break;
+      if (segment(n) == args.outputs) break;
       auto state = M::identity(fault);
       RT_UNROLL
       for (u32 k = 0; k < START; ++k) {
@@ -73,39 +73,39 @@ template <class K, class Reader> RT_FN u64 reduce_tiny(const Plan<K>& plan, cons
       }
 #pragma unroll 1
       for (u32 k = START; k < lens[n]; ++k) M::accumulate(state, read(n, k), k, fault);
-      plan.results[segment(n)] = M::finish(state, fault);
+      args.results[segment(n)] = M::finish(state, fault);
     }
   }
   return item;
 }
 
-template <class K, class Reader> RT_FN void reduce_segments(const Plan<K>& plan, const Reader& inputs) {
+template <class K, class Reader> RT_FN void reduce_segments(const Arguments<K>& args, const Reader& inputs) {
   const u32 lane = threadIdx.x % WARP;
   Subtrees<K> subtrees;
   Fault fault = 0;
   u64 item = blockIdx.x;
   if constexpr (K::TINY > 0) {
-    if (plan.lanes_log == 0 && plan.len < K::TINY * plan.outputs) item = reduce_tiny(plan, inputs, item, fault);
+    if (args.lanes_log == 0 && args.len < K::TINY * args.outputs) item = reduce_tiny(args, inputs, item, fault);
   }
 #pragma unroll 1
-  for (; item < plan.items; item += gridDim.x) {
-    const u64 own = (item * K::THREADS + threadIdx.x) >> plan.lanes_log;
-    const u64 own_begin = offset_at(plan, fewer(own, plan.outputs)), own_end = offset_at(plan, fewer(own + 1, plan.outputs));
-    const bool is_valid = own_begin <= own_end && own_end <= plan.len;
+  for (; item < args.items; item += gridDim.x) {
+    const u64 own = (item * K::THREADS + threadIdx.x) >> args.lanes_log;
+    const u64 own_begin = offset_at(args, lesser_of(own, args.outputs)), own_end = offset_at(args, lesser_of(own + 1, args.outputs));
+    const bool is_valid = own_begin <= own_end && own_end <= args.len;
     if (!is_valid) raise(fault, OFFSETS);
     const u64 own_len = is_valid ? own_end - own_begin : 0;
 
-    u32 width = 1 << plan.lanes_log;
-    const bool is_short = own_len <= fewer(plan.long_len, 4 * TILE * width);
+    u32 width = 1 << args.lanes_log;
+    const bool is_short = own_len <= lesser_of(args.long_len, 4 * TILE * width);
     u32 waiting = __ballot_sync(EVERY_LANE, !is_short && (lane & (width - 1)) == 0);
     u64 segment = own, begin = own_begin, len = is_short ? own_len : 0;
-    bool is_due = is_short && own < plan.outputs;
+    bool is_due = is_short && own < args.outputs;
 #pragma unroll 1
     for (;;) {
       const u32 rank = lane & (width - 1);
-      Row<K, Reader> row{plan, subtrees, segment_reader(plan, inputs, segment, begin), {width, 1, lane, EVERY_LANE}, rank, fault};
+      Row<K, Reader> row{args, subtrees, segment_reader(args, inputs, segment, begin), {width, 1, lane, EVERY_LANE}, rank, fault};
       auto state = fold(row, 0, len, 0, 1, len);
-      if (is_due && rank == 0) plan.results[segment] = K::M::finish(state, fault);
+      if (is_due && rank == 0) args.results[segment] = K::M::finish(state, fault);
       if (!waiting) break;
 
       const u32 owner = __ffs(waiting) - 1;
@@ -114,39 +114,39 @@ template <class K, class Reader> RT_FN void reduce_segments(const Plan<K>& plan,
       segment = shuffle<FROM>(EVERY_LANE, own, owner);
       begin = shuffle<FROM>(EVERY_LANE, own_begin, owner);
       len = shuffle<FROM>(EVERY_LANE, own_len, owner);
-      is_due = len <= plan.long_len;
-      if (!is_due) enqueue(plan, segment, replace(len, 0ull, fault), fault);
+      is_due = len <= args.long_len;
+      if (!is_due) enqueue(args, segment, replace(len, 0ull, fault), fault);
     }
   }
-  report(plan, fault);
+  report(args, fault);
 }
 
-template <class K, class Reader> RT_FN void reduce_queued(const Plan<K>& plan, const Reader& inputs) {
+template <class K, class Reader> RT_FN void reduce_queued(const Arguments<K>& args, const Reader& inputs) {
   constexpr u32 WARPS = K::THREADS / WARP;
   const Place<K> place = one_output_a_block<K>();
-  const u64 queued = plan.queue[0] <= plan.capacity ? plan.queue[0] : 0;
+  const u64 queued = args.queue[0] <= args.capacity ? args.queue[0] : 0;
   Subtrees<K> subtrees;
   Fault fault = 0;
-  u32* counts = reinterpret_cast<u32*>(plan.queue + 1);
+  u32* counts = reinterpret_cast<u32*>(args.queue + 1);
   __shared__ u32 next;
   // Blocks take pieces as they come free, because multiprocessors read memory at different rates.
 #pragma unroll 1
   for (u64 item = blockIdx.x; item < queued; item = next) {
     __syncthreads();
     if (threadIdx.x == 0) next = gridDim.x + atomicAdd(counts + 1, 1);
-    const u64 segment = plan.queue[2 + 2 * item], first = plan.queue[3 + 2 * item];
-    const u64 begin = offset_at(plan, segment), len = offset_at(plan, segment + 1) - begin;
-    const Piece<K> piece{u32(item - first), pieces_of(plan, len), plan.partials + first, plan.tickets + first};
-    const u64 start = piece.number * plan.span * WARPS;
-    Row<K, Reader> row{plan, subtrees, segment_reader(plan, inputs, segment, begin), place.lanes(), place.rank(), fault};
-    auto state = fold(row, start, fewer(len, start + plan.span * WARPS), place.group(), WARPS, plan.span);
-    bool is_whole = join_pieces(plan, place, piece, state, filled_groups(place, len - start, plan.span), fault);
-    if (is_whole && threadIdx.x == 0) plan.results[segment] = K::M::finish(state, fault);
+    const u64 segment = args.queue[2 + 2 * item], first = args.queue[3 + 2 * item];
+    const u64 begin = offset_at(args, segment), len = offset_at(args, segment + 1) - begin;
+    const Piece<K> piece{u32(item - first), pieces_of(args, len), args.partials + first, args.tickets + first};
+    const u64 start = piece.number * args.span * WARPS;
+    Row<K, Reader> row{args, subtrees, segment_reader(args, inputs, segment, begin), place.lanes(), place.rank(), fault};
+    auto state = fold(row, start, lesser_of(len, start + args.span * WARPS), place.group(), WARPS, args.span);
+    bool is_whole = join_pieces(args, place, piece, state, filled_groups(place, len - start, args.span), fault);
+    if (is_whole && threadIdx.x == 0) args.results[segment] = K::M::finish(state, fault);
   }
-  report(plan, fault);
+  report(args, fault);
   __syncthreads();
   // The last block empties the queue for the next call.
-  if (threadIdx.x == 0 && atomicInc(counts, gridDim.x - 1) == gridDim.x - 1) plan.queue[0] = counts[1] = 0;
+  if (threadIdx.x == 0 && atomicInc(counts, gridDim.x - 1) == gridDim.x - 1) args.queue[0] = counts[1] = 0;
 }
 
 }  // namespace rt

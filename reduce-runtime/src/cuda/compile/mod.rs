@@ -1,0 +1,11 @@
+//! From a monoid to a loaded kernel: its source, NVRTC and the cache.
+
+#[cfg(feature = "gpu")]
+pub mod cache;
+#[cfg(feature = "gpu")]
+pub mod compiler;
+#[cfg(feature = "gpu")]
+pub mod loader;
+#[cfg(feature = "gpu")]
+mod nvrtc;
+pub mod source;

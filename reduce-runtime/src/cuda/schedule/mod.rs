@@ -1,0 +1,7 @@
+//! Which kernel a call gets, and how its threads share the work. Nothing here touches a GPU.
+
+pub mod arguments;
+pub mod profile;
+#[cfg(feature = "gpu")]
+pub mod tuning;
+pub mod variant;

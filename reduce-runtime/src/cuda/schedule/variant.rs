@@ -1,0 +1,88 @@
+//! What a kernel is compiled for. Everything else about a call is an argument.
+
+/// How threads share the outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
+pub enum Schedule {
+    /// A thread for several outputs, each of at most this many elements: one of [`SHORT_LENS`].
+    Short(usize),
+    /// From one lane to a warp for each row.
+    Groups,
+    /// One block or several for each row.
+    Blocks,
+    /// Adjacent lanes take adjacent outputs, which further lanes, warps and blocks may share.
+    Columns,
+    /// Like `Columns`, but a lane loads a few adjacent columns at once.
+    ColumnVectors,
+    /// A lane group or a warp for each segment. Where they are tiny, a thread first tries several at a time.
+    Segments { are_tiny: bool },
+    /// Blocks for the segments that `Segments` queued.
+    Queued,
+}
+
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
+pub const SHORT_LENS: [usize; 3] = [4, 8, 16];
+
+/// Segments are tiny when their mean length is below this.
+pub const TINY_LEN: usize = 8;
+
+/// The sizes of the array of dimensions that a kernel takes.
+pub const RANKS: [usize; 3] = [2, 6, 48];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub schedule: Schedule,
+    /// Whether every run of elements is adjacent and aligned for vector loads, but for a start that is peeled.
+    pub is_aligned: bool,
+    /// One of [`RANKS`].
+    pub rank: usize,
+}
+
+/// One step of a walk through a call's inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one array"))]
+pub enum Token {
+    Elements,
+    PerOutput,
+    Splat,
+    Bitmap,
+    /// Starts a tuple.
+    Open,
+    Close,
+}
+
+#[cfg(feature = "gpu")]
+pub type Form = smallvec::SmallVec<[Token; 16]>;
+
+/// The kinds of a call's inputs, for [`Compiler::precompile`](crate::cuda::Compiler::precompile).
+#[cfg(feature = "gpu")]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Inputs {
+    /// An array or a view.
+    Array,
+    /// [`per_output`](crate::per_output).
+    PerOutput,
+    /// [`splat`](crate::splat).
+    Splat,
+    /// The validity bitmap of an Arrow array.
+    Bitmap,
+    /// A tuple of inputs.
+    Tuple(Vec<Inputs>),
+}
+
+#[cfg(feature = "gpu")]
+impl Inputs {
+    pub(in crate::cuda) fn form(&self) -> Form {
+        let only = |token| Form::from_elem(token, 1);
+        match self {
+            Self::Array => only(Token::Elements),
+            Self::PerOutput => only(Token::PerOutput),
+            Self::Splat => only(Token::Splat),
+            Self::Bitmap => only(Token::Bitmap),
+            Self::Tuple(parts) => {
+                [Token::Open].into_iter().chain(parts.iter().flat_map(Self::form)).chain([Token::Close]).collect()
+            }
+        }
+    }
+}

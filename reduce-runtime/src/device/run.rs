@@ -1,0 +1,125 @@
+//! The path of every call: check the arguments, make room for the results, and execute.
+
+use std::mem::MaybeUninit;
+
+use ndarray::ArrayD;
+
+use super::executor::{Executor, Plan, Room};
+use super::grouping::{Grouping, Total};
+use super::nulls::{Validity, WithValidity};
+use super::resident::Memory;
+use super::{Destination, Input, Resident};
+use crate::monoid::check_state_size;
+use crate::monoid::stack::{Values, with_room_for};
+use crate::ops::Masked;
+use crate::plan::{Extents, Geometry, room_for};
+use crate::{Error, ReduceOp, Result};
+
+/// Runs a checked plan into the room that it is given, after checking that room's size.
+type Execute<'a, T> = &'a dyn Fn(Room<'_, T>) -> Result<()>;
+
+pub fn extents<T>(input: &impl Input<T>) -> Result<Extents> {
+    let mut extents = Extents::new();
+    input.push_extents(&mut extents).map(|()| extents)
+}
+
+/// Checks a call, and has `deliver` execute it.
+fn checked<M: ReduceOp, I: Input<M::Input>, G: Grouping, R>(
+    executor: &impl Executor,
+    input: &I,
+    grouping: &G,
+    deliver: impl FnOnce(&Geometry, Execute<'_, G::Result<M>>) -> Result<R>,
+) -> Result<R> {
+    const { check_state_size(size_of::<M>()) };
+    let geometry = &grouping.geometry(&extents(input)?)?;
+    deliver(geometry, &|room| {
+        geometry.check_room(room.len())?;
+        if const { I::IS_NULLABLE }
+            && let Some(valid) = Validity::of(input)
+        {
+            let input = &WithValidity(input, &valid);
+            let plan = Plan { input, grouping, geometry: &grouping.geometry(&extents(input)?)? };
+            // SAFETY: the validity has the shape of one of the inputs, so the outputs are the same. `Masked<M>`
+            // has `M`'s output, and `M` as its only field.
+            return unsafe { executor.execute::<Masked<M>, _, G>(plan, room.cast()) };
+        }
+        // SAFETY: the geometry is this input's, and the room has been checked against it.
+        unsafe { executor.execute::<M, I, G>(Plan { input, grouping, geometry }, room) }
+    })
+}
+
+/// The one result of a grouping of every element. The error is boxed to keep a short fold's result in registers.
+#[inline(always)]
+pub fn to_value<M: ReduceOp, G: Total>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+) -> Result<G::Result<M>, Box<Error>> {
+    with_room_for::<Values<M>, _>(
+        #[inline(always)]
+        move || match executor.fold_short::<M, _>(input, grouping.fold_from().unwrap_or(0)) {
+            Some(state) => Ok(G::result(state)),
+            None => planned_value::<M, G>(executor, input, grouping),
+        },
+    )
+}
+
+#[inline(never)]
+fn planned_value<M: ReduceOp, G: Total>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+) -> Result<G::Result<M>, Box<Error>> {
+    let mut result = [MaybeUninit::uninit()];
+    checked::<M, _, G, _>(executor, input, &grouping, |_, execute| execute(Room::Host(&mut result)))?;
+    // SAFETY: an executor that succeeds has written every result.
+    Ok(unsafe { result[0].assume_init() })
+}
+
+pub fn to_destination<M: ReduceOp, G: Grouping>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+    destination: Destination<'_, G::Result<M>>,
+) -> Result<()> {
+    let room = match destination {
+        Destination::Host(values) => {
+            // SAFETY: the layouts are equal, and an executor writes only whole results.
+            Room::Host(unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), values.len()) })
+        }
+        #[cfg(feature = "gpu")]
+        Destination::Device(view) => Room::Device(view),
+    };
+    with_room_for::<Values<M>, _>(|| checked::<M, _, G, _>(executor, input, &grouping, |_, execute| execute(room)))
+}
+
+pub fn to_host<M: ReduceOp, G: Grouping>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+) -> Result<ArrayD<G::Result<M>>> {
+    checked::<M, _, G, _>(executor, input, &grouping, |geometry, execute| {
+        let mut results = room_for(geometry.outputs)?;
+        execute(Room::Host(&mut results.spare_capacity_mut()[..geometry.outputs]))?;
+        // SAFETY: an executor that succeeds has written every result.
+        unsafe { results.set_len(geometry.outputs) };
+        Ok(ArrayD::from_shape_vec(&geometry.output_shape[..], results).expect("the shape has this many outputs"))
+    })
+}
+
+pub fn to_resident<M: ReduceOp, G: Grouping>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+) -> Result<Resident<G::Result<M>>> {
+    #[cfg(feature = "gpu")]
+    if let Some(gpu) = executor.gpu() {
+        return checked::<M, _, G, _>(executor, input, &grouping, |geometry, execute| {
+            // SAFETY: the kernels write every result, or the array is dropped.
+            let mut results = unsafe { crate::cuda::DeviceArray::uninit(&gpu.context, &geometry.output_shape)? };
+            execute(Room::Device(results.view_mut()))?;
+            Ok(Resident(Memory::Device(results)))
+        });
+    }
+    to_host::<M, G>(executor, input, grouping).map(|results| Resident(Memory::Host(results)))
+}

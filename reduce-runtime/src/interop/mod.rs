@@ -1,0 +1,10 @@
+//! Other libraries' data and transports, each behind its feature.
+
+#[cfg(feature = "arrow")]
+pub mod arrow;
+#[cfg(feature = "cuda")]
+mod cust;
+#[cfg(feature = "mpi")]
+pub mod mpi;
+#[cfg(feature = "serde")]
+pub mod saved;

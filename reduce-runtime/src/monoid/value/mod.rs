@@ -1,0 +1,138 @@
+//! The types that a monoid's states, inputs and locals are made of.
+
+mod compound;
+mod cursor;
+mod outline;
+mod scalar;
+
+pub use cursor::{Load, Store};
+#[cfg(any(feature = "laws", feature = "serde"))]
+pub(crate) use outline::Part;
+pub use outline::{BuiltIn, NotBuiltIn, Outline};
+pub(crate) use outline::{Conversion, packed};
+
+use crate::translate::{Fill, Slot, Translation};
+
+/// A type that means the same on the CPU and the GPU.
+///
+/// Numbers, `bool`, `char`, `Ordering` and `PhantomData` are values, and so are tuples, arrays and
+/// `Option`s of values. `#[monoid]` makes a struct or a fieldless enum one.
+///
+/// # Safety
+///
+/// Only `#[monoid]` implements this trait. `store` and `load` stay within `LAYOUT.size` bytes,
+/// which is the size of the C type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be used in a monoid",
+    label = "not a number, a `#[monoid]` type, or a tuple, array or `Option` of them",
+    note = "put `#[monoid]` on your struct or enum; replace heap types and references with arrays and copies"
+)]
+pub unsafe trait Value: Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+
+    #[doc(hidden)]
+    fn c_type(out: &mut Translation) -> String;
+
+    #[doc(hidden)]
+    fn c_literal(self, out: &mut Translation) -> String {
+        let (c_type, mut bytes) = (Self::c_type(out), Vec::new());
+        encode(self, &mut bytes);
+        out.table(&c_type, bytes)
+    }
+
+    #[doc(hidden)]
+    fn outline(out: &mut Outline);
+
+    #[doc(hidden)]
+    fn store(self, to: &mut Store<'_>);
+
+    #[doc(hidden)]
+    fn load(from: &mut Load<'_>) -> Self;
+}
+
+/// The holes that a value fills.
+impl Translation {
+    /// The type that passed through a slot.
+    pub fn type_in<T: Value>(&mut self, _: Slot<T>) -> Fill {
+        self.type_of::<T>()
+    }
+
+    /// A type that is known.
+    pub(crate) fn type_of<T: Value>(&mut self) -> Fill {
+        T::c_type(self).into()
+    }
+
+    /// A literal or a const.
+    pub fn constant<T: Value>(&mut self, value: T) -> Fill {
+        value.c_literal(self).into()
+    }
+}
+
+/// How C lays a value out: fields in the order of declaration, each at its natural alignment.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// Never zero.
+    pub(crate) size: usize,
+    pub(crate) align: usize,
+    /// Whether Rust uses the same bytes, with no padding, so that a copy converts it.
+    pub(crate) is_plain: bool,
+    /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
+    pub(crate) takes_any_bits: bool,
+    /// The size of the largest array inside.
+    pub(crate) array_bytes: usize,
+}
+
+impl Layout {
+    const fn scalar(size: usize) -> Self {
+        Self { size, align: size, is_plain: true, takes_any_bits: true, array_bytes: 0 }
+    }
+
+    /// The layout of a struct, from each field's layout and its offset in Rust.
+    pub const fn of_struct<T>(fields: &[(Layout, usize)]) -> Self {
+        let mut whole = Self { size: 0, align: 1, is_plain: true, takes_any_bits: true, array_bytes: 0 };
+        let mut position = 0;
+        while position < fields.len() {
+            let (field, rust_offset) = fields[position];
+            let offset = whole.size.next_multiple_of(field.align);
+            whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
+            whole.takes_any_bits &= field.takes_any_bits;
+            whole.size = offset + field.size;
+            whole.align = larger(whole.align, field.align);
+            whole.array_bytes = larger(whole.array_bytes, field.array_bytes);
+            position += 1;
+        }
+        whole.is_plain &= whole.size == size_of::<T>() && whole.size > 0 && whole.size.is_multiple_of(whole.align);
+        whole.size = larger(whole.size, 1).next_multiple_of(whole.align);
+        whole
+    }
+
+    /// The same layout, for a type whose Rust bytes may differ.
+    pub const fn encoded(self) -> Self {
+        Self { is_plain: false, ..self }
+    }
+}
+
+const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
+/// Appends a value as C lays it out, with zeros for padding.
+pub(crate) fn encode<T: Value>(value: T, bytes: &mut Vec<u8>) {
+    let start = bytes.len();
+    bytes.resize(start + T::LAYOUT.size, 0);
+    // SAFETY: the vector has just grown by the value's size.
+    value.store(&mut unsafe { Store::new(bytes[start..].as_mut_ptr(), 1, 0) });
+}
+
+/// Reads what [`encode`] or a kernel wrote.
+pub(crate) fn decode<T: Value>(bytes: &[u8]) -> T {
+    // SAFETY: the slice is cut to the value's size.
+    T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr(), 1, 0) })
+}
+
+/// The value whose bytes are all zero.
+#[inline(always)]
+pub(crate) fn zeroed<T: Value>() -> T {
+    T::load(&mut Load::zeros())
+}

@@ -1,0 +1,16 @@
+//! Every check of a call's arguments, and the geometry that a back end then executes.
+
+mod axes;
+mod extent;
+mod geometry;
+mod parameters;
+mod segments;
+
+pub use axes::Axes;
+pub use extent::{Extent, Extents, Role};
+pub(crate) use extent::{for_outputs, len_of};
+pub use geometry::{Dim, Geometry, MAX_INPUTS, Strides};
+pub(crate) use geometry::{UNIT, locate, room_for};
+pub(crate) use parameters::for_input_tuples;
+pub use parameters::{PerOutput, Splat, per_output, splat};
+pub(crate) use segments::{check_offsets, runs};

@@ -1,0 +1,184 @@
+//! Fills the holes in the CUDA C that `#[monoid]` wrote, with the types that rustc inferred.
+
+pub mod defaults;
+mod mode;
+
+use std::any::{TypeId, type_name};
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::marker::PhantomData;
+
+pub use self::mode::{Call, Mode, Run};
+use crate::{Error, Result};
+
+/// Carries the type of one expression from the Rust body to the translation.
+#[derive(Debug)]
+pub struct Slot<T>(PhantomData<fn(T) -> T>);
+
+impl<T> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slot<T> {}
+
+impl<T> Slot<T> {
+    /// A slot whose type rustc has yet to infer.
+    pub const NEW: Self = Self(PhantomData);
+
+    /// Ties the slot to the type of `value`.
+    #[inline(always)]
+    pub fn is(self, value: T) -> T {
+        value
+    }
+}
+
+/// A type that stands for a function in a slot.
+///
+/// # Safety
+///
+/// A GPU runs the C that it writes, which must be as safe as the Rust function.
+pub unsafe trait Callable {
+    /// Whether the function takes `&mut self`.
+    const MUTATES_RECEIVER: bool = false;
+
+    /// The type of a free function's item.
+    fn item() -> Option<TypeId> {
+        None
+    }
+
+    /// Defines the function if need be. `name` is how the caller spelled it.
+    fn c_name(out: &mut Translation, name: &str) -> String;
+}
+
+/// A plain function can hide a helper that a glob imported, while the helper's twin stays in sight.
+#[inline(always)]
+pub fn check_same_function<Named: 'static, Real: 'static>(_: &Named, _: &Real) {
+    assert!(TypeId::of::<Named>() == TypeId::of::<Real>(), "{}", hidden_helper(type_name::<Named>()));
+}
+
+fn hidden_helper(name: &str) -> String {
+    format!("`{name}` hides a `#[monoid]` function of the same name; put `#[monoid]` on it, or rename it")
+}
+
+/// The C for one hole.
+#[derive(Debug)]
+pub struct Fill {
+    text: String,
+    mutates_receiver: bool,
+}
+
+impl From<String> for Fill {
+    fn from(text: String) -> Self {
+        Self { text, mutates_receiver: false }
+    }
+}
+
+/// Gives the C type of a field.
+type TypeWriter = fn(&mut Translation) -> String;
+
+/// C definitions, each after those that it needs.
+#[derive(Debug, Default)]
+pub struct Translation {
+    text: String,
+    /// `None` marks a function whose callees are still being defined.
+    names: HashMap<TypeId, Option<String>>,
+    tables: HashMap<Vec<u8>, String>,
+    count: usize,
+    latest_function: String,
+    refusal: Option<String>,
+}
+
+impl Translation {
+    pub(crate) fn finish(self) -> Result<String> {
+        self.refusal.map_or(Ok(self.text), |reason| Err(Error::Untranslatable(reason)))
+    }
+
+    /// Only letters and digits of the user's name survive, and the number keeps names apart.
+    fn fresh(&mut self, name: &str, kind: char) -> String {
+        let name: String = name.chars().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '_').collect();
+        self.count += 1;
+        let name = name.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
+        format!("{}_{kind}{}", if name.is_empty() { "item" } else { name }, self.count)
+    }
+
+    /// Defines a struct once.
+    pub fn structure<T: 'static>(&mut self, name: &str, members: &[(&str, TypeWriter)]) -> String {
+        if let Some(Some(known)) = self.names.get(&TypeId::of::<T>()) {
+            return known.clone();
+        }
+        let fields: String = members.iter().map(|(member, ty)| format!("  {} {member};\n", ty(self))).collect();
+        let order: String = members.iter().map(|(member, _)| format!(" RT_BY({member})")).collect();
+        let name = self.fresh(name, 't');
+        self.text += &format!("struct {name} {{\n{fields}  RT_ORDER({order} )\n}};\n\n");
+        self.names.insert(TypeId::of::<T>(), Some(name.clone()));
+        name
+    }
+
+    /// Defines a function once. `describe` ends by calling [`Self::define`].
+    pub fn function<Marker: 'static>(&mut self, describe: impl FnOnce(&mut Self)) -> String {
+        match self.names.get(&TypeId::of::<Marker>()) {
+            Some(Some(known)) => return known.clone(),
+            Some(None) => {
+                let name = type_name::<Marker>().split("::_::").next().unwrap_or_default();
+                self.refusal = Some(format!("a function in `{name}` calls itself through another; write a loop"));
+                return String::new();
+            }
+            None => {}
+        }
+        self.names.insert(TypeId::of::<Marker>(), None);
+        describe(self);
+        self.names.insert(TypeId::of::<Marker>(), Some(self.latest_function.clone()));
+        self.latest_function.clone()
+    }
+
+    /// Writes a function, with `fills[n]` for each `$n` of its template.
+    pub fn define(&mut self, name: &str, template: &str, fills: &[Fill]) {
+        self.latest_function = self.fresh(name, 'f');
+        let mut pieces = template.split('$');
+        self.text.extend(pieces.next());
+        for piece in pieces {
+            if let Some(rest) = piece.strip_prefix("name") {
+                self.text.extend([&self.latest_function, rest]);
+                continue;
+            }
+            let hole = piece.strip_prefix("receiver").unwrap_or(piece);
+            let (number, rest) = hole.split_at(hole.bytes().take_while(u8::is_ascii_digit).count());
+            let fill = &fills[number.parse::<usize>().expect("the macro numbers each hole")];
+            let receiver = if fill.mutates_receiver { "auto&&" } else { "auto" };
+            self.text.extend([if hole.len() < piece.len() { receiver } else { &fill.text }, rest]);
+        }
+        self.text.push('\n');
+    }
+
+    /// A constant that is not a scalar, as bytes in read-only memory.
+    pub(crate) fn table(&mut self, c_type: &str, bytes: Vec<u8>) -> String {
+        if bytes.iter().all(|&byte| byte == 0) {
+            return format!("rt::zero<{c_type}>()");
+        }
+        if !self.tables.contains_key(&bytes) {
+            let name = self.fresh("table", 'c');
+            self.text += &format!("RT_TABLE {name}[] = {{");
+            for (position, byte) in bytes.iter().enumerate() {
+                let _ = write!(self.text, "{}{byte},", if position % 32 == 0 { "\n  " } else { "" });
+            }
+            self.text += "\n};\n\n";
+            self.tables.insert(bytes.clone(), name);
+        }
+        format!("rt::constant<{c_type}>({})", self.tables[&bytes])
+    }
+
+    /// The method whose twin took the slot.
+    pub fn callee<F: Callable>(&mut self, _: Slot<F>, name: &str) -> Fill {
+        Fill { text: F::c_name(self, name), mutates_receiver: F::MUTATES_RECEIVER }
+    }
+
+    /// The free function whose twin took the slot, if it is the one that the user's path names.
+    pub fn helper<F: Callable, Named: 'static>(&mut self, slot: Slot<F>, _: Slot<Named>, name: &str) -> Fill {
+        if Some(TypeId::of::<Named>()) != F::item() {
+            self.refusal = Some(hidden_helper(type_name::<Named>()));
+        }
+        self.callee(slot, name)
+    }
+}
