@@ -105,6 +105,7 @@ impl ReduceOp for Stuck {
 #[test]
 fn a_fault_ends_the_loop_of_an_override() {
     assert!(common::panic_of(|| Team::run(3, |team| Stuck(0).join_parallel(team))).contains("divide by zero"));
+    assert!(reduce_runtime::cuda_source::<Stuck>().contains("if (rt::all_reduce<rt::Or>(reducer"));
     // Only the first lane has a sum that it can divide by.
     #[cfg(feature = "cuda")]
     assert!(matches!(

@@ -428,7 +428,12 @@ impl Writer<'_> {
         let block = quote!({ #ties #block });
         if repeat.unroll {
             let (private, inline) = (self.runtime.private(span), inline());
-            return quote_spanned!(span=> #private::loops::unrolled(#sequence, #inline |#pattern| #block));
+            let body = quote_spanned!(span=> #inline |#pattern| #block);
+            if let Sequence::Range { start, end, inclusive: false, .. } = &repeat.sequence {
+                let (start, end) = (self.expr(start), self.expr(end));
+                return quote_spanned!(span=> #private::loops::unrolled_range(#start, #end, #body));
+            }
+            return quote_spanned!(span=> #private::loops::unrolled(#sequence, #body));
         }
         let name = label(repeat.label);
         quote_spanned!(span=> #name: for #pattern in #sequence #block)

@@ -4,14 +4,16 @@ pub mod axis;
 pub mod bitmap;
 mod kernels;
 mod lanes;
+mod levels;
 pub mod reader;
 pub mod row;
 pub mod segments;
 mod threads;
 mod transpose;
 
-use pulp::{Arch, Simd};
+use pulp::Arch;
 
+use self::kernels::inlined;
 use self::lanes::has_lanes;
 use crate::ReduceOp;
 
@@ -66,43 +68,56 @@ impl Cpu {
         matches!(self.0, Arch::V4(_))
     }
 
+    /// Runs a kernel at this level. NEON is aarch64's baseline.
     #[inline(always)]
-    fn run<T>(self, kernel: impl FnMut() -> T) -> T {
+    fn run<R, T>(self, reader: R, kernel: impl FnMut(R) -> T) -> T {
+        self.above_baseline(reader, kernel).unwrap_or_else(|(reader, kernel)| levels::baseline::run(reader, kernel))
+    }
+
+    /// The same, with another form of the kernel for the baseline.
+    #[inline(always)]
+    fn run_or<R, T>(self, reader: R, kernel: impl FnMut(R) -> T, baseline: impl FnMut(R) -> T) -> T {
+        self.above_baseline(reader, kernel).unwrap_or_else(|(reader, _)| levels::baseline::run(reader, baseline))
+    }
+
+    #[inline(always)]
+    fn above_baseline<R, T, K: FnMut(R) -> T>(self, reader: R, kernel: K) -> Result<T, (R, K)> {
         match self.0 {
-            Arch::Scalar => run_baseline(kernel),
-            level => level.dispatch(Kernel(kernel)),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `pulp` has detected the level's features.
+            Arch::V4(level) => Ok(unsafe { levels::avx512::run(level, reader, kernel) }),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: as above.
+            Arch::V3(level) => Ok(unsafe { levels::avx2::run(level, reader, kernel) }),
+            _ => Err((reader, kernel)),
         }
     }
 
     /// For a kernel that takes one state at a time. With AVX-512, a small state would wait on masks
-    /// where a branch is predicted.
+    /// where a branch is predicted. Such a kernel can be very short, and `pulp` passes its closure in registers.
     #[inline(always)]
-    fn run_scalar<M: ReduceOp, T>(self, kernel: impl FnMut() -> T) -> T {
-        if const { !has_lanes::<M>() } {
-            return self.run(kernel);
-        }
+    fn run_scalar<M: ReduceOp, T>(self, mut kernel: impl FnMut() -> T) -> T {
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx2) = self.avx2() {
-            return Simd::vectorize(avx2, Kernel(kernel));
+        if const { has_lanes::<M>() }
+            && let Some(avx2) = self.avx2()
+        {
+            return pulp::Simd::vectorize(avx2, Kernel(kernel));
         }
-        run_baseline(kernel)
+        let kernel = inlined!(move |()| kernel());
+        if const { has_lanes::<M>() } { levels::baseline::run((), kernel) } else { self.run((), kernel) }
     }
 }
 
-/// Inlined, it would give every call its stack frame, which costs as much as a short fold.
-#[inline(never)]
-fn run_baseline<T>(mut kernel: impl FnMut() -> T) -> T {
-    kernel()
-}
-
 /// `pulp` would call a closure as an `FnOnce`, through a shim that is not inlined and so loses the level.
+#[cfg(target_arch = "x86_64")]
 struct Kernel<F>(F);
 
+#[cfg(target_arch = "x86_64")]
 impl<T, F: FnMut() -> T> pulp::WithSimd for Kernel<F> {
     type Output = T;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, _: S) -> T {
+    fn with_simd<S: pulp::Simd>(mut self, _: S) -> T {
         (self.0)()
     }
 }

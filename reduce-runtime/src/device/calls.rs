@@ -96,7 +96,7 @@ pub trait Device: Executor + Sized {
     /// Reduces along one axis or several, and keeps the others. An element's index is its row-major position among
     /// the reduced axes. An axis that does not exist, or is given twice, is an error.
     fn reduce_axis<M: ReduceOp>(&self, input: impl Input<M::Input>, axes: impl Axes) -> Result<ArrayD<M::Output>> {
-        run::to_host::<M, _>(self, &input, Along(axes.axes()))
+        run::to_array::<M, _>(self, &input, Along(axes.axes()))
     }
 
     /// Like [`reduce_axis`](Self::reduce_axis), but the results stay on this device.
@@ -125,7 +125,7 @@ pub trait Device: Executor + Sized {
         input: impl Input<M::Input>,
         offsets: impl Offsets,
     ) -> Result<Vec<M::Output>> {
-        Ok(run::to_host::<M, _>(self, &input, Segments(offsets.list()?))?.into_raw_vec_and_offset().0)
+        run::to_vec::<M, _>(self, &input, Segments(offsets.list()?))
     }
 
     /// Like [`reduce_segments`](Self::reduce_segments), but the results stay on this device.

@@ -85,14 +85,18 @@ unsafe impl<T: Value, S: Stored<T> + ?Sized> Input<T> for &S {
 
     const IS_NULLABLE: bool = S::IS_NULLABLE;
 
+    #[inline]
     fn push_extents(&self, extents: &mut Extents) -> Result<()> {
         S::place(self).map(|place| extents.push(place.extent()))
     }
 
+    #[inline]
     fn reader(&self) -> Result<Elements<T>> {
         Ok(Elements(match S::place(self)? {
             Place::Slice(slice) => slice.as_ptr(),
-            place => place.on_host()?.as_ptr(),
+            Place::Strided(view) => view.as_ptr(),
+            #[cfg(feature = "gpu")]
+            Place::Device(_) => return Err(super::stored::not_on_host()),
         }))
     }
 
@@ -130,10 +134,12 @@ macro_rules! view {
         unsafe impl<$($generics)*> Input<T> for $view {
             type Reader = Elements<T>;
 
+            #[inline]
             fn push_extents(&self, extents: &mut Extents) -> Result<()> {
                 <&Self>::push_extents(&self, extents)
             }
 
+            #[inline]
             fn reader(&self) -> Result<Elements<T>> {
                 <&Self>::reader(&self)
             }
@@ -156,11 +162,13 @@ view!([T: Value] DeviceView<'_, T>: DeviceSource);
 unsafe impl<T: Value> Input<T> for Splat<T> {
     type Reader = Repeated<T>;
 
+    #[inline]
     fn push_extents(&self, extents: &mut Extents) -> Result<()> {
         extents.push(Extent::splat());
         Ok(())
     }
 
+    #[inline]
     fn reader(&self) -> Result<Repeated<T>> {
         Ok(Repeated(Elements(&raw const self.0)))
     }
@@ -185,12 +193,14 @@ impl<T: Value> DeviceSource<T> for Splat<T> {}
 unsafe impl<T, I: Input<T>> Input<T> for PerOutput<I> {
     type Reader = I::Reader;
 
+    #[inline]
     fn push_extents(&self, extents: &mut Extents) -> Result<()> {
         without_nulls(&self.0, "`per_output`")?;
         let start = extents.len();
         self.0.push_extents(extents).map(|()| for_outputs(&mut extents[start..]))
     }
 
+    #[inline]
     fn reader(&self) -> Result<I::Reader> {
         self.0.reader()
     }
@@ -214,11 +224,13 @@ macro_rules! tuples {
 
             const IS_NULLABLE: bool = $($input::IS_NULLABLE)||*;
 
+            #[inline]
             fn push_extents(&self, extents: &mut Extents) -> Result<()> {
                 $(self.$position.push_extents(extents)?;)*
                 Ok(())
             }
 
+            #[inline]
             fn reader(&self) -> Result<Self::Reader> {
                 Ok(($(self.$position.reader()?,)*))
             }

@@ -54,7 +54,9 @@ impl<T: Value> Resident<T> {
 
 // SAFETY: a shared borrow keeps the array where it is.
 unsafe impl<T: Value> Stored<T> for Resident<T> {
-    fn place(&self) -> Result<Place<'_, T>> {
+    type Rank = ndarray::IxDyn;
+
+    fn place(&self) -> Result<Place<'_, T, Self::Rank>> {
         Ok(match &self.0 {
             Memory::Host(array) => match array.as_slice().filter(|_| array.ndim() == 1) {
                 Some(slice) => Place::Slice(slice),

@@ -18,6 +18,7 @@ use crate::{Error, ReduceOp, Result};
 /// Runs a checked plan into the room that it is given, after checking that room's size.
 type Execute<'a, T> = &'a dyn Fn(Room<'_, T>) -> Result<()>;
 
+#[inline]
 pub fn extents<T>(input: &impl Input<T>) -> Result<Extents> {
     let mut extents = Extents::new();
     input.push_extents(&mut extents).map(|()| extents)
@@ -31,7 +32,11 @@ fn checked<M: ReduceOp, I: Input<M::Input>, G: Grouping, R>(
     deliver: impl FnOnce(&Geometry, Execute<'_, G::Result<M>>) -> Result<R>,
 ) -> Result<R> {
     const { check_state_size(size_of::<M>()) };
-    let geometry = &grouping.geometry(&extents(input)?)?;
+    // Both are large, so they are used where they are made.
+    let mut own = Extents::new();
+    input.push_extents(&mut own)?;
+    let geometry = grouping.geometry(&own);
+    let geometry = geometry.as_ref().map_err(Error::clone)?;
     deliver(geometry, &|room| {
         geometry.check_room(room.len())?;
         if const { I::IS_NULLABLE }
@@ -93,18 +98,31 @@ pub fn to_destination<M: ReduceOp, G: Grouping>(
     with_room_for::<Values<M>, _>(|| checked::<M, _, G, _>(executor, input, &grouping, |_, execute| execute(room)))
 }
 
-pub fn to_host<M: ReduceOp, G: Grouping>(
+pub fn to_vec<M: ReduceOp, G: Grouping>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+) -> Result<Vec<G::Result<M>>> {
+    checked::<M, _, G, _>(executor, input, &grouping, collected)
+}
+
+pub fn to_array<M: ReduceOp, G: Grouping>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
 ) -> Result<ArrayD<G::Result<M>>> {
     checked::<M, _, G, _>(executor, input, &grouping, |geometry, execute| {
-        let mut results = room_for(geometry.outputs)?;
-        execute(Room::Host(&mut results.spare_capacity_mut()[..geometry.outputs]))?;
-        // SAFETY: an executor that succeeds has written every result.
-        unsafe { results.set_len(geometry.outputs) };
+        let results = collected(geometry, execute)?;
         Ok(ArrayD::from_shape_vec(&geometry.output_shape[..], results).expect("the shape has this many outputs"))
     })
+}
+
+fn collected<T>(geometry: &Geometry, execute: Execute<'_, T>) -> Result<Vec<T>> {
+    let mut results = room_for(geometry.outputs)?;
+    execute(Room::Host(&mut results.spare_capacity_mut()[..geometry.outputs]))?;
+    // SAFETY: an executor that succeeds has written every result.
+    unsafe { results.set_len(geometry.outputs) };
+    Ok(results)
 }
 
 pub fn to_resident<M: ReduceOp, G: Grouping>(
@@ -121,5 +139,5 @@ pub fn to_resident<M: ReduceOp, G: Grouping>(
             Ok(Resident(Memory::Device(results)))
         });
     }
-    to_host::<M, G>(executor, input, grouping).map(|results| Resident(Memory::Host(results)))
+    to_array::<M, G>(executor, input, grouping).map(|results| Resident(Memory::Host(results)))
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use ndarray::{ArrayBase, ArrayRef, ArrayViewD, Data, Dimension};
+use ndarray::{ArrayBase, ArrayRef, ArrayView, ArrayViewD, Data, Dimension, Ix1};
 
 use super::nulls::Validity;
 #[cfg(feature = "gpu")]
@@ -14,14 +14,15 @@ use crate::{Error, Result, Value};
 
 /// Where a container's elements are.
 #[derive(Debug)]
-pub enum Place<'a, T> {
+pub enum Place<'a, T, D: Dimension> {
     Slice(&'a [T]),
-    Strided(ArrayViewD<'a, T>),
+    Strided(ArrayView<'a, T, D>),
     #[cfg(feature = "gpu")]
     Device(DeviceView<'a, T>),
 }
 
-impl<'a, T> Place<'a, T> {
+impl<'a, T, D: Dimension> Place<'a, T, D> {
+    #[inline]
     pub fn extent(self) -> Extent {
         match self {
             Self::Slice(slice) => Extent::array(&[slice.len()], &[1]),
@@ -34,7 +35,7 @@ impl<'a, T> Place<'a, T> {
     pub fn on_host(self) -> Result<ArrayViewD<'a, T>> {
         match self {
             Self::Slice(slice) => Ok(ndarray::aview1(slice).into_dyn()),
-            Self::Strided(view) => Ok(view),
+            Self::Strided(view) => Ok(view.into_dyn()),
             #[cfg(feature = "gpu")]
             Self::Device(_) => Err(not_on_host()),
         }
@@ -52,11 +53,14 @@ pub fn not_on_host() -> Error {
 ///
 /// While it is borrowed, each call gives the same answer.
 pub unsafe trait Stored<T> {
+    /// The rank of a strided place. A dynamic one would double the cost of a short call.
+    type Rank: Dimension;
+
     /// Whether [`Self::validity`] can be `Some`. Only then is the masked monoid compiled.
     const IS_NULLABLE: bool = false;
 
     /// It fails where the element type is only known at run time.
-    fn place(&self) -> Result<Place<'_, T>>;
+    fn place(&self) -> Result<Place<'_, T, Self::Rank>>;
 
     /// Which elements are not null, if any is.
     #[inline(always)]
@@ -73,12 +77,14 @@ pub trait OnHost {}
 pub trait OnDevice {}
 
 macro_rules! stored {
-    ($($(#[$cfg:meta])* [$($generics:tt)*] $ty:ty: $side:ident, $element:ty => |$this:ident| $place:expr;)*) => {$(
+    ($($(#[$cfg:meta])* [$($generics:tt)*] $ty:ty: $side:ident, $element:ty, $rank:ty => |$this:ident| $place:expr;)*) => {$(
         $(#[$cfg])*
         // SAFETY: a shared borrow keeps the container's elements where they are.
         unsafe impl<$($generics)*> Stored<$element> for $ty {
+            type Rank = $rank;
+
             #[inline(always)]
-            fn place(&self) -> Result<Place<'_, $element>> {
+            fn place(&self) -> Result<Place<'_, $element, $rank>> {
                 let $this = self;
                 Ok($place)
             }
@@ -90,27 +96,29 @@ macro_rules! stored {
 }
 
 stored! {
-    [T] [T]: OnHost, T => |slice| Place::Slice(slice);
-    [T, const N: usize] [T; N]: OnHost, T => |array| Place::Slice(array);
-    [T] Vec<T>: OnHost, T => |vector| Place::Slice(vector);
-    [] str: OnHost, u8 => |text| Place::Slice(text.as_bytes());
-    [] String: OnHost, u8 => |text| Place::Slice(text.as_bytes());
-    [T, D: Dimension] ArrayRef<T, D>: OnHost, T => |array| Place::Strided(array.view().into_dyn());
-    [T, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D, T>: OnHost, T => |array| Place::Strided(array.view().into_dyn());
+    [T] [T]: OnHost, T, Ix1 => |slice| Place::Slice(slice);
+    [T, const N: usize] [T; N]: OnHost, T, Ix1 => |array| Place::Slice(array);
+    [T] Vec<T>: OnHost, T, Ix1 => |vector| Place::Slice(vector);
+    [] str: OnHost, u8, Ix1 => |text| Place::Slice(text.as_bytes());
+    [] String: OnHost, u8, Ix1 => |text| Place::Slice(text.as_bytes());
+    [T, D: Dimension] ArrayRef<T, D>: OnHost, T, D => |array| Place::Strided(array.view());
+    [T, S: Data<Elem = T>, D: Dimension] ArrayBase<S, D, T>: OnHost, T, D => |array| Place::Strided(array.view());
     #[cfg(feature = "gpu")]
-    [T: Value] DeviceArray<T>: OnDevice, T => |array| Place::Device(array.view());
+    [T: Value] DeviceArray<T>: OnDevice, T, Ix1 => |array| Place::Device(array.view());
     #[cfg(feature = "gpu")]
-    [T: Value] DeviceView<'_, T>: OnDevice, T => |view| Place::Device(view.clone());
+    [T: Value] DeviceView<'_, T>: OnDevice, T, Ix1 => |view| Place::Device(view.clone());
 }
 
 macro_rules! pointers {
     ($($pointer:ty),*) => {$(
         // SAFETY: a shared borrow of the pointer keeps its target.
         unsafe impl<T: Value, S: Stored<T> + ?Sized> Stored<T> for $pointer {
+            type Rank = S::Rank;
+
             const IS_NULLABLE: bool = S::IS_NULLABLE;
 
             #[inline(always)]
-            fn place(&self) -> Result<Place<'_, T>> {
+            fn place(&self) -> Result<Place<'_, T, Self::Rank>> {
                 S::place(self)
             }
 
@@ -131,8 +139,10 @@ pointers!(&S, &mut S, Box<S>, Rc<S>, Arc<S>);
 
 // SAFETY: a shared borrow keeps the slice, whoever owns it.
 unsafe impl<T: Clone> Stored<T> for Cow<'_, [T]> {
+    type Rank = Ix1;
+
     #[inline(always)]
-    fn place(&self) -> Result<Place<'_, T>> {
+    fn place(&self) -> Result<Place<'_, T, Self::Rank>> {
         Ok(Place::Slice(self))
     }
 }

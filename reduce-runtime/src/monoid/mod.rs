@@ -53,8 +53,9 @@ pub trait ReduceOp: Value + Marked {
     #[inline(always)]
     fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self {
         let mut state = Self::identity();
-        crate::language::loops::unrolled(
-            0..TILE,
+        crate::language::loops::unrolled_range(
+            0,
+            TILE,
             #[inline(always)]
             |k| state.accumulate(tile[k], indices.at(k)),
         );

@@ -59,6 +59,7 @@ pub(crate) fn for_outputs(extents: &mut [Extent]) {
 }
 
 /// NumPy's rule: shapes are aligned at their last axes, and an axis that is missing or has length one repeats.
+#[inline]
 pub(super) fn common_shape(extents: &[Extent]) -> Result<Shape> {
     if extents.len() > MAX_INPUTS {
         return Err(Error::Input(format!("a call takes at most {MAX_INPUTS} inputs, not {}", extents.len())));
@@ -66,7 +67,7 @@ pub(super) fn common_shape(extents: &[Extent]) -> Result<Shape> {
     let mut shapes = extents.iter().filter(|extent| extent.role == Role::Elements).map(|extent| &extent.shape);
     let first =
         shapes.next().ok_or_else(|| Error::Input("every input is a parameter; pass an array too".to_owned()))?;
-    shapes.try_fold(Shape::from_slice(first), |common, shape| {
+    shapes.filter(|shape| *shape != first).try_fold(Shape::from_slice(first), |common, shape| {
         let (longer, shorter) = if common.len() < shape.len() { (shape, &common) } else { (&common, shape) };
         let mut merged = Shape::from_slice(longer);
         for (len, &other) in merged.iter_mut().rev().zip(shorter.iter().rev()) {

@@ -7,7 +7,9 @@ mod parameters;
 mod segments;
 
 pub use axes::Axes;
-pub use extent::{Extent, Extents, Role};
+#[cfg(feature = "gpu")]
+pub use extent::Role;
+pub use extent::{Extent, Extents};
 pub(crate) use extent::{for_outputs, len_of};
 pub use geometry::{Dim, Geometry, MAX_INPUTS, Strides};
 pub(crate) use geometry::{UNIT, locate, room_for};

@@ -176,9 +176,12 @@ impl Writer<'_> {
     fn stop_after_fault(&mut self, turn: &[String]) {
         let mut words =
             turn.iter().flat_map(|line| line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'));
+        // The reducer may go by several names.
+        let reducers = (0..self.body.locals.len()).filter(|&id| self.body.locals[id].is_reducer);
+        let names: Vec<_> = reducers.map(|id| self.local(id)).collect();
         self.line(match &self.reducer {
             None => "if (fault) return {};".to_owned(),
-            Some(name) if words.any(|word| word == name) => {
+            Some(name) if words.any(|word| names.iter().any(|name| name == word)) => {
                 format!("if (rt::all_reduce<rt::Or>({name}, fault, fault)) break;")
             }
             Some(_) => "if (fault) break;".to_owned(),

@@ -8,6 +8,7 @@
     reason = "an iterator makes LLVM check at run time that lanes and input lie apart"
 )]
 
+mod calls;
 mod filter;
 mod interleaved;
 mod narrow;
@@ -23,10 +24,11 @@ pub use narrow::narrow;
 pub use ordered::{few_leaves, most_ordered, ordered};
 pub use side_by_side::{Panel, Runs};
 
+use self::calls::Calls;
 use super::Cpu;
 use super::lanes::{LANES, Lanes, has_lanes, is_cheap, is_small};
 use super::reader::Reader;
-use crate::language::loops::unrolled;
+use crate::language::loops::unrolled_range;
 use crate::monoid::reducer::joined;
 use crate::monoid::tree::{MAX_RUN, Tree};
 use crate::plan::Strides;
@@ -45,7 +47,7 @@ macro_rules! inlined {
     };
 }
 
-use inlined;
+pub(super) use inlined;
 
 #[inline(always)]
 fn tile<T>(read: impl Fn(usize) -> T) -> [T; TILE] {
@@ -104,38 +106,44 @@ pub unsafe fn short<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R
 #[inline]
 pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
     // SAFETY: every position is below `len`.
-    cpu.run(inlined!(move || unsafe {
-        let (mut tree, mut total) = (Tree::new(), M::identity());
-        for start in (0..len).step_by(if M::COMMUTATIVE { MAX_RUN } else { TILE }) {
-            if M::COMMUTATIVE {
-                total.join(short_leaf(reader, start..len.min(start + MAX_RUN), first));
-            } else {
-                tree.push(leaf(reader, start, len, first), 1, joined);
+    cpu.run(
+        reader,
+        inlined!(move |reader: R| unsafe {
+            let (mut tree, mut total) = (Tree::new(), M::identity());
+            for start in (0..len).step_by(if M::COMMUTATIVE { MAX_RUN } else { TILE }) {
+                if M::COMMUTATIVE {
+                    total.join(short_leaf(reader, start..len.min(start + MAX_RUN), first));
+                } else {
+                    tree.push(leaf(reader, start, len, first), 1, joined);
+                }
             }
-        }
-        tree.root(joined).unwrap_or(total)
-    }))
+            tree.root(joined).unwrap_or(total)
+        }),
+    )
 }
 
 /// Gives each lane of each strip `rows` more elements. `element` has that of a strip, a row and a lane, with its index.
 #[inline(always)]
-fn absorb_rows<M: ReduceOp>(
+fn absorb_rows<M: ReduceOp, C: Calls>(
     strips: &mut [Lanes<M>],
     rows: usize,
     element: impl Fn(usize, usize, usize) -> (M::Input, u64),
 ) {
     let absorb = inlined!(|state: &mut M, strip: usize, row: usize, lane: usize| {
         let (x, index) = element(strip, row, lane);
-        state.accumulate(x, index);
+        C::accumulate(state, x, index);
     });
     // For a small state, a row costs less than the trip through the lanes' memory.
     let fours = if is_small::<M>() { rows / 4 } else { 0 };
-    for four in 0..fours {
-        for strip in 0..strips.len() {
-            strips[strip].update_uncounted(inlined!(|state: &mut M, lane| unrolled(
-                0..4,
-                inlined!(|k| absorb(state, strip, 4 * four + k, lane))
-            )));
+    if const { is_small::<M>() } {
+        for four in 0..fours {
+            for strip in 0..strips.len() {
+                strips[strip].update_uncounted(inlined!(|state: &mut M, lane| unrolled_range(
+                    0,
+                    4,
+                    inlined!(|k| absorb(state, strip, 4 * four + k, lane))
+                )));
+            }
         }
     }
     for row in 4 * fours..rows {
@@ -163,7 +171,7 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
                 let mut absorb =
                     inlined!(|k: usize| state.accumulate(unsafe { reader.shifted(&step, k).read() }, k as u64));
                 // Straight-line code folds what depends on the count alone.
-                unrolled(0..len.min(4), &mut absorb);
+                unrolled_range(0, len.min(4), &mut absorb);
                 (4..len).for_each(absorb);
             } else {
                 // The call would otherwise keep the short outputs' values out of registers.

@@ -55,46 +55,49 @@ pub unsafe fn ordered<M: ReduceOp, R: Reader<Item = M::Input>>(
     assert!((SQUARE..=most_ordered::<M>()).contains(&len));
     // SAFETY: every position is below `len`. The buffer has a level for each bit of the number of
     // strips, and only the states that a level was given are read.
-    cpu.run(inlined!(move || unsafe {
-        let (mut buffer, mut square) = (LaneBuffer::<M>::new(), MaybeUninit::uninit());
-        let mut parents = Lanes::from_fn(inlined!(|_| M::identity()));
-        let shape = TileShape { cpu, lane_step: &[TILE as isize; MAX_INPUTS], element_step: &UNIT, count: TILE };
-        let (leaves, strips) = (len / TILE, len.div_ceil(SQUARE));
-        for strip in 0..strips {
-            let (leaf, mut pitch) = (first_of(strip, leaves), [0; MAX_INPUTS]);
-            let (corner, gone) = (reader.shifted(&UNIT, leaf * TILE), strip / 2 * LEVEL);
-            if prefetches {
-                corner.prefetch_ahead(SQUARE);
-            }
-            let rows = corner.in_rows(shape, square.as_mut_ptr(), &mut pitch);
-            for lane in 0..LANES {
-                let indices = TileIndices::run(first.wrapping_add(((leaf + lane) * TILE) as u64));
-                let state = M::fold_tile(tile(inlined!(|k| rows.shifted(&pitch, k).at(lane))), indices);
-                buffer.set(start_of(0) + leaf + lane - gone, state);
-            }
-            let (is_last, mut count, mut level) = (strip + 1 == strips, LEVEL, 0);
-            if is_last {
-                count = len.div_ceil(TILE) - gone;
-                if !len.is_multiple_of(TILE) {
-                    buffer.set(start_of(0) + count - 1, short_leaf(reader, leaves * TILE..len, first));
+    cpu.run(
+        reader,
+        inlined!(move |reader: R| unsafe {
+            let (mut buffer, mut square) = (LaneBuffer::<M>::new(), MaybeUninit::uninit());
+            let mut parents = Lanes::from_fn(inlined!(|_| M::identity()));
+            let shape = TileShape { cpu, lane_step: &[TILE as isize; MAX_INPUTS], element_step: &UNIT, count: TILE };
+            let (leaves, strips) = (len / TILE, len.div_ceil(SQUARE));
+            for strip in 0..strips {
+                let (leaf, mut pitch) = (first_of(strip, leaves), [0; MAX_INPUTS]);
+                let (corner, gone) = (reader.shifted(&UNIT, leaf * TILE), strip / 2 * LEVEL);
+                if prefetches {
+                    corner.prefetch_ahead(SQUARE);
+                }
+                let rows = corner.in_rows(shape, square.as_mut_ptr(), &mut pitch);
+                for lane in 0..LANES {
+                    let indices = TileIndices::run(first.wrapping_add(((leaf + lane) * TILE) as u64));
+                    let state = M::fold_tile(tile(inlined!(|k| rows.shifted(&pitch, k).at(lane))), indices);
+                    buffer.set(start_of(0) + leaf + lane - gone, state);
+                }
+                let (is_last, mut count, mut level) = (strip + 1 == strips, LEVEL, 0);
+                if is_last {
+                    count = len.div_ceil(TILE) - gone;
+                    if !len.is_multiple_of(TILE) {
+                        buffer.set(start_of(0) + count - 1, short_leaf(reader, leaves * TILE..len, first));
+                    }
+                }
+                // Full levels are joined in pairs, and after the last strip all are.
+                while is_last || (strip >> level) % 2 == 1 {
+                    let (from, above) = (start_of(level), strip >> level >> 1);
+                    buffer.join_pairs(from, count / 2, &mut parents);
+                    if count % 2 == 1 {
+                        parents.set(count / 2, buffer.get(from + count - 1));
+                    }
+                    if is_last && above == 0 && count <= 2 {
+                        return parents.get(0);
+                    }
+                    level += usize::from(strip >> level > 0);
+                    let held = above % 2 * LANES;
+                    buffer.put(start_of(level) + held, &parents);
+                    count = held + count.div_ceil(2);
                 }
             }
-            // Full levels are joined in pairs, and after the last strip all are.
-            while is_last || (strip >> level) % 2 == 1 {
-                let (from, above) = (start_of(level), strip >> level >> 1);
-                buffer.join_pairs(from, count / 2, &mut parents);
-                if count % 2 == 1 {
-                    parents.set(count / 2, buffer.get(from + count - 1));
-                }
-                if is_last && above == 0 && count <= 2 {
-                    return parents.get(0);
-                }
-                level += usize::from(strip >> level > 0);
-                let held = above % 2 * LANES;
-                buffer.put(start_of(level) + held, &parents);
-                count = held + count.div_ceil(2);
-            }
-        }
-        unreachable!("the last strip returns the root")
-    }))
+            unreachable!("the last strip returns the root")
+        }),
+    )
 }

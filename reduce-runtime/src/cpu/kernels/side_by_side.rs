@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 
 use smallvec::SmallVec;
 
+use super::calls::Inlined;
 use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
 use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap};
@@ -94,25 +95,28 @@ impl<M: ReduceOp> Panel<M> {
         let mut room = SmallVec::<[Lanes<M>; 8]>::with_capacity(width * bands.ilog2() as usize);
         let mut panel = Self { strips: Vec::with_capacity(strips), count: runs.count };
         let (subtrees, roots) = (room.as_mut_ptr(), panel.strips.as_mut_ptr());
-        cpu.run(inlined!(move || {
-            let runs = *runs;
-            let mut group = [(); GROUP].map(inlined!(|()| Lanes::from_fn(inlined!(|_| M::identity()))));
-            for side in (0..strips).step_by(width) {
-                let end = strips.min(side + width);
-                for band in 0..bands {
-                    for start in (side..end).step_by(GROUP) {
-                        let group = &mut group[..GROUP.min(end - start)];
-                        let held = inlined!(|depth: usize| subtrees.wrapping_add(depth * width + start - side));
-                        // SAFETY: the caller vouches for the runs. Earlier bands stored the subtrees, and
-                        // `band + 1 < bands` has at most `bands.ilog2()` set bits.
-                        unsafe {
-                            leaves::<M, R, GROUP>(cpu, reader, &runs, (band, start), group);
-                            push(group, band, held, (band + 1 == bands).then(|| roots.add(start)));
+        cpu.run(
+            reader,
+            inlined!(move |reader: R| {
+                let runs = *runs;
+                let mut group = [(); GROUP].map(inlined!(|()| Lanes::from_fn(inlined!(|_| M::identity()))));
+                for side in (0..strips).step_by(width) {
+                    let end = strips.min(side + width);
+                    for band in 0..bands {
+                        for start in (side..end).step_by(GROUP) {
+                            let group = &mut group[..GROUP.min(end - start)];
+                            let held = inlined!(|depth: usize| subtrees.wrapping_add(depth * width + start - side));
+                            // SAFETY: the caller vouches for the runs. Earlier bands stored the subtrees, and
+                            // `band + 1 < bands` has at most `bands.ilog2()` set bits.
+                            unsafe {
+                                leaves::<M, R, GROUP>(cpu, reader, &runs, (band, start), group);
+                                push(group, band, held, (band + 1 == bands).then(|| roots.add(start)));
+                            }
                         }
                     }
                 }
-            }
-        }));
+            }),
+        );
         // SAFETY: the last band stored every strip.
         unsafe { panel.strips.set_len(strips) };
         panel
@@ -120,20 +124,26 @@ impl<M: ReduceOp> Panel<M> {
 
     #[inline]
     pub fn join(&mut self, cpu: Cpu, later: &Self) {
-        cpu.run(inlined!(move || {
-            for (lanes, later) in self.strips.iter_mut().zip(&later.strips) {
-                lanes.update_uncounted(inlined!(|state: &mut M, lane| state.join(later.get(lane))));
-            }
-        }));
+        cpu.run(
+            (),
+            inlined!(move |()| {
+                for (lanes, later) in self.strips.iter_mut().zip(&later.strips) {
+                    lanes.update_uncounted(inlined!(|state: &mut M, lane| state.join(later.get(lane))));
+                }
+            }),
+        );
     }
 
     #[inline]
     pub fn finish(&self, cpu: Cpu, outputs: &mut [MaybeUninit<M::Output>]) {
-        cpu.run(inlined!(move || {
-            for (strip, lanes) in self.strips.iter().enumerate() {
-                lanes.finish(&mut outputs[first_of(strip, self.count)..]);
-            }
-        }));
+        cpu.run(
+            (),
+            inlined!(move |()| {
+                for (strip, lanes) in self.strips.iter().enumerate() {
+                    lanes.finish(&mut outputs[first_of(strip, self.count)..]);
+                }
+            }),
+        );
     }
 }
 
@@ -169,7 +179,7 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>, const GROUP: usize>(
             group[strip].update_uncounted(inlined!(|state: &mut M, _| *state = M::identity()));
         }
     }
-    absorb_rows(
+    absorb_rows::<M, Inlined>(
         group,
         if is_tile { 0 } else { count },
         inlined!(|strip, k, lane| (read(strip, k, lane), first + k as u64)),

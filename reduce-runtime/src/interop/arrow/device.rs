@@ -21,9 +21,11 @@ pub struct DeviceColumn<T> {
 
 // SAFETY: a shared borrow keeps the arrays where they are.
 unsafe impl<T: Value> Stored<T> for DeviceColumn<T> {
+    type Rank = ndarray::Ix1;
+
     const IS_NULLABLE: bool = true;
 
-    fn place(&self) -> Result<Place<'_, T>> {
+    fn place(&self) -> Result<Place<'_, T, Self::Rank>> {
         self.values.place()
     }
 

@@ -36,9 +36,11 @@ fn primitives<T: 'static>(array: &dyn Array) -> Result<&[T]> {
 
 // SAFETY: the array's buffers are immutable.
 unsafe impl<P: ArrowPrimitiveType> Stored<P::Native> for PrimitiveArray<P> {
+    type Rank = ndarray::Ix1;
+
     const IS_NULLABLE: bool = true;
 
-    fn place(&self) -> Result<Place<'_, P::Native>> {
+    fn place(&self) -> Result<Place<'_, P::Native, Self::Rank>> {
         Ok(Place::Slice(self.values()))
     }
 
@@ -51,9 +53,11 @@ impl<P: ArrowPrimitiveType> OnHost for PrimitiveArray<P> {}
 
 // SAFETY: `Array` is an unsafe trait, whose implementors answer consistently, and the buffers are immutable.
 unsafe impl<T: Value> Stored<T> for dyn Array + '_ {
+    type Rank = ndarray::Ix1;
+
     const IS_NULLABLE: bool = true;
 
-    fn place(&self) -> Result<Place<'_, T>> {
+    fn place(&self) -> Result<Place<'_, T, Self::Rank>> {
         primitives(self).map(Place::Slice)
     }
 
@@ -114,9 +118,11 @@ impl<'a, T: Value> Column<'a, T> {
 
 // SAFETY: as for `dyn Array`.
 unsafe impl<T: Value> Stored<T> for Column<'_, T> {
+    type Rank = ndarray::Ix1;
+
     const IS_NULLABLE: bool = true;
 
-    fn place(&self) -> Result<Place<'_, T>> {
+    fn place(&self) -> Result<Place<'_, T, Self::Rank>> {
         Ok(Place::Slice(&self.values))
     }
 
