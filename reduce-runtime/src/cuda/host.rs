@@ -51,7 +51,7 @@ impl Gpu {
 
 impl<'a> HostReduction<'a> {
     /// The most bytes of device memory that hold elements. As many are pinned on the host, and
-    /// the `Gpu` keeps both for its next such request.
+    /// the `Gpu` keeps both for its next such call.
     pub fn budget(self, budget: usize) -> Self {
         Self { budget, ..self }
     }
@@ -61,7 +61,7 @@ impl<'a> HostReduction<'a> {
         Self { progress: Box::new(report), ..self }
     }
 
-    /// Reduces `data`. An ordered monoid gives the bits of one request, whatever the budget.
+    /// Reduces `data`. An ordered monoid gives the bits of one call, whatever the budget.
     ///
     /// # Errors
     ///
