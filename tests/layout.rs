@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// Those on one line import each other: a number's methods are the language's, and `math` is written in it.
-const LAYERS: [&[&str]; 7] = [
+const LAYERS: [&[&str]; 9] = [
     &["translate"],
-    &["monoid", "language", "math"],
+    &["monoid"],
+    &["language"],
+    &["math"],
     &["ops", "laws"],
     &["plan"],
     &["cpu", "cuda"],

@@ -3,8 +3,8 @@
 pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 
 pub use crate::language::containers::mem;
-pub use crate::language::operators::{self, Equality, Order};
 pub use crate::language::{checks, field, loops, resolution};
+pub use crate::monoid::number::operators::{self, Equality, Order};
 pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store};
 pub use crate::monoid::{Bodies, Marked, check_state_size};
 pub use crate::translate::{Call, Mode, Run};
@@ -14,23 +14,23 @@ pub use crate::{ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
 /// The twins of each trait that a path can name, as in `<T as Ord>::max`.
 pub mod twins {
     pub use crate::language::containers::CloneMethods;
-    pub use crate::language::convert::{CastMethods, FromMethods, IntoMethods};
-    pub use crate::language::integers::IntegerMethods;
     pub use crate::language::monoids::MonoidMethods;
-    pub use crate::language::numbers::{NumberMethods, OrderMethods};
+    pub use crate::monoid::number::convert::{CastMethods, FromMethods, IntoMethods};
+    pub use crate::monoid::number::integers::IntegerMethods;
+    pub use crate::monoid::number::methods::{NumberMethods, OrderMethods};
 }
 
 /// Every trait of twins, which each body imports.
 pub mod methods {
     pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _};
-    pub use crate::language::convert::{CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _};
-    pub use crate::language::floats::{BitsMethods as _, FloatMethods as _, MathMethods as _, RealMethods as _};
-    pub use crate::language::integers::{
-        IntegerMethods as _, MagnitudeMethods as _, SignedMethods as _, UnsignedMethods as _,
-    };
     pub use crate::language::loops::WalkMethods as _;
     pub use crate::language::monoids::{MonoidMethods as _, ReducerMethods as _};
-    pub use crate::language::numbers::{
+    pub use crate::monoid::number::convert::{CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _};
+    pub use crate::monoid::number::floats::{BitsMethods as _, FloatMethods as _, MathMethods as _, RealMethods as _};
+    pub use crate::monoid::number::integers::{
+        IntegerMethods as _, MagnitudeMethods as _, SignedMethods as _, UnsignedMethods as _,
+    };
+    pub use crate::monoid::number::methods::{
         AsciiMethods as _, BoolMethods as _, NumberMethods as _, OrderMethods as _, OrderingMethods as _,
     };
 }

@@ -115,6 +115,13 @@ impl<T: Value> Reader for Elements<T> {
         unsafe { *self.0 }
     }
 
+    #[inline(always)]
+    #[cfg(debug_assertions)]
+    unsafe fn at(self, position: usize) -> T {
+        // SAFETY: the caller vouches for the element. Unoptimised, `shifted` costs more than most monoids.
+        unsafe { *self.0.add(position) }
+    }
+
     #[inline]
     unsafe fn adjacent(self, dims: &[Dim], input: usize, start: usize, len: usize, room: &mut Vec<T>) -> Self {
         if let [only] = dims

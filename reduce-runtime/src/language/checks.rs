@@ -28,6 +28,18 @@ pub trait Record {
     type OwnFields;
 }
 
+macro_rules! tuples {
+    ($($first:ident $($rest:ident)*)?) => {
+        impl<$($first, $($rest),*)?> Record for ($($first, $($rest),*)?) {
+            type OwnFields = Self;
+        }
+
+        $(tuples!($($rest)*);)?
+    };
+}
+
+tuples!(A B C D E F G H I J K L);
+
 #[diagnostic::on_unimplemented(
     message = "a monoid indexes and loops over arrays, and `{Self}` is not one",
     note = "a hand-written `Index` or `Deref` does not run on the GPU; name the field that holds the array"

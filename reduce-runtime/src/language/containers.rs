@@ -1,9 +1,10 @@
 //! Methods of arrays and `Option`, and `mem`.
 
-use super::operators::Equality;
-use super::{Prelude, prelude_slot};
 use crate::Value;
+use crate::monoid::number::operators::Equality;
+use crate::monoid::number::twins::prelude_slot;
 use crate::translate::Slot;
+use crate::translate::twin::Prelude;
 
 /// Declares a trait of twins with one generic impl.
 macro_rules! container {

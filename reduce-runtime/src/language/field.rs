@@ -2,8 +2,8 @@
 
 use std::marker::PhantomData;
 
-use super::operators::{add, mul};
 use super::resolution::{ByPath, Everyone, Twin};
+use crate::monoid::number::operators::{add, mul};
 use crate::translate::{Callable, Slot, Translation};
 use crate::{Bits, Number, Reducer, Value};
 

@@ -1,38 +1,9 @@
 //! Calls from one monoid to another, and to a reducer.
 
-use std::marker::PhantomData;
-
 use super::resolution::{ByMutable, ByPath, ByShared, ByValue, Everyone, Implementors, Twin};
-use crate::monoid::reducer::Serial;
-use crate::translate::Call;
+use crate::monoid::callees::*;
 use crate::translate::{Callable, Translation};
 use crate::{Number, ReduceOp, Reducer, TILE, TileIndices};
-
-macro_rules! methods {
-    ($($marker:ident $hidden:expr;)*) => {$(
-        #[derive(Debug)]
-        pub struct $marker<M>(PhantomData<M>);
-
-        // SAFETY: the C function has the meaning of the twin that takes this slot.
-        unsafe impl<M: ReduceOp> Callable for $marker<M> {
-            fn c_name(out: &mut Translation, _: &str) -> String {
-                out.function::<Self>(|out| {
-                    $hidden(Call::describing(out));
-                })
-            }
-        }
-    )*};
-}
-
-methods! {
-    Identity M::__identity;
-    Accumulate M::__accumulate;
-    Join M::__join;
-    Finish M::__finish;
-    FoldTile M::__fold_tile;
-    Ignores M::__ignores;
-    JoinParallel M::__join_parallel::<Serial, _>;
-}
 
 type MonoidSlot<F, M, Step> = Twin<F, M, Step, Implementors>;
 
@@ -106,17 +77,6 @@ unsafe impl Callable for Collective {
             _ => "Max",
         };
         format!("rt::all_reduce<rt::{operator}>")
-    }
-}
-
-/// The all-reduce of a whole state, through its `join`.
-#[derive(Debug)]
-pub struct Whole<M>(PhantomData<M>);
-
-// SAFETY: the C function has the meaning of the twin that takes this slot.
-unsafe impl<M: ReduceOp> Callable for Whole<M> {
-    fn c_name(out: &mut Translation, _: &str) -> String {
-        format!("rt::all_join<{}, {}>", M::c_type(out), Join::<M>::c_name(out, ""))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_2, LOG10_E};
 
 use super::parts::{bias, is_single, ln_2, of, pick, polynomial};
-use crate::language::twins;
+use crate::monoid::number::twins::twins;
 use crate::{Float, monoid};
 
 /// `e` and `f`, with `1 + f` within a factor of √2 of one.

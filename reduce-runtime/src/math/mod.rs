@@ -5,6 +5,7 @@
 
 mod exponential;
 mod logarithm;
+mod methods;
 mod parts;
 mod power;
 mod trigonometric;

@@ -1,13 +1,14 @@
 //! The trait that describes a reduction, and the values, numbers and reducers that it speaks of.
 
+pub mod callees;
 pub mod number;
 pub mod reducer;
-mod sealed;
 pub mod stack;
 pub mod tree;
+pub mod unroll;
 pub mod value;
 
-use crate::language::monoids::{Accumulate, Identity, Whole};
+use self::callees::{Accumulate, Identity, Whole};
 use crate::translate::{Call, Mode, Slot, defaults};
 use crate::{Reducer, Value, monoid};
 
@@ -53,7 +54,16 @@ pub trait ReduceOp: Value + Marked {
     #[inline(always)]
     fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self {
         let mut state = Self::identity();
-        crate::language::loops::unrolled_range(
+        if cfg!(debug_assertions) {
+            // Unoptimised, the calls below would cost more than most elements do. Only a GPU makes longer runs.
+            let (mut k, mut index) = (0, indices.first);
+            while k < TILE {
+                state.accumulate(tile[k], index);
+                (k, index) = (k + 1, index.wrapping_add(indices.jump));
+            }
+            return state;
+        }
+        unroll::unrolled_range(
             0,
             TILE,
             #[inline(always)]

@@ -6,8 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::str::FromStr;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use crate::language::field::{self, Field};
 use crate::monoid::tree::root;
+use crate::translate::Slot;
 use crate::{Error, Integer, Number, ReduceOp, Value};
 
 /// One participant's handle on a scope. Every participant makes the same calls in the same order,
@@ -23,17 +23,17 @@ pub trait Reducer {
 
     /// The sum of every participant's number. Integers wrap.
     fn sum<T: Number>(&mut self, x: T) -> T {
-        self.all_reduce(x, <T as Field<field::Add>>::combined)
+        self.all_reduce(x, T::plus)
     }
 
     /// The least of every participant's number, or NaN if one is.
     fn min<T: Number>(&mut self, x: T) -> T {
-        self.all_reduce(x, <T as Field<field::Min>>::combined)
+        self.all_reduce(x, |a, b| a.min_or_nan_marked_with_monoid(b, Slot::NEW))
     }
 
     /// The greatest of every participant's number, or NaN if one is.
     fn max<T: Number>(&mut self, x: T) -> T {
-        self.all_reduce(x, <T as Field<field::Max>>::combined)
+        self.all_reduce(x, |a, b| a.max_or_nan_marked_with_monoid(b, Slot::NEW))
     }
 
     /// Combines every participant's integer by an operator that is chosen at run time.

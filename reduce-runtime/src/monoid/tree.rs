@@ -1,9 +1,19 @@
 //! The fixed tree, built from left to right.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 /// The elements or tiles that a state absorbs in a loop. A tail and the trees above keep the total within 256.
 pub(crate) const MAX_RUN: usize = 192;
+
+/// The depths of the pending subtrees that value number `number` joins, deepest first, as a binary counter carries. The
+/// result then waits at the start of the range. The last value joins them all.
+#[inline(always)]
+pub(crate) fn carries(number: u64, is_last: bool) -> Range<usize> {
+    let pending = number.count_ones() as usize;
+    (if is_last { 0 } else { pending - number.trailing_ones() as usize })..pending
+}
 
 /// The complete subtrees of the values so far, largest first: one for each set bit of their count.
 #[derive(Clone, Debug)]
@@ -21,7 +31,7 @@ impl<T: Copy> Tree<T> {
     /// Adds the root of `width` values: a power of two that divides the count so far.
     #[inline(always)]
     pub fn push(&mut self, mut value: T, width: u64, combine: impl Fn(T, T) -> T) {
-        for _ in 0..(self.count / width).trailing_ones() {
+        for _ in carries(self.count / width, false) {
             value = combine(self.subtrees.pop().expect("each set bit has a subtree"), value);
         }
         self.subtrees.push(value);

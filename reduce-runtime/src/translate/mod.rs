@@ -2,6 +2,8 @@
 
 pub mod defaults;
 mod mode;
+pub mod spelling;
+pub mod twin;
 
 use std::any::{TypeId, type_name};
 use std::collections::HashMap;

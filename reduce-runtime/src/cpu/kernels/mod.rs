@@ -28,9 +28,9 @@ use self::calls::Calls;
 use super::Cpu;
 use super::lanes::{LANES, Lanes, has_lanes, is_cheap, is_small};
 use super::reader::Reader;
-use crate::language::loops::unrolled_range;
 use crate::monoid::reducer::joined;
 use crate::monoid::tree::{MAX_RUN, Tree};
+use crate::monoid::unroll::unrolled_range;
 use crate::plan::Strides;
 use crate::{ReduceOp, TILE, TileIndices};
 
@@ -134,9 +134,10 @@ fn absorb_rows<M: ReduceOp, C: Calls>(
         C::accumulate(state, x, index);
     });
     // For a small state, a row costs less than the trip through the lanes' memory.
-    let fours = if is_small::<M>() { rows / 4 } else { 0 };
+    let mut done = 0;
     if const { is_small::<M>() } {
-        for four in 0..fours {
+        done = rows / 4 * 4;
+        for four in 0..rows / 4 {
             for strip in 0..strips.len() {
                 strips[strip].update_uncounted(inlined!(|state: &mut M, lane| unrolled_range(
                     0,
@@ -146,7 +147,7 @@ fn absorb_rows<M: ReduceOp, C: Calls>(
             }
         }
     }
-    for row in 4 * fours..rows {
+    for row in done..rows {
         for strip in 0..strips.len() {
             strips[strip].update_uncounted(inlined!(|state: &mut M, lane| absorb(state, strip, row, lane)));
         }
@@ -185,7 +186,7 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
 
 /// Marks the branch that calls it as unlikely.
 #[cold]
-#[inline(always)]
+#[inline]
 fn cold_path() {}
 
 #[inline]

@@ -10,6 +10,7 @@ use crate::cpu::Cpu;
 use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap};
 use crate::cpu::reader::{Reader, TileShape};
 use crate::monoid::reducer::joined;
+use crate::monoid::tree::carries;
 use crate::plan::{MAX_INPUTS, Strides};
 use crate::{ReduceOp, TILE, TileIndices};
 
@@ -200,9 +201,8 @@ unsafe fn push<M: ReduceOp>(
     held: impl Fn(usize) -> *mut Lanes<M>,
     roots: Option<*mut Lanes<M>>,
 ) {
-    let depth = band.count_ones() as usize;
-    let kept = if roots.is_some() { 0 } else { depth - band.trailing_ones() as usize };
-    for depth in (kept..depth).rev() {
+    let depths = carries(band as u64, roots.is_some());
+    for depth in depths.clone().rev() {
         for strip in 0..group.len() {
             // SAFETY: the caller vouches for the subtree.
             let earlier = unsafe { &*held(depth).add(strip) };
@@ -211,6 +211,6 @@ unsafe fn push<M: ReduceOp>(
     }
     for strip in 0..group.len() {
         // SAFETY: the caller vouches for the room.
-        unsafe { group[strip].copy(roots.unwrap_or(held(kept)).add(strip)) };
+        unsafe { group[strip].copy(roots.unwrap_or(held(depths.start)).add(strip)) };
     }
 }

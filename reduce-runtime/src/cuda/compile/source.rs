@@ -3,7 +3,7 @@
 use crate::cuda::schedule::arguments::DEFINITION as ARGUMENTS;
 use crate::cuda::schedule::profile::Profile;
 use crate::cuda::schedule::variant::{RANKS, Schedule, TINY_LEN, Token, Variant};
-use crate::language::monoids::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
+use crate::monoid::callees::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
 use crate::monoid::stack::with_room;
 use crate::monoid::tree::MAX_RUN;
 use crate::translate::{Callable, Translation};

@@ -4,8 +4,7 @@ use std::marker::PhantomData;
 use std::mem::offset_of;
 
 use super::{Layout, Load, Outline, Store, Value, larger, zeroed};
-use crate::language::checks::Record;
-use crate::language::operators::{Equality, Order};
+use crate::monoid::number::operators::{Equality, Order};
 use crate::translate::Translation;
 
 macro_rules! tuples {
@@ -17,7 +16,7 @@ macro_rules! tuples {
 
             fn c_type(out: &mut Translation) -> String {
                 let members: &[String] = &[$($name::c_type(out)),*];
-                format!("rt::Tuple<{}>", members.join(", "))
+                out.prelude("Tuple", members)
             }
 
             fn outline(out: &mut Outline) {
@@ -38,10 +37,6 @@ macro_rules! tuples {
                 from.close::<Self>();
                 loaded
             }
-        }
-
-        impl<$($name),*> Record for ($($name,)*) {
-            type OwnFields = Self;
         }
 
         impl<$($name: Equality),*> Equality for ($($name,)*) {}
@@ -73,7 +68,8 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     };
 
     fn c_type(out: &mut Translation) -> String {
-        format!("rt::Array<{}, {N}>", T::c_type(out))
+        let arguments = [T::c_type(out), N.to_string()];
+        out.prelude("Array", &arguments)
     }
 
     fn outline(out: &mut Outline) {
@@ -105,7 +101,8 @@ unsafe impl<T: Value> Value for Option<T> {
     const LAYOUT: Layout = <(bool, T)>::LAYOUT.encoded();
 
     fn c_type(out: &mut Translation) -> String {
-        format!("rt::Option<{}>", T::c_type(out))
+        let payload = T::c_type(out);
+        out.prelude("Option", &[payload])
     }
 
     fn outline(out: &mut Outline) {

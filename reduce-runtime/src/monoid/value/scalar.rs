@@ -6,6 +6,7 @@ use half::{bf16, f16};
 
 use super::{Layout, Load, Outline, Store, Value};
 use crate::translate::Translation;
+use crate::translate::spelling::{self, integer};
 
 macro_rules! scalars {
     (@any_bits bool) => { false };
@@ -59,27 +60,12 @@ const _: () = assert!(size_of::<usize>() == 8, "reduce-runtime needs a 64-bit ta
 integers!(u8, u16, u32, u128, i8, i16, i32, i128; u64 as "u64", i64 as "i64", usize as "u64", isize as "i64");
 
 scalars! {
-    f32 as "f32", |x| float("f32", x.is_finite(), format!("{x:?}f"), x.to_bits().into()),
-        |to| to.scalar(x), |from| from.scalar();
-    f64 as "f64", |x| float("f64", x.is_finite(), format!("{x:?}"), x.to_bits()), |to| to.scalar(x), |from| from.scalar();
-    f16 as "f16", |x| format!("f16{{{:#x}}}", x.to_bits()), |to| to.scalar(x), |from| from.scalar();
-    bf16 as "bf16", |x| format!("bf16{{{:#x}}}", x.to_bits()), |to| to.scalar(x), |from| from.scalar();
+    f32 as "f32", |x| spelling::single(x), |to| to.scalar(x), |from| from.scalar();
+    f64 as "f64", |x| spelling::double(x), |to| to.scalar(x), |from| from.scalar();
+    f16 as "f16", |x| spelling::half("f16", x.to_bits()), |to| to.scalar(x), |from| from.scalar();
+    bf16 as "bf16", |x| spelling::half("bf16", x.to_bits()), |to| to.scalar(x), |from| from.scalar();
     bool as "bool", |x| x.to_string(), |to| to.scalar(u8::from(x)), |from| from.scalar::<u8>() != 0;
     char as "u32", |x| integer("u32", x as i128), |to| to.scalar(u32::from(x)),
         |from| char::from_u32(from.scalar()).unwrap_or_default();
     Ordering as "i8", |x| integer("i8", x as i128), |to| to.scalar(x as i8), |from| from.scalar::<i8>().cmp(&0);
-}
-
-/// A cast, since `u8(1)` alone would read as a declaration in some statements.
-fn integer(c_type: &str, value: i128) -> String {
-    match (i32::try_from(value), u64::try_from(value)) {
-        (Ok(small), _) => format!("(({c_type}){small})"),
-        (_, Ok(word)) => format!("(({c_type}){word}ull)"),
-        _ if c_type == "i64" => format!("((i64){:#x}ull)", value as u64),
-        _ => format!("(({c_type})rt::wide({:#x}ull, {:#x}ull))", (value >> 64) as u64, value as u64),
-    }
-}
-
-fn float(c_type: &str, is_finite: bool, shortest: String, bits: u64) -> String {
-    if is_finite { shortest } else { format!("rt::float_of<{c_type}>({bits:#x}ull)") }
 }

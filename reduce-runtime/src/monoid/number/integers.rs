@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{prelude_slot, same};
+use super::twins::{prelude_slot, same};
 
 same!(IntegerMethods ByValue for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize => {
     fn wrapping_add | wrapping_sub | wrapping_mul | wrapping_div | wrapping_rem | saturating_add | saturating_sub

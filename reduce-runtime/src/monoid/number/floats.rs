@@ -6,10 +6,9 @@ use std::marker::PhantomData;
 use half::{bf16, f16};
 
 use super::convert::Conversion;
-use super::resolution::{ByValue, Concrete, Twin};
-use super::{prelude_slot, same};
-use crate::translate::{Callable, Slot, Translation};
-use crate::{Float, Integer, Value, math};
+use super::twins::{prelude_slot, same};
+use crate::translate::twin::{ByValue, Concrete, Twin};
+use crate::{Integer, Value};
 
 same!(FloatMethods ByValue for f16, bf16, f32, f64 => {
     fn is_finite | is_infinite | is_normal | is_sign_negative | is_sign_positive: () -> bool;
@@ -54,59 +53,41 @@ same!(RealMethods ByValue for f32, f64 => {
     fn mul_add: (factor: Self, addend: Self) -> Self;
 });
 
-/// The function of the same name in [`math`].
+/// The function of the same name in [`math`](crate::math).
 #[derive(Debug)]
 pub struct Math<T>(PhantomData<T>);
 
-macro_rules! math_methods {
+/// Calls a macro with the methods that `math` implements.
+macro_rules! for_math_methods {
+    ($then:ident) => {
+        $then! {
+            exp();
+            exp2();
+            exp_m1();
+            ln();
+            log2();
+            log10();
+            ln_1p();
+            tanh();
+            sin();
+            cos();
+            powi(exponent: i32);
+            powf(exponent: Self);
+            hypot(other: Self);
+        }
+    };
+}
+
+macro_rules! declare {
     ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
         pastey::paste! {
             pub trait MathMethods: BitsMethods {$(
                 fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self;
             )*}
-
-            // SAFETY: the C function has the meaning of the twin that takes this slot.
-            unsafe impl<T: Float> Callable for Math<T> {
-                fn c_name(out: &mut Translation, name: &str) -> String {
-                    $(if name == stringify!($name) {
-                        let slot = Slot::NEW;
-                        let _ = |x: T, $($argument),*| math::$name::call_marked_with_monoid(x, $($argument,)* slot, math::$name);
-                        return c_name_in(slot, out);
-                    })*
-                    unreachable!("only the twins in this list take the slot")
-                }
-            }
-
-            math_methods!(@for f32, $([<$name _marked_with_monoid>] $name($($argument: $ty),*))*);
-            math_methods!(@for f64, $([<$name _marked_with_monoid>] $name($($argument: $ty),*))*);
         }
     };
-    (@for $float:ty, $($twin:ident $name:ident($($argument:ident: $ty:ty),*))*) => {
-        impl MathMethods for $float {$(
-            #[inline(always)]
-            fn $twin(self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self {
-                math::$name(self, $($argument),*)
-            }
-        )*}
-    };
 }
 
-fn c_name_in<F: Callable>(_: Slot<F>, out: &mut Translation) -> String {
-    F::c_name(out, "")
-}
+for_math_methods!(declare);
 
-math_methods! {
-    exp();
-    exp2();
-    exp_m1();
-    ln();
-    log2();
-    log10();
-    ln_1p();
-    tanh();
-    sin();
-    cos();
-    powi(exponent: i32);
-    powf(exponent: Self);
-    hypot(other: Self);
-}
+pub(crate) use for_math_methods;

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use half::{bf16, f16};
 
-use super::{prelude_slot, same, twins};
+use super::twins::{prelude_slot, same, twins};
 use crate::Value;
 
 twins!(OrderMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool, char => {

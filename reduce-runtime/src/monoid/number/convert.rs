@@ -4,8 +4,7 @@ use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::Prelude;
-use super::resolution::{ByPath, ByValue, Everyone, Implementors, Twin};
+use crate::translate::twin::{ByPath, ByValue, Everyone, Implementors, Prelude, Twin};
 use crate::translate::{Callable, Slot, Translation};
 use crate::{Number, Scalar, Value};
 
@@ -68,7 +67,8 @@ pub struct Returning<T>(PhantomData<T>);
 unsafe impl<T: Value> Callable for Returning<T> {
     fn c_name(out: &mut Translation, name: &str) -> String {
         let is_cast = ["from", "into", "to_f32", "to_f64", "from_f32", "from_f64"].contains(&name);
-        format!("{}<{}>", Prelude::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out))
+        let (function, ty) = (Prelude::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out));
+        out.instance(&function, &[ty])
     }
 }
 

@@ -3,24 +3,56 @@
 //! Inside `#[monoid]`, a type with one of these bounds has the operators and methods that
 //! `docs/language.md` lists for it.
 
+#[allow(missing_docs, reason = "each twin is documented by its method")]
+pub mod convert;
+#[allow(missing_docs, reason = "each twin is documented by its method")]
+pub mod floats;
+#[allow(missing_docs, reason = "each twin is documented by its method")]
+pub mod integers;
+#[allow(missing_docs, reason = "each twin is documented by its method")]
+pub mod methods;
+#[allow(missing_docs, reason = "each twin is documented by its method")]
+pub mod operators;
+pub mod twins;
+
 use std::fmt::Debug;
-use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Sub};
 
 use half::{bf16, f16};
 
-use crate::language::convert::{CastMethods, Convert};
-use crate::language::floats::{FloatMethods, MathMethods, RealMethods};
-use crate::language::integers::IntegerMethods;
-use crate::language::numbers::{NumberMethods, OrderMethods};
-use crate::language::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
-use crate::monoid::sealed::{AsScalar, Sealed};
+use self::convert::{CastMethods, Convert};
+use self::floats::{FloatMethods, MathMethods, RealMethods};
+use self::integers::IntegerMethods;
+use self::methods::{NumberMethods, OrderMethods};
+use self::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
 use crate::{ReduceOp, Value};
+
+/// Gives each public trait a supertrait that no other crate can name, which holds the twins of its methods.
+macro_rules! sealed {
+    ($($module:ident: [$($twins:tt)*] for $($ty:ty),*;)*) => {$(
+        mod $module {
+            use super::*;
+
+            #[diagnostic::on_unimplemented(message = "only reduce-runtime implements this trait, and it does not for `{Self}`")]
+            pub trait Sealed: $($twins)* {}
+
+            $(impl Sealed for $ty {})*
+        }
+    )*};
+}
+
+sealed! {
+    as_scalar: [Equality + Order + Convert + CastMethods + OrderMethods]
+        for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool, char;
+    as_number: [Arithmetic + NumberMethods] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64;
+    as_bits: [Bitwise] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool;
+    as_integer: [Shift + IntegerMethods] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize;
+    as_float: [Signed + FloatMethods + RealMethods + MathMethods] for f32, f64;
+}
 
 /// A number, a `bool` or a `char`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number, a `bool` or a `char`")]
-pub trait Scalar:
-    Sealed<AsScalar> + Value + Debug + Default + PartialOrd + Equality + Order + Convert + CastMethods + OrderMethods
-{
+pub trait Scalar: Value + Debug + Default + PartialOrd + as_scalar::Sealed {
     /// Converts as `as` does, for generic types and half floats too.
     #[inline(always)]
     fn cast<T: Number>(self) -> T {
@@ -30,7 +62,7 @@ pub trait Scalar:
 
 /// An integer or a float of any width.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a number")]
-pub trait Number: Scalar + Arithmetic + NumberMethods {
+pub trait Number: Scalar + as_number::Sealed {
     /// Zero.
     const ZERO: Self;
     /// One.
@@ -65,7 +97,9 @@ pub trait Number: Scalar + Arithmetic + NumberMethods {
 
 /// An integer or a `bool`.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer or a `bool`")]
-pub trait Bits: Scalar + Bitwise {
+pub trait Bits:
+    Scalar + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self> + as_bits::Sealed
+{
     /// No bit set.
     const NONE: Self;
     /// Every bit set.
@@ -74,7 +108,7 @@ pub trait Bits: Scalar + Bitwise {
 
 /// An integer.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer")]
-pub trait Integer: Number + Bits + Ord + Shift + IntegerMethods {
+pub trait Integer: Number + Bits + Ord + as_integer::Sealed {
     /// The width in bits.
     const BITS: u32;
 }
@@ -83,15 +117,12 @@ pub trait Integer: Number + Bits + Ord + Shift + IntegerMethods {
 #[diagnostic::on_unimplemented(message = "`{Self}` is not `f32` or `f64`")]
 pub trait Float:
     Number<Wide = Self, Real = Self>
-    + Signed
-    + FloatMethods
-    + RealMethods
-    + MathMethods
     + Add<Output = Self>
     + Sub<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>
     + Neg<Output = Self>
+    + as_float::Sealed
 {
     /// Not a number.
     const NAN: Self;
@@ -123,7 +154,6 @@ macro_rules! float {
 
 macro_rules! numbers {
     ($($ty:ty: $zero:expr, $one:expr, $lowest:ident, $highest:ident, $wide:ty, $real:ty, $kind:ident, $working:ty, $range:expr;)*) => {$(
-        impl Sealed<AsScalar> for $ty {}
         impl Scalar for $ty {}
 
         impl Number for $ty {
@@ -187,8 +217,6 @@ numbers! {
     bf16: bf16::ZERO, bf16::ONE, NEG_INFINITY, INFINITY, f32, f32, float, A, 128;
 }
 
-impl Sealed<AsScalar> for bool {}
-impl Sealed<AsScalar> for char {}
 impl Scalar for bool {}
 impl Scalar for char {}
 
