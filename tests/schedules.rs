@@ -7,7 +7,7 @@ use std::fmt::Debug;
 use common::monoids::{Chain, Checksum};
 use common::{lengths, reduced, reduced_along, reduced_segments, seeded, sequential, words};
 use reduce_runtime::ndarray::{ArrayView, ArrayViewD, Axis, IxDyn, Slice};
-use reduce_runtime::ops::ArgMax;
+use reduce_runtime::ops::{ArgMax, Sum, TopK};
 use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
 
 /// A real GPU has thresholds that only larger inputs reach.
@@ -167,6 +167,10 @@ suites! {
     any_order_large: Checksum<u16, 128>, 2;
     any_order_sifted: Sparse<Checksum>, 1;
     any_order_sifted_large: Sparse<Checksum<u32, 16>>, 2;
+    any_order_staged_unshared: Sparse<Checksum<u32, 40>>, 2;
+    any_order_large_unshared: Sparse<Checksum<u16, 128>>, 2;
+    selection: TopK<u16, 20>, 2;
+    selection_table_and_sum: (TopK<u32, 70>, Checksum<u32, 9>, Sum<u32>), 2;
     ordered: Chain, 0;
     ordered_bytes: Chain<u8>, 1;
     ordered_words: Chain<u64>, 1;
@@ -369,11 +373,41 @@ fn no_state_absorbs_more_than_256_in_a_row() {
     check::<Absorbed<false, 1>>();
 }
 
+/// Its accumulate is a blind update, but its count is a float, so it may round.
+#[monoid]
+struct Rounding {
+    bins: [u32; 300],
+    own: f32,
+    most: f32,
+}
+
+#[monoid]
+impl ReduceOp for Rounding {
+    type Input = u8;
+    type Output = (u32, f32);
+    const COMMUTATIVE: bool = true;
+
+    fn identity() -> Self {
+        Self { bins: [0; 300], own: 0.0, most: 0.0 }
+    }
+    fn accumulate(&mut self, x: u8, _index: u64) {
+        self.bins[usize::from(x)] += 1;
+        self.own += 1.0;
+    }
+    fn join(&mut self, later: Self) {
+        for k in 0..300 {
+            self.bins[k] += later.bins[k];
+        }
+        self.own += 1.0;
+        self.most = self.most.max(later.most).max(later.own);
+    }
+    fn finish(self) -> (u32, f32) {
+        (self.bins[0], self.most.max(self.own))
+    }
+}
+
 #[test]
-fn the_largest_states_come_back_whole() {
-    type AnyOrder = Checksum<u32, 1024>;
-    type Ordered = Chain<u32, 512>;
-    let data = words(40_000);
-    common::assert_reduces::<AnyOrder>(&data, sequential::<AnyOrder>(data.iter().copied()));
-    common::assert_reduces::<Ordered>(&data, sequential::<Ordered>(data.iter().copied()));
+fn nor_does_a_float_beside_a_table() {
+    let data = vec![0; 1 << (MAX_POWER + 2)];
+    assert!(reduced::<Rounding>(&data).iter().all(|&(_, (count, most))| count as usize == data.len() && most <= 256.0));
 }

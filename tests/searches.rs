@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 
 use common::{assert_gives, assert_reduces, seeded};
 use reduce_runtime::half::f16;
-use reduce_runtime::ops::{ArgMax, ArgMin, Max, Min, TopK};
+use reduce_runtime::ops::{ArgMax, ArgMin, BottomK, Max, Min, TopK};
 use reduce_runtime::{Number, Scalar};
 
 fn patterns(len: usize) -> Vec<Vec<f64>> {
@@ -51,6 +51,9 @@ fn check<T: Number>(lens: &[usize]) {
         let top = |count| greatest.iter().copied().take(count).collect::<Vec<_>>();
         assert_gives::<TopK<T, 2>, _>(&data, |top| top.iter().collect(), top(2));
         assert_gives::<TopK<T, 20>, _>(&data, |top| top.iter().collect(), top(20));
+        assert_gives::<TopK<T, 300>, _>(&data, |top| top.iter().collect(), top(300));
+        let bottom: Vec<_> = least.iter().copied().take(9).collect();
+        assert_gives::<BottomK<T, 9>, _>(&data, |bottom| bottom.iter().collect(), bottom);
     }
 }
 
@@ -67,6 +70,11 @@ fn doubles() {
 #[test]
 fn halves() {
     check::<f16>(&[100, 5000]);
+}
+
+#[test]
+fn signed_words() {
+    check::<i64>(&[40, 3000]);
 }
 
 #[test]

@@ -13,21 +13,21 @@ fn on_threads(threads: usize, test: impl FnOnce() + Send) {
 
 #[test]
 fn the_largest_state_on_any_number_of_threads() {
-    type Eighth = Histogram<f32, 128>;
+    type Eighth = Histogram<f32, 1023>;
     type Eight = (Eighth, Eighth, Eighth, Eighth, Eighth, Eighth, Eighth, Eighth);
     let ones = ArrayView::from(&[1f32]);
     let input = |len: usize| (ones.broadcast(len).unwrap(), splat(0.0), splat(1.0));
-    on_threads(4, || assert_eq!(reduce::<Histogram<f32, 1024>>(input(1 << 22))[1023], 1 << 22));
-    on_threads(32, || assert_eq!(reduce::<Eight>(input(1 << 20)).7[127], 1 << 20));
+    on_threads(4, || assert_eq!(reduce::<Histogram<f32, 8191>>(input(1 << 22))[8190], 1 << 22));
+    on_threads(32, || assert_eq!(reduce::<Eight>(input(1 << 20)).7[1022], 1 << 20));
     on_threads(32, || {
-        let segments = reduce_segments::<Reproducible<Histogram<f32, 1024>>>(input(1 << 19), &[0, 9, 1 << 18, 1 << 19]);
-        assert_eq!(segments.unwrap()[2][1023], 1 << 18);
+        let segments = reduce_segments::<Reproducible<Histogram<f32, 8191>>>(input(1 << 19), &[0, 9, 1 << 18, 1 << 19]);
+        assert_eq!(segments.unwrap()[2][8190], 1 << 18);
     });
     on_threads(3, || {
         let words = common::words(4 * 999);
         let columns =
-            reduce_axis::<Chain<u32, 512>>(ArrayView::from_shape([999, 4], &words).unwrap(), Axis(0)).unwrap();
-        let mut streamed = Streaming::<Chain<u32, 512>>::new();
+            reduce_axis::<Chain<u32, 4095>>(ArrayView::from_shape([999, 4], &words).unwrap(), Axis(0)).unwrap();
+        let mut streamed = Streaming::<Chain<u32, 4095>>::new();
         words.chunks(4).for_each(|row| streamed.push(&row[..1]).unwrap());
         assert_eq!(streamed.finish(), columns[0]);
     });

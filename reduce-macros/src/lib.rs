@@ -1,5 +1,6 @@
 //! The `#[monoid]` attribute. Depend on `reduce-runtime`, which re-exports and documents it.
 
+mod analysis;
 mod back;
 mod expand;
 mod front;

@@ -5,9 +5,10 @@ pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 pub use crate::language::containers::mem;
 pub use crate::language::{checks, field, loops, resolution};
 pub use crate::monoid::number::operators::{self, Equality, Order};
+pub use crate::monoid::size::refusal_of_size;
 pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store};
-pub use crate::monoid::{Bodies, Marked, check_state_size};
-pub use crate::translate::{Call, Mode, Run};
+pub use crate::monoid::{Bodies, Marked};
+pub use crate::translate::{Call, Mode, Run, facts};
 pub use crate::translate::{Callable, Slot, Translation, check_same_function};
 pub use crate::{ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
 

@@ -25,6 +25,8 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
             Role::Finish => (None, quote!(Self,), quote!(Self::Output)),
             Role::FoldTile => (None, quote!([Self::Input; #runtime::TILE], #runtime::TileIndices), quote!(Self)),
             Role::Ignores => (None, quote!(&Self, Self::Input, u64), quote!(bool)),
+            Role::SelectionKey => (None, quote!(Self::Input,), quote!(::core::option::Option<u64>)),
+            Role::StoreSelected => (None, quote!(&mut Self, usize, Self::Input, u64), quote!(())),
             Role::JoinParallel => {
                 let name = function.signature.generics.type_params().next();
                 let name = name.map_or_else(|| format_ident!("__Reducer"), |parameter| parameter.ident.clone());
@@ -60,7 +62,11 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
     let ((methods, bodies), (attrs, lints)): ((Vec<_>, Vec<_>), _) = (methods.unzip(), impl_attributes(attrs));
     let private = runtime.private(self_ty.span());
     let size_check = generics.params.is_empty().then(|| {
-        quote_spanned!(self_ty.span()=> const _: () = #private::check_state_size(::core::mem::size_of::<#self_ty>());)
+        quote_spanned! {self_ty.span()=>
+            const _: () = if let ::core::option::Option::Some(refusal) = #private::refusal_of_size(::core::mem::size_of::<#self_ty>()) {
+                ::core::panic!("{}", refusal.text())
+            };
+        }
     });
     quote! {
         #(#attrs)*

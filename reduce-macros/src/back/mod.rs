@@ -2,12 +2,14 @@
 
 mod checks;
 mod cuda;
+mod facts;
 mod functions;
 mod rust;
 mod value;
 
 use proc_macro2::TokenStream;
 
+pub use self::cuda::member_name;
 use crate::tree::{Item, Runtime};
 
 pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {

@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::checks::form;
-use super::{cuda, inline, twin};
+use super::{cuda, facts, inline, twin};
 use crate::tree::{
     Access, Aggregate, Block, Body, Call, Callee, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind,
     LabelId, LocalId, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
@@ -31,10 +31,14 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     let fills = (0..body.holes.len()).map(|id| writer.fill(id, &out));
     let patterns = body.parameters.iter().map(|parameter| &parameter.pattern.tokens);
     let ties = writer.ties(body.parameters.iter().flat_map(|parameter| parameter.pattern.shape.bindings()));
-    let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(body));
+    let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(body, cuda::Form::Thread));
+    // A GPU calls a function that is marked as rare, and inlines any other.
+    let is_cold = function.attributes.iter().any(|attribute| attribute.path().is_ident("cold"));
+    let template = if is_cold { template.replacen("RT_FN", "RT_CALLED_FN", 1) } else { template };
+    let facts = facts::emit(function.role, body, &out, &fills_name, runtime);
     let (items, block, checks, output) =
         (&body.items, writer.block(&body.block), writer.checks(), writer.slot(body.output));
-    let own_trait = function.is_of_monoid.then(|| quote!(use #runtime::ReduceOp as _;));
+    let own_trait = function.role.map(|_| quote!(use #runtime::ReduceOp as _;));
     quote! {
         #(#written)*
         {
@@ -46,6 +50,7 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
                 return #call.described(|#out| {
                     let #fills_name = [#(#fills),*];
                     #out.define(#name, #template, &#fills_name);
+                    #facts
                 });
             }
             let (#(#patterns,)*) = #call.value();

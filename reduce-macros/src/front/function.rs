@@ -27,7 +27,7 @@ pub struct Source {
 impl Source {
     pub fn refused(self) -> Function {
         let Source { attributes, visibility, signature, role, .. } = self;
-        Function { attributes, visibility, signature, is_of_monoid: role.is_some(), body: None }
+        Function { attributes, visibility, signature, role, body: None }
     }
 }
 
@@ -100,7 +100,14 @@ impl Checker<'_> {
     }
 
     pub fn declare(&mut self, name: &Ident, access: Access) -> LocalId {
-        self.locals.push(Local { name: name.clone(), access, is_reducer: false, is_used: false, deferred: None });
+        self.locals.push(Local {
+            name: name.clone(),
+            access,
+            is_mut: false,
+            is_reducer: false,
+            is_used: false,
+            deferred: None,
+        });
         self.scope.push(self.locals.len() - 1);
         self.locals.len() - 1
     }
@@ -174,6 +181,7 @@ impl Checker<'_> {
             syn::FnArg::Receiver(receiver) => {
                 let local = self.declare(&receiver.self_token.into(), access);
                 let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
+                self.locals[local].is_mut = mutability.is_some();
                 let this = Ident::new("this", Span::mixed_site());
                 Pattern { tokens: quote!(#mutability #this), shape: Shape::Bind(local, Box::new(Shape::Any)) }
             }

@@ -11,7 +11,7 @@ use crate::report::Report;
 use crate::tree::{Function, Item, Role, Runtime};
 
 /// Each method with its signature.
-const METHODS: [(&str, Role, &str); 7] = [
+const METHODS: [(&str, Role, &str); 9] = [
     ("identity", Role::Identity, "fn identity() -> Self"),
     ("accumulate", Role::Accumulate, "fn accumulate(&mut self, x: Self::Input, index: u64)"),
     ("join", Role::Join, "fn join(&mut self, later: Self)"),
@@ -19,6 +19,8 @@ const METHODS: [(&str, Role, &str); 7] = [
     ("fold_tile", Role::FoldTile, "fn fold_tile(tile: [Self::Input; TILE], indices: TileIndices) -> Self"),
     ("ignores", Role::Ignores, "fn ignores(&self, x: Self::Input, index: u64) -> bool"),
     ("join_parallel", Role::JoinParallel, "fn join_parallel(&mut self, reducer: &mut impl Reducer)"),
+    ("selection_key", Role::SelectionKey, "fn selection_key(x: Self::Input) -> Option<u64>"),
+    ("store_selected", Role::StoreSelected, "fn store_selected(&mut self, rank: usize, x: Self::Input, index: u64)"),
 ];
 
 pub fn is_monoid_method(name: &syn::Ident) -> bool {
@@ -91,7 +93,8 @@ fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> 
     let mut sources = Vec::new();
     for member in std::mem::take(&mut item.items) {
         match member {
-            syn::ImplItem::Fn(function) => {
+            // The built-in tuples and wrappers have this method, which only the CPU runs.
+            syn::ImplItem::Fn(function) if function.sig.ident != "__fold_parts" => {
                 sources.push(Source {
                     attributes: function.attrs,
                     visibility: function.vis,

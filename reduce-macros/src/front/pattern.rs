@@ -112,6 +112,7 @@ impl Checker<'_> {
             self.report.refuse(ident, "this or-pattern binds two names of one spelling; rename one");
         }
         let id = earlier.first().copied().unwrap_or_else(|| self.declare(ident, access));
+        self.locals[id].is_mut |= by_ref.is_none() && mutability.is_some();
         let inner = subpat.as_ref().map(|(_, inner)| self.part(inner, context));
         // With `@`, rustc refuses a name that is really a const.
         let Pattern { tokens, shape } = inner.unwrap_or(Pattern { tokens: quote!(_), shape: Shape::Any });

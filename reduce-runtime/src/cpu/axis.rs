@@ -19,6 +19,8 @@ use crate::plan::{Geometry, locate};
 enum LaneUse {
     /// Elements of one output.
     Along,
+    /// The same for a state that has no lanes, and a row that is worth a thread's while on its own.
+    Alone(usize),
     /// The same for evenly spaced rows, which one loop takes one after the other.
     EachRow,
     /// One short row each, transposed a tile at a time.
@@ -57,6 +59,7 @@ impl LaneUse {
     fn panel(self) -> (usize, usize) {
         match self {
             Self::Along | Self::Narrow => (LANES, BLOCK),
+            Self::Alone(block_len) => (1, block_len),
             Self::EachRow | Self::Rows => (512, BLOCK),
             Self::Columns => (2048, 1024),
         }
@@ -88,6 +91,7 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     let lane_use = match LaneUse::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
         // A search that holds several elements gains more from skipping than from lanes.
         LaneUse::Narrow if size_of::<M>() > 16 && row::filters::<M>(geometry.len) => LaneUse::Along,
+        LaneUse::Along if !has_lanes::<M>() && !geometry.has_columns() => LaneUse::Alone(row::block_len::<M>()),
         lane_use => lane_use,
     };
     with_room_for::<Values<M>, _>(|| Job { cpu, reader, geometry, lane_use }.share::<M>(0, outputs));
@@ -97,7 +101,8 @@ impl<R: Reader> Job<'_, R> {
     /// Cuts outputs into panels. Where lanes are outputs, a panel has 16 or more, evenly spaced.
     fn share<M: ReduceOp<Input = R::Item>>(&self, first: usize, outputs: &mut [MaybeUninit<M::Output>]) {
         let (count, run, (panel, _)) = (outputs.len(), self.geometry.inner_kept().len, self.lane_use.panel());
-        let unit = if self.lane_use != LaneUse::Along && count > run { run } else { panel };
+        let unit =
+            if !matches!(self.lane_use, LaneUse::Along | LaneUse::Alone(_)) && count > run { run } else { panel };
         if count < 2 * unit {
             let span = Span { dims: &self.geometry.reduced, start: 0, len: self.geometry.len, first: 0 };
             return match self.lane_use {

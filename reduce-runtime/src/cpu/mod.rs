@@ -4,6 +4,7 @@ pub mod axis;
 pub mod bitmap;
 mod kernels;
 mod lanes;
+pub mod large;
 mod levels;
 pub mod reader;
 pub mod row;

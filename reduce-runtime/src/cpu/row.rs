@@ -3,11 +3,11 @@
 //! Threads only take whole subtrees, so their number never changes a result. Every function requires
 //! that the elements it is asked to fold exist.
 
-use super::Cpu;
 use super::kernels::{self, SQUARE};
 use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
 use super::threads::both;
+use super::{Cpu, large};
 use crate::ReduceOp;
 use crate::monoid::reducer::joined;
 use crate::monoid::stack::Values;
@@ -16,6 +16,10 @@ use crate::plan::{Dim, Geometry, UNIT};
 
 /// The usual [`block_len`]. A copy of so many elements stays in the second-level cache.
 pub const BLOCK: usize = 1 << 14;
+
+/// A large state gets a block of so many elements for each of its bytes, since it is copied and joined for each block.
+const ELEMENTS_PER_BYTE: usize = 64;
+const LONGEST_BLOCK: usize = 1 << 20;
 
 /// A longer row is unlikely to be in a core's own caches.
 const CACHE_BYTES: usize = 2 << 20;
@@ -28,7 +32,10 @@ pub fn filters<M: ReduceOp>(len: usize) -> bool {
 
 /// The most elements that [`fold_block`] takes.
 pub const fn block_len<M: ReduceOp>() -> usize {
-    if can_filter::<M>() {
+    if !has_lanes::<M>() && size_of::<M>() * ELEMENTS_PER_BYTE > 4 * BLOCK {
+        let len = (size_of::<M>() * ELEMENTS_PER_BYTE).next_power_of_two();
+        if len < LONGEST_BLOCK { len } else { LONGEST_BLOCK }
+    } else if can_filter::<M>() || !has_lanes::<M>() {
         // The more a state has seen, the more it ignores.
         4 * BLOCK
     } else if !M::COMMUTATIVE && has_lanes::<M>() && kernels::most_ordered::<M>() < BLOCK {
@@ -115,6 +122,14 @@ pub unsafe fn fold_block<M: ReduceOp, R: Reader<Item = M::Input>>(
 ) -> M {
     // SAFETY: the caller vouches for the elements.
     unsafe {
+        if const { !has_lanes::<M>() } && len >= kernels::few::<M>() {
+            if const { M::__HAS_PARTS } {
+                return large::by_parts(cpu, reader, len, first);
+            }
+            if large::never_restarts::<M>() && (M::SELECTED > 0 || !can_filter::<M>()) {
+                return large::in_one_run(cpu, reader, len, first);
+            }
+        }
         if const { can_filter::<M>() } && filters::<M>(len) {
             filter(cpu, reader, len, first)
         } else if len < kernels::few::<M>() {

@@ -7,7 +7,7 @@ use super::compile::loader::Loader;
 use super::driver::memory::{self, DeviceMemory, bytes_of};
 use super::driver::{self, Attribute, Context};
 use super::host::Stage;
-use super::launch::{PINNED_RESULT_BYTES, Request, Workspace};
+use super::launch::{PINNED_RESULT_BYTES, Request, SCATTERED_RESULT_BYTES, Workspace};
 use super::operands::check_device;
 use super::{Cache, Compiler, DeviceViewMut};
 use crate::{Error, ReduceOp, Result, Value};
@@ -53,7 +53,7 @@ impl Gpu {
             // Older drivers cannot capture such launches in a graph.
             overlaps_launches: architecture >= 90 && driver::version()? >= (12, 3),
             stages: Mutex::default(),
-            loader: Loader::new(Arc::clone(&context), compiler),
+            loader: Loader::new(Arc::clone(&context), compiler)?,
             idle: Mutex::new(vec![Workspace::new(&context)?]),
             context,
         })
@@ -91,7 +91,9 @@ impl Gpu {
     ) -> Result<()> {
         // SAFETY: the caller vouches for the request, and each branch reads the results that it gave room for.
         self.with_workspace(|workspace| unsafe {
-            if bytes_of::<T>(results.len())? <= PINNED_RESULT_BYTES {
+            if bytes_of::<T>(results.len())?
+                <= if results.len() == 1 { PINNED_RESULT_BYTES } else { SCATTERED_RESULT_BYTES }
+            {
                 self.run::<M>(workspace, request, workspace.pinned_results())?;
                 memory::decode_all(workspace.pinned_bytes(), results);
                 return Ok(());

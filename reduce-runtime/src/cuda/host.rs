@@ -10,6 +10,7 @@ use super::driver::{self, Context, Stream};
 use super::launch::{PINNED_RESULT_BYTES, Request, Workspace};
 use super::{DeviceView, Gpu, Operands};
 use crate::monoid::reducer::joined;
+use crate::monoid::size::check_state_size;
 use crate::monoid::stack::{Values, with_room_for};
 use crate::monoid::tree::Tree;
 use crate::monoid::value::decode;
@@ -84,6 +85,7 @@ impl<'a> HostReduction<'a> {
     }
 
     fn fold_chunks<M: ReduceOp>(mut self, data: &[M::Input], first_index: u64) -> Result<M> {
+        const { check_state_size::<M>() };
         let (size, budget) = (M::Input::LAYOUT.size, self.budget);
         let least = STAGES * TILE * size;
         if budget < least {

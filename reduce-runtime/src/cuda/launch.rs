@@ -15,7 +15,7 @@ use super::schedule::arguments::Arguments;
 use super::schedule::profile::Profile;
 use super::schedule::tuning::{Grid, Tuner};
 use crate::plan::Geometry;
-use crate::{Error, ReduceOp, Result};
+use crate::{Error, MAX_STATE_BYTES, ReduceOp, Result};
 
 /// A call whose arguments have been checked, as a GPU takes it.
 #[derive(Debug)]
@@ -53,8 +53,11 @@ fn check_arguments(operands: &Operands<'_>, rank: usize) -> Result<()> {
     (bytes <= MAX_ARGUMENT_BYTES).then_some(()).ok_or_else(too_large)
 }
 
-/// Results up to this size go straight to pinned host memory.
-pub const PINNED_RESULT_BYTES: usize = 32 << 10;
+/// One result up to this size goes straight to pinned host memory. C's layout can be several times the size of Rust's.
+pub const PINNED_RESULT_BYTES: usize = 4 * MAX_STATE_BYTES;
+
+/// The same for several results, which many blocks write in small pieces.
+pub const SCATTERED_RESULT_BYTES: usize = 32 << 10;
 
 /// The status takes a cache line before them.
 const STATUS_BYTES: usize = 64;
@@ -108,9 +111,12 @@ impl Workspace {
         (results, signals): (u64, bool),
         stream: impl Fn() -> CUstream,
     ) -> Result<()> {
-        const { crate::monoid::check_state_size(size_of::<M>()) };
         let Request { operands, geometry, offsets, .. } = *request;
-        let tuner = Tuner { profile: Profile::of::<M>(), multiprocessors: gpu.multiprocessors };
+        let tuner = Tuner {
+            profile: Profile::of::<M>(),
+            multiprocessors: gpu.multiprocessors,
+            shared_bytes: gpu.loader.shared_bytes,
+        };
         let column_vectors =
             if offsets.is_none() { operands.column_vectors(geometry, tuner.profile.column_vector()) } else { None };
         let (first, second) = match (offsets, &column_vectors) {
@@ -127,7 +133,7 @@ impl Workspace {
         for grid in [Some(first), second].into_iter().flatten() {
             check_arguments(operands, grid.variant.rank)?;
             launches.push((gpu.loader.function::<M>(&operands.form, grid.variant)?, grid));
-            self.reserve(&grid, tuner.profile.under(grid.variant.schedule).state.size)?;
+            self.reserve(&grid)?;
         }
         self.status()[1].store(0, Ordering::Relaxed);
         for (function, grid) in &launches {
@@ -138,16 +144,21 @@ impl Workspace {
             let would_crowd = (2..function.fitting).contains(&grid.blocks.div_ceil(gpu.multiprocessors));
             let overlaps = gpu.overlaps_launches && !would_crowd;
             // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
-            unsafe { driver::launch(function.raw, (grid.blocks, grid.threads), &parameters, stream(), overlaps)? };
+            unsafe {
+                driver::launch(
+                    function.raw,
+                    (grid.blocks, grid.threads, grid.shared_bytes),
+                    &parameters,
+                    stream(),
+                    overlaps,
+                )?
+            };
         }
         Ok(())
     }
 
-    fn reserve(&mut self, grid: &Grid, state_size: usize) -> Result<()> {
-        let subtrees = grid.blocks * grid.threads * grid.depth;
-        let queue = if grid.capacity > 0 { 16 * (grid.capacity + 1) } else { 0 };
-        let needs = [grid.partials * state_size, subtrees * state_size, 4 * grid.tickets, queue];
-        for (held, bytes) in self.scratch.iter_mut().zip(needs) {
+    fn reserve(&mut self, grid: &Grid) -> Result<()> {
+        for (held, bytes) in self.scratch.iter_mut().zip(grid.scratch_bytes()) {
             if bytes > held.as_ref().map_or(0, |memory| memory.bytes) {
                 let larger = DeviceMemory::zeroed(&self.context, bytes.next_power_of_two().max(1 << 16))?;
                 self.outgrown.extend(held.replace(larger));
@@ -175,6 +186,7 @@ impl Workspace {
             span: grid.span as u64,
             items: grid.items as u64,
             long_len: grid.long_len as u64,
+            own_bytes: grid.own_bytes as u64,
             columns_log,
             lanes_log,
             groups_log,
@@ -217,12 +229,18 @@ impl Workspace {
         if signal.load(Ordering::Acquire) == 0 {
             synchronize()?;
         }
-        match fault.swap(0, Ordering::Acquire) {
+        let fault = fault.swap(0, Ordering::Acquire);
+        // Segments that overlap can leave tickets and totals behind, and another fault can hide theirs.
+        if let (1.., Some(tickets)) = (fault, &self.scratch[2]) {
+            tickets.clear()?;
+        }
+        match fault {
             0 => Ok(()),
             1 => Err(Error::Fault("a division by zero, or of the least integer by -1")),
             2 => Err(Error::Fault("an index out of bounds")),
             3 => Err(Error::Fault("a panic, a failed assertion or an `unwrap` of `None`")),
-            _ => Err(Error::Input("the offsets on the GPU fall, or leave the input".to_owned())),
+            4 => Err(Error::Input("the offsets on the GPU fall, or leave the input".to_owned())),
+            _ => Err(Error::Fault("more than 24 copies of its largest value at once")),
         }
     }
 }

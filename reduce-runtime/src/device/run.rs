@@ -9,7 +9,7 @@ use super::grouping::{Grouping, Total};
 use super::nulls::{Validity, WithValidity};
 use super::resident::Memory;
 use super::{Destination, Input, Resident};
-use crate::monoid::check_state_size;
+use crate::monoid::size::check_state_size;
 use crate::monoid::stack::{Values, with_room_for};
 use crate::ops::Masked;
 use crate::plan::{Extents, Geometry, room_for};
@@ -31,7 +31,7 @@ fn checked<M: ReduceOp, I: Input<M::Input>, G: Grouping, R>(
     grouping: &G,
     deliver: impl FnOnce(&Geometry, Execute<'_, G::Result<M>>) -> Result<R>,
 ) -> Result<R> {
-    const { check_state_size(size_of::<M>()) };
+    const { check_state_size::<M>() };
     // Both are large, so they are used where they are made.
     let mut own = Extents::new();
     input.push_extents(&mut own)?;

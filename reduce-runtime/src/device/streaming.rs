@@ -2,9 +2,11 @@
 
 use super::nulls::{Validity, WithValidity};
 use super::{Input, Source, run};
+use crate::cpu::large;
 use crate::cpu::reader::Reader;
 use crate::cpu::row::{self, Span};
 use crate::monoid::reducer::joined;
+use crate::monoid::size::check_state_size;
 use crate::monoid::stack::{Values, with_room_for};
 use crate::monoid::tree::Tree;
 use crate::ops::{Masked, Reproducible};
@@ -16,7 +18,8 @@ use crate::{Cpu, ReduceOp, Result, TILE};
 /// It holds fewer than 16 elements and at most 64 states.
 #[derive(Clone, Debug)]
 pub struct Streaming<M: ReduceOp> {
-    leaves: Tree<Reproducible<M>>,
+    /// Where the grouping cannot matter, this is one state.
+    leaves: Box<Tree<Reproducible<M>>>,
     /// The elements in `leaves`.
     folded: u64,
     pending: Vec<M::Input>,
@@ -33,7 +36,8 @@ impl<M: ReduceOp> Default for Streaming<M> {
 impl<M: ReduceOp> Streaming<M> {
     /// A fold of no elements.
     pub fn new() -> Self {
-        Self { leaves: Tree::new(), folded: 0, pending: Vec::new(), nulls: 0 }
+        const { check_state_size::<M>() };
+        Self { leaves: with_room_for::<M, _>(|| Box::new(Tree::new())), folded: 0, pending: Vec::new(), nulls: 0 }
     }
 
     /// The number of elements so far.
@@ -59,7 +63,7 @@ impl<M: ReduceOp> Streaming<M> {
         self.absorb::<M>(chunk, |state| state, |x| (x, true))
     }
 
-    /// Folds with `N`, which is `M` or its masked form. `flagged` says whether an element counts.
+    /// Folds with `N`, which must be `M` or its masked form. `flagged` says whether an element counts.
     fn absorb<N: ReduceOp>(
         &mut self,
         chunk: &impl Input<N::Input>,
@@ -67,6 +71,11 @@ impl<M: ReduceOp> Streaming<M> {
         flagged: impl Fn(N::Input) -> (M::Input, bool),
     ) -> Result<()> {
         let (Geometry { reduced, len, .. }, reader) = (Geometry::whole(&run::extents(chunk)?)?, chunk.reader()?);
+        if large::is_exact::<M>() {
+            // SAFETY: the span is the whole chunk.
+            unsafe { self.absorb_exactly::<N, _>(reader, Span { dims: &reduced, start: 0, len, first: self.folded }) };
+            return Ok(());
+        }
         let mut start = 0;
         while start < len {
             if self.pending.is_empty() && len - start >= TILE {
@@ -91,6 +100,17 @@ impl<M: ReduceOp> Streaming<M> {
             }
         }
         Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// The span's elements exist, and `N` is `M` or `Masked<M>`.
+    unsafe fn absorb_exactly<N: ReduceOp, R: Reader<Item = N::Input>>(&mut self, reader: R, span: Span<'_>) {
+        assert!(size_of::<N>() == size_of::<M>());
+        self.folded += span.len as u64;
+        let state = &mut self.leaves.only(Reproducible::identity).0;
+        // SAFETY: a field that is as large as its struct starts it, and the caller vouches for the rest.
+        unsafe { large::extend(Cpu::new(), &mut *std::ptr::from_mut(state).cast::<N>(), reader, span) };
     }
 
     fn push_subtree(&mut self, state: Reproducible<M>, count: usize) {

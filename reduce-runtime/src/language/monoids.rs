@@ -53,6 +53,25 @@ pub trait MonoidMethods: ReduceOp {
     }
 
     #[inline(always)]
+    fn selection_key_marked_with_monoid(
+        x: Self::Input,
+        _: MonoidSlot<SelectionKey<Self>, Self, ByPath>,
+    ) -> Option<u64> {
+        Self::selection_key(x)
+    }
+
+    #[inline(always)]
+    fn store_selected_marked_with_monoid(
+        &mut self,
+        rank: usize,
+        x: Self::Input,
+        index: u64,
+        _: MonoidSlot<StoreSelected<Self>, Self, ByMutable>,
+    ) {
+        self.store_selected(rank, x, index);
+    }
+
+    #[inline(always)]
     fn join_parallel_marked_with_monoid(
         &mut self,
         reducer: &mut impl Reducer,

@@ -33,6 +33,8 @@ pub enum Law {
     JoinParallel,
     /// An element that `ignores` rules out changes no result.
     Ignores,
+    /// Storing the `SELECTED` elements with the greatest keys is `accumulate` on all of them.
+    Selection,
 }
 
 impl fmt::Display for Law {
@@ -45,6 +47,7 @@ impl fmt::Display for Law {
             Self::Commutativity => "commutativity",
             Self::FoldTile => "`fold_tile` agrees with `accumulate`",
             Self::Ignores => "`ignores` rules out only what changes nothing",
+            Self::Selection => "`store_selected` agrees with `accumulate`",
             Self::JoinParallel => "`join_parallel` agrees with `join`",
         })
     }
@@ -144,7 +147,8 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
         use Law::*;
         let always = [LeftIdentity, RightIdentity, Associativity, Accumulate, FoldTile];
         let in_any_order = [Commutativity, JoinParallel, Ignores].into_iter().filter(|_| M::COMMUTATIVE);
-        with_room_for::<Values<M>, _>(|| always.into_iter().chain(in_any_order).try_for_each(|law| self.check_law(law)))
+        let mut laws = always.into_iter().chain(in_any_order).chain((M::SELECTED > 0).then_some(Selection));
+        with_room_for::<Values<M>, _>(|| laws.try_for_each(|law| self.check_law(law)))
     }
 
     fn check_law(&self, law: Law) -> Result<(), Violation> {
@@ -152,6 +156,7 @@ impl<M: ReduceOp<Input: Debug>> Laws<M> {
             Law::LeftIdentity | Law::RightIdentity => (1, 0..=TILE),
             Law::Accumulate | Law::Commutativity => (2, 0..=TILE),
             Law::Associativity | Law::JoinParallel | Law::Ignores => (3, 0..=TILE),
+            Law::Selection => (1, 0..=(4 * M::SELECTED).max(TILE)),
             Law::FoldTile => (1, TILE..=TILE),
         };
         // Short parts keep a rare NaN from hiding everything else.
@@ -234,6 +239,13 @@ fn sides<M: ReduceOp>(law: Law, parts: &[Vec<M::Input>]) -> Vec<(M, M)> {
                 })
             };
             (0..3).flat_map(pairs).collect()
+        }
+        Law::Selection => {
+            let keyed = (0..).zip(&parts[0]).filter_map(|(index, &x)| Some((M::selection_key(x)?, index, x)));
+            let (mut keyed, mut stored) = (Vec::from_iter(keyed), M::identity());
+            keyed.sort_by_key(|&(key, ..)| std::cmp::Reverse(key));
+            (0..M::SELECTED).zip(keyed).for_each(|(rank, (_, index, x))| stored.store_selected(rank, x, index));
+            vec![(stored, state(0))]
         }
         Law::JoinParallel => {
             let states = [state(0), state(1), state(2)];

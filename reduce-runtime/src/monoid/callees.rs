@@ -3,8 +3,9 @@
 use std::marker::PhantomData;
 
 use super::reducer::Serial;
-use crate::ReduceOp;
+use crate::translate::facts::Selection;
 use crate::translate::{Call, Callable, Translation};
+use crate::{ReduceOp, Value};
 
 macro_rules! methods {
     ($($marker:ident $hidden:expr;)*) => {$(
@@ -24,12 +25,27 @@ macro_rules! methods {
 
 methods! {
     Identity M::__identity;
-    Accumulate M::__accumulate;
+    SelectionKey M::__selection_key;
+    StoreSelected M::__store_selected;
+    Accumulate describe_accumulate::<M>;
     Join M::__join;
     Finish M::__finish;
     FoldTile M::__fold_tile;
     Ignores M::__ignores;
     JoinParallel M::__join_parallel::<Serial, _>;
+}
+
+/// The methods of a selection can stand in for `accumulate`, so they are defined before it.
+fn describe_accumulate<M: ReduceOp>(call: Call<&mut Translation, ()>) {
+    call.described::<()>(|out| {
+        let methods =
+            (M::SELECTED > 0).then(|| (SelectionKey::<M>::c_name(out, ""), StoreSelected::<M>::c_name(out, "")));
+        M::__accumulate(Call::describing(out));
+        if let Some((key, store)) = methods {
+            let (state, input) = (M::c_type(out), M::Input::c_type(out));
+            out.note_selection(state, |accumulate| Selection { accumulate, key, store, input, count: M::SELECTED });
+        }
+    });
 }
 
 /// The all-reduce of a whole state, through its `join`.

@@ -2,21 +2,22 @@
 
 pub mod callees;
 pub mod number;
+pub mod parts;
 pub mod reducer;
+pub mod size;
 pub mod stack;
+pub mod structure;
 pub mod tree;
 pub mod unroll;
 pub mod value;
 
 use self::callees::{Accumulate, Identity, Whole};
+use self::parts::Folder;
 use crate::translate::{Call, Mode, Slot, defaults};
 use crate::{Reducer, Value, monoid};
 
 /// The number of elements in a leaf of the ordered tree, and in [`ReduceOp::fold_tile`].
 pub const TILE: usize = 16;
-
-/// The size in bytes of the largest state.
-pub const MAX_STATE_BYTES: usize = 8192;
 
 /// A reduction: a state that absorbs elements and other states. Implement it under `#[monoid]`.
 ///
@@ -35,6 +36,13 @@ pub trait ReduceOp: Value + Marked {
 
     /// Whether elements may be taken in any order, which is faster.
     const COMMUTATIVE: bool = false;
+
+    /// For a monoid that keeps the best few elements, how many. Its state is then that of the elements with the
+    /// greatest [`selection_key`](Self::selection_key)s, and among equal keys the lowest indices.
+    ///
+    /// Schedules may find those elements in bulk, and give them to [`store_selected`](Self::store_selected) in place
+    /// of `accumulate`.
+    const SELECTED: usize = 0;
 
     /// The state of no elements.
     fn identity() -> Self;
@@ -90,6 +98,27 @@ pub trait ReduceOp: Value + Marked {
         *self = reducer.generic(*self);
     }
 
+    /// Ranks an element, where [`SELECTED`](Self::SELECTED) is not zero. `None` leaves it out.
+    #[inline(always)]
+    fn selection_key(_x: Self::Input) -> Option<u64> {
+        None
+    }
+
+    /// Stores the selected element of one rank, where 0 is the best. The state starts as the identity, and gets each
+    /// rank in turn. A GPU stores them all at once if the body only writes `self.field[rank]`.
+    #[inline(always)]
+    fn store_selected(&mut self, _rank: usize, _x: Self::Input, _index: u64) {}
+
+    /// Whether the state is several monoids that know nothing of each other.
+    #[doc(hidden)]
+    const __HAS_PARTS: bool = false;
+
+    /// Folds each of those on its own.
+    #[doc(hidden)]
+    fn __fold_parts(folder: &impl Folder<Self::Input>) -> Self {
+        folder.fold()
+    }
+
     #[doc(hidden)]
     const __OWN_TILE: bool = false;
 
@@ -130,6 +159,7 @@ pub trait ReduceOp: Value + Marked {
                 out.callee(at, "at"),
             ];
             out.define("fold_tile", defaults::FOLD_TILE, &fills);
+            out.define_for_warps(defaults::FOLD_TILE_FOR_WARPS, &fills);
         })
     }
 
@@ -138,6 +168,22 @@ pub trait ReduceOp: Value + Marked {
         call.described(|out| {
             let fills = [out.type_of::<Self>(), out.type_of::<Self::Input>()];
             out.define("ignores", defaults::IGNORES, &fills);
+        })
+    }
+
+    #[doc(hidden)]
+    fn __selection_key<C: Mode>(call: Call<C, (Self::Input,)>) -> Call<C, Option<u64>> {
+        call.described(|out| {
+            let fills = [out.type_of::<Self::Input>()];
+            out.define("selection_key", defaults::SELECTION_KEY, &fills);
+        })
+    }
+
+    #[doc(hidden)]
+    fn __store_selected<C: Mode>(call: Call<C, (&mut Self, usize, Self::Input, u64)>) -> Call<C, ()> {
+        call.described(|out| {
+            let fills = [out.type_of::<Self>(), out.type_of::<Self::Input>()];
+            out.define("store_selected", defaults::STORE_SELECTED, &fills);
         })
     }
 
@@ -181,12 +227,9 @@ bodies! {
     __body_of_finish: (Self,) => Self::Output;
     __body_of_fold_tile: ([Self::Input; TILE], TileIndices) => Self;
     __body_of_ignores: (&Self, Self::Input, u64) => bool;
+    __body_of_selection_key: (Self::Input,) => Option<u64>;
+    __body_of_store_selected: (&mut Self, usize, Self::Input, u64) => ();
     __body_of_join_parallel<R>: (&mut Self, &mut R) => ();
-}
-
-/// Refuses a state that threads could not hold, while compiling.
-pub const fn check_state_size(bytes: usize) {
-    assert!(bytes <= MAX_STATE_BYTES, "a monoid's state is at most 8192 bytes; split it into several reductions");
 }
 
 /// The indices of the elements of a tile.

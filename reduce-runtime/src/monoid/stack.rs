@@ -21,9 +21,14 @@ pub(crate) fn with_room_for<Held, R>(work: impl FnOnce() -> R) -> R {
     if const { size_of::<Held>() <= SMALL_BYTES } { work() } else { with_room(COPIES * size_of::<Held>(), work) }
 }
 
+/// Runs a translation, which holds each const of a body by value.
+pub(crate) fn with_room_to_describe<R>(work: impl FnOnce() -> R) -> R {
+    with_room(256 << 20, work)
+}
+
 /// Runs `work` with at least so many bytes of stack.
 #[inline(never)]
-pub(crate) fn with_room<R>(bytes: usize, work: impl FnOnce() -> R) -> R {
+fn with_room<R>(bytes: usize, work: impl FnOnce() -> R) -> R {
     let (mut work, mut result) = (Some(work), None);
     switch(BASE_BYTES + bytes, &mut || result = work.take().map(|work| work()));
     result.expect("the work has run")

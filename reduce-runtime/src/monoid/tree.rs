@@ -38,6 +38,14 @@ impl<T: Copy> Tree<T> {
         self.count += width;
     }
 
+    /// The one value of a tree that is never given a second.
+    pub fn only(&mut self, first: impl FnOnce() -> T) -> &mut T {
+        if self.count == 0 {
+            self.push(first(), 1, |_, later| later);
+        }
+        &mut self.subtrees[0]
+    }
+
     #[inline(always)]
     pub fn root(&self, combine: impl Fn(T, T) -> T) -> Option<T> {
         let (&(mut later), earlier) = self.subtrees.split_last()?;

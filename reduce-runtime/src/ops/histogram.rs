@@ -31,7 +31,7 @@ impl<T: Number, const BINS: usize> ReduceOp for Histogram<T, BINS> {
             } else {
                 integer_bin(x, low, high, BINS as u32)
             };
-            self.0[(bin as usize).min(BINS - 1)] += u64::from(is_counted);
+            self.0[(bin as usize).min(BINS - 1)] += if is_counted { 1 } else { 0 };
         }
     }
     fn join(&mut self, later: Self) {
@@ -102,11 +102,30 @@ fn float_bin<W: Float>(x: W, low: W, high: W, bins: u32) -> u32 {
     if !((x > low) & (x < high)) {
         return if x == high { bins } else { 0 };
     }
-    edge - u32::from(is_negative([
-        term(x, bins.into()),
-        term(first, i64::from(edge) - i64::from(bins)),
-        term(last, -i64::from(edge)),
-    ]))
+    // Round numbers lie on edges, and their differences are exact.
+    let distance = x - first;
+    if (scale == W::ONE) & is_exact(x, first, distance) & is_exact(last, first, width) {
+        return edge - u32::from(exact_product(distance, bins.cast()) < exact_product(width, edge.cast()));
+    }
+    edge - u32::from(is_below_edge(x, (first, last), (edge, bins)))
+}
+
+/// Whether `difference` is `a - b` with no rounding.
+#[monoid]
+fn is_exact<W: Float>(a: W, b: W, difference: W) -> bool {
+    (difference + b == a) & (a - difference == b)
+}
+
+/// The rounded product of `x` and an integer, and what rounding took from it.
+#[monoid]
+fn exact_product<W: Float>(x: W, count: W) -> (W, W) {
+    (x * count, x.mul_add(count, -(x * count)))
+}
+
+#[monoid]
+#[cold]
+fn is_below_edge<W: Float>(x: W, (first, last): (W, W), (edge, bins): (u32, u32)) -> bool {
+    is_negative([term(x, bins.into()), term(first, i64::from(edge) - i64::from(bins)), term(last, -i64::from(edge))])
 }
 
 /// `x` times `count`, exactly, as an exponent and an integer.

@@ -5,24 +5,30 @@
 //! variance, or `None`.
 
 mod arithmetic;
+mod distinct;
+mod ends;
 mod extremes;
 mod histogram;
 mod log_sum_exp;
 mod mean;
 mod moments;
 mod product;
+mod quantiles;
 pub(crate) mod reflection;
 mod scaling;
-mod selection;
+mod top_k;
 mod tuples;
 mod wrappers;
 
 pub use arithmetic::{And, CompensatedSum, Count, Norm2, Or, Sum, Xor};
+pub use distinct::ApproxDistinct;
+pub use ends::{First, Last};
 pub use extremes::{ArgExtreme, ArgMax, ArgMin, Max, Min, MinMax};
 pub use histogram::Histogram;
 pub use log_sum_exp::LogSumExp;
 pub use mean::Mean;
 pub use moments::{Covariance, Welford};
 pub use product::Product;
-pub use selection::{First, Last, TopK};
+pub use quantiles::ApproxQuantiles;
+pub use top_k::{BottomK, TopK};
 pub use wrappers::{Masked, Reproducible, SkipNan};

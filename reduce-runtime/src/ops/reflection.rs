@@ -47,7 +47,9 @@ macro_rules! for_built_ins {
             [T: Number] Min<T> => "Min";
             [T: Number] Max<T> => "Max";
             [T: Number, const GREATEST: bool] ArgExtreme<T, GREATEST> => if GREATEST { "ArgMax" } else { "ArgMin" };
-            [T: Number, const K: usize] TopK<T, K> => "TopK";
+            [T: Number, const K: usize, const GREATEST: bool] TopK<T, K, GREATEST> => if GREATEST { "TopK" } else { "BottomK" };
+            [T: Number, const REGISTERS: usize] ApproxDistinct<T, REGISTERS> => "ApproxDistinct", of T;
+            [T: Number, const BINS: usize] ApproxQuantiles<T, BINS> => "ApproxQuantiles", of T;
             [T: Number, const BINS: usize] Histogram<T, BINS> => "Histogram", of T;
             [T: Number] CompensatedSum<T> => "CompensatedSum", of T;
             [T: Number] Norm2<T> => "Norm2", of T;

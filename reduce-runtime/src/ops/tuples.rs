@@ -1,5 +1,6 @@
 //! A tuple of monoids is one monoid, which reads the input once.
 
+use crate::monoid::parts::Folder;
 use crate::{ReduceOp, Reducer, TILE, TileIndices, monoid};
 
 macro_rules! tuples {
@@ -9,6 +10,7 @@ macro_rules! tuples {
             type Input = A::Input;
             type Output = (A::Output, $($name::Output),*);
             const COMMUTATIVE: bool = A::COMMUTATIVE $(&& $name::COMMUTATIVE)*;
+            const __HAS_PARTS: bool = true;
             const __OWN_TILE: bool = A::__OWN_TILE $(|| $name::__OWN_TILE)*;
             const __IGNORES_ANY: bool = A::__IGNORES_ANY $(&& $name::__IGNORES_ANY)*;
 
@@ -35,6 +37,9 @@ macro_rules! tuples {
             fn join_parallel(&mut self, reducer: &mut impl Reducer) {
                 self.0.join_parallel(reducer);
                 $(self.$position.join_parallel(reducer);)*
+            }
+            fn __fold_parts(folder: &impl Folder<A::Input>) -> Self {
+                (A::__fold_parts(folder), $($name::__fold_parts(folder)),*)
             }
         }
     )*};

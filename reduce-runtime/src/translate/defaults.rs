@@ -21,3 +21,19 @@ RT_FN rt::Tuple<> $name($0& self, Reducer& reducer, rt::Fault& fault) {
   return {};
 }
 ";
+
+/// [`FOLD_TILE`], as a warp runs it.
+pub const FOLD_TILE_FOR_WARPS: &str = "\
+RT_FN rt::Held<$0> $name(rt::Passed<$1> tile, $2 indices, rt::Warp& fault) {
+  auto state = $3(fault);
+  RT_ROLLED
+  for (u64 k = 0; k < tile.size(); ++k) $4(rt::open(state), tile.items[k], $5(indices, k, fault), fault);
+  return state;
+}
+";
+
+/// The hole is the type of an element.
+pub const SELECTION_KEY: &str = "RT_FN rt::Option<u64> $name($0, rt::Fault&) { return {}; }\n";
+
+/// The holes are the types of the state and of an element.
+pub const STORE_SELECTED: &str = "RT_FN rt::Tuple<> $name($0&, u64, $1, u64, rt::Fault&) { return {}; }\n";

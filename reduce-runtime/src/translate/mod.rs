@@ -1,15 +1,19 @@
 //! Fills the holes in the CUDA C that `#[monoid]` wrote, with the types that rustc inferred.
 
 pub mod defaults;
+pub mod facts;
 mod mode;
 pub mod spelling;
+pub(crate) mod split;
 pub mod twin;
+mod types;
 
 use std::any::{TypeId, type_name};
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::marker::PhantomData;
 
+use self::facts::Noted;
 pub use self::mode::{Call, Mode, Run};
 use crate::{Error, Result};
 
@@ -57,7 +61,9 @@ pub unsafe trait Callable {
 /// A plain function can hide a helper that a glob imported, while the helper's twin stays in sight.
 #[inline(always)]
 pub fn check_same_function<Named: 'static, Real: 'static>(_: &Named, _: &Real) {
-    assert!(TypeId::of::<Named>() == TypeId::of::<Real>(), "{}", hidden_helper(type_name::<Named>()));
+    let (named, real) = const { (&TypeId::of::<Named>(), &TypeId::of::<Real>()) };
+    // Equal consts usually share an address, and comparing those is far faster in a debug build.
+    assert!(&raw const *named == &raw const *real || named == real, "{}", hidden_helper(type_name::<Named>()));
 }
 
 fn hidden_helper(name: &str) -> String {
@@ -65,7 +71,7 @@ fn hidden_helper(name: &str) -> String {
 }
 
 /// The C for one hole.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fill {
     text: String,
     mutates_receiver: bool,
@@ -77,8 +83,11 @@ impl From<String> for Fill {
     }
 }
 
-/// Gives the C type of a field.
-type TypeWriter = fn(&mut Translation) -> String;
+/// A constant of more bytes is never copied to a thread's own memory.
+const LARGE_CONSTANT_BYTES: usize = 256;
+
+/// A longer function is called, and not inlined at each element of each tile.
+const MOST_INLINED_LINES: usize = 150;
 
 /// C definitions, each after those that it needs.
 #[derive(Debug, Default)]
@@ -90,11 +99,26 @@ pub struct Translation {
     count: usize,
     latest_function: String,
     refusal: Option<String>,
+    /// The functions again, as a warp runs them, where that was asked for.
+    for_warps: Option<String>,
+    types: HashMap<String, types::Type>,
+    /// What is known about the methods of each state, by its C type.
+    accumulates: HashMap<String, Noted<facts::Accumulate>>,
+    joins: HashMap<String, Noted<facts::Join>>,
+    selections: HashMap<String, facts::Selection>,
+    slotwise: Vec<String>,
 }
 
 impl Translation {
+    /// A translation that defines each function for a thread and for a warp.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn for_large_states() -> Self {
+        Self { for_warps: Some(String::new()), ..Self::default() }
+    }
+
     pub(crate) fn finish(self) -> Result<String> {
-        self.refusal.map_or(Ok(self.text), |reason| Err(Error::Untranslatable(reason)))
+        self.refusal
+            .map_or(Ok(self.text + &self.for_warps.unwrap_or_default()), |reason| Err(Error::Untranslatable(reason)))
     }
 
     /// Only letters and digits of the user's name survive, and the number keeps names apart.
@@ -103,19 +127,6 @@ impl Translation {
         self.count += 1;
         let name = name.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
         format!("{}_{kind}{}", if name.is_empty() { "item" } else { name }, self.count)
-    }
-
-    /// Defines a struct once.
-    pub fn structure<T: 'static>(&mut self, name: &str, members: &[(&str, TypeWriter)]) -> String {
-        if let Some(Some(known)) = self.names.get(&TypeId::of::<T>()) {
-            return known.clone();
-        }
-        let fields: String = members.iter().map(|(member, ty)| format!("  {} {member};\n", ty(self))).collect();
-        let order: String = members.iter().map(|(member, _)| format!(" RT_BY({member})")).collect();
-        let name = self.fresh(name, 't');
-        self.text += &format!("struct {name} {{\n{fields}  RT_ORDER({order} )\n}};\n\n");
-        self.names.insert(TypeId::of::<T>(), Some(name.clone()));
-        name
     }
 
     /// Defines a function once. `describe` ends by calling [`Self::define`].
@@ -138,31 +149,33 @@ impl Translation {
     /// Writes a function, with `fills[n]` for each `$n` of its template.
     pub fn define(&mut self, name: &str, template: &str, fills: &[Fill]) {
         self.latest_function = self.fresh(name, 'f');
-        let mut pieces = template.split('$');
-        self.text.extend(pieces.next());
-        for piece in pieces {
-            if let Some(rest) = piece.strip_prefix("name") {
-                self.text.extend([&self.latest_function, rest]);
-                continue;
-            }
-            let hole = piece.strip_prefix("receiver").unwrap_or(piece);
-            let (number, rest) = hole.split_at(hole.bytes().take_while(u8::is_ascii_digit).count());
-            let fill = &fills[number.parse::<usize>().expect("the macro numbers each hole")];
-            let receiver = if fill.mutates_receiver { "auto&&" } else { "auto" };
-            self.text.extend([if hole.len() < piece.len() { receiver } else { &fill.text }, rest]);
+        let text = expanded(template, &self.latest_function, fills);
+        let is_long = template.lines().count() > MOST_INLINED_LINES && !template.contains("RT_UNROLL");
+        self.text += &if is_long { text.replacen("RT_FN", "RT_CALLED_FN", 1) } else { text };
+    }
+
+    /// Overloads the function that was defined last.
+    pub fn define_for_warps(&mut self, template: &str, fills: &[Fill]) {
+        if let Some(text) = &mut self.for_warps {
+            *text += &expanded(template, &self.latest_function, fills);
         }
-        self.text.push('\n');
     }
 
     /// A constant that is not a scalar, as bytes in read-only memory.
     pub(crate) fn table(&mut self, c_type: &str, bytes: Vec<u8>) -> String {
-        if bytes.iter().all(|&byte| byte == 0) {
+        if bytes.len() <= LARGE_CONSTANT_BYTES && bytes.iter().all(|&byte| byte == 0) {
             return format!("rt::zero<{c_type}>()");
         }
+        self.stored_table(c_type, bytes)
+    }
+
+    /// The same, for a constant that needs an address.
+    pub(crate) fn stored_table(&mut self, c_type: &str, bytes: Vec<u8>) -> String {
+        let filled = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         if !self.tables.contains_key(&bytes) {
             let name = self.fresh("table", 'c');
-            self.text += &format!("RT_TABLE {name}[] = {{");
-            for (position, byte) in bytes.iter().enumerate() {
+            self.text += &format!("RT_TABLE {name}[{}] = {{", bytes.len());
+            for (position, byte) in bytes[..filled].iter().enumerate() {
                 let _ = write!(self.text, "{}{byte},", if position % 32 == 0 { "\n  " } else { "" });
             }
             self.text += "\n};\n\n";
@@ -183,4 +196,28 @@ impl Translation {
         }
         self.callee(slot, name)
     }
+}
+
+/// A template, with `name` for `$name` and `fills[n]` for each `$n`.
+fn expanded(template: &str, name: &str, fills: &[Fill]) -> String {
+    let mut pieces = template.split('$');
+    let mut text = String::from_iter(pieces.next());
+    for piece in pieces {
+        if let Some(rest) = piece.strip_prefix("name") {
+            text.extend([name, rest]);
+            continue;
+        }
+        let (question, hole) = piece.split_at(piece.bytes().take_while(u8::is_ascii_alphabetic).count());
+        let (number, rest) = hole.split_at(hole.bytes().take_while(u8::is_ascii_digit).count());
+        let fill = &fills[number.parse::<usize>().expect("the macro numbers each hole")];
+        let answer = match (question, fill.mutates_receiver) {
+            ("receiver", true) => "auto&&",
+            ("receiver", false) => "auto",
+            ("mutates", true) => "true",
+            ("mutates", false) => "false",
+            _ => &fill.text,
+        };
+        text.extend([answer, rest]);
+    }
+    text + "\n"
 }

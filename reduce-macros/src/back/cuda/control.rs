@@ -5,16 +5,18 @@ use crate::tree::{Arm, Block, Condition, Expr, ExprKind, LabelId, Shape, Stateme
 
 impl Writer<'_> {
     pub(super) fn block(&mut self, block: &Block, sink: &Sink) {
-        for statement in &block.statements {
-            match statement {
-                Statement::Expr(expr) => self.deliver(expr, &Sink::Discard),
-                Statement::Let { pattern, value, otherwise, .. } => {
-                    self.let_statement(&pattern.shape, value.as_ref(), otherwise.as_ref())
-                }
-            }
-        }
+        block.statements.iter().for_each(|statement| self.statement(statement));
         if let Some(tail) = &block.tail {
             self.deliver(tail, sink);
+        }
+    }
+
+    pub(super) fn statement(&mut self, statement: &Statement) {
+        match statement {
+            Statement::Expr(expr) => self.deliver(expr, &Sink::Discard),
+            Statement::Let { pattern, value, otherwise, .. } => {
+                self.let_statement(&pattern.shape, value.as_ref(), otherwise.as_ref())
+            }
         }
     }
 
@@ -22,17 +24,18 @@ impl Writer<'_> {
         match (shape, value) {
             (Shape::Bind(id, _), None) => {
                 let ty = self.body.locals[*id].deferred.expect("a `let` with no value has a hole");
-                self.line(format!("${ty} {}{{}};", self.local(*id)));
+                self.declare_empty(ty, &self.local(*id));
             }
             (_, None) => unreachable!("a `let` with no value binds one name"),
             (Shape::Bind(id, inner), Some(value))
                 if matches!(**inner, Shape::Any) && !self.body.locals[*id].access.is_reference() =>
             {
-                let value = match &value.kind {
-                    ExprKind::Call(call) => self.call(call),
-                    _ => self.value(value),
-                };
-                self.line(format!("auto {} = {value};", self.local(*id)));
+                if let ExprKind::Call(call) = &value.kind {
+                    let call = self.call(call);
+                    return self.declare_result(&self.local(*id), &call);
+                }
+                let value = self.value(value);
+                self.declare("auto", &self.local(*id), &value);
             }
             (_, Some(value)) => {
                 let subject = self.subject(value);
@@ -52,6 +55,12 @@ impl Writer<'_> {
     }
 
     pub(super) fn deliver(&mut self, expr: &Expr, sink: &Sink) {
+        if !self.update(expr) {
+            self.deliver_as_written(expr, sink);
+        }
+    }
+
+    pub(super) fn deliver_as_written(&mut self, expr: &Expr, sink: &Sink) {
         match &expr.kind {
             ExprKind::Assign { operator, place, value } => self.assign(*operator, place, value),
             ExprKind::Block(None, block) => self.braced("", |writer| writer.block(block, sink)),
@@ -73,16 +82,16 @@ impl Writer<'_> {
             ExprKind::Return(value) => {
                 value.iter().for_each(|value| self.deliver(value, &Sink::Return));
                 if value.is_none() || !self.lines.last().is_some_and(|line| line.starts_with("return ")) {
-                    self.line("return {};");
+                    self.leave();
                 }
             }
             ExprKind::Panic(_) => {
                 self.line("rt::raise(fault, rt::PANIC);");
-                if self.reducer.is_none() {
-                    self.line("return {};");
+                if !self.is_awaited {
+                    self.leave();
                 }
             }
-            ExprKind::Call(call) => {
+            ExprKind::Call(call) if !self.is_warp() => {
                 let call = self.call(call);
                 self.send(&call, sink);
             }
@@ -94,6 +103,9 @@ impl Writer<'_> {
     }
 
     fn send(&mut self, value: &str, sink: &Sink) {
+        if self.is_warp() {
+            return self.send_together(value, sink);
+        }
         self.line(match sink {
             Sink::Discard => format!("(void){value};"),
             Sink::Assign(name) => format!("{name} = {value};"),
@@ -180,11 +192,11 @@ impl Writer<'_> {
         let reducers = (0..self.body.locals.len()).filter(|&id| self.body.locals[id].is_reducer);
         let names: Vec<_> = reducers.map(|id| self.local(id)).collect();
         self.line(match &self.reducer {
-            None => "if (fault) return {};".to_owned(),
+            _ if !self.is_awaited => format!("if (fault) {}", self.bare_return()),
             Some(name) if words.any(|word| names.iter().any(|name| name == word)) => {
                 format!("if (rt::all_reduce<rt::Or>({name}, fault, fault)) break;")
             }
-            Some(_) => "if (fault) break;".to_owned(),
+            _ => "if (fault) break;".to_owned(),
         });
     }
 

@@ -13,7 +13,10 @@ impl Writer<'_> {
                 Some(hole) if !self.body.locals[local.id].is_reducer => format!("${hole}"),
                 _ => self.local(local.id),
             },
-            ExprKind::Field(base, member) => format!("{}.{}", self.place(base), member_name(member)),
+            ExprKind::Field(base, member) => {
+                let base = self.place(base);
+                format!("{}.{}", self.owner(expr, base), member_name(member))
+            }
             ExprKind::Index(base, index) => {
                 let base = self.place(base);
                 let (effects, index) = self.aside(|writer| writer.value(index));
@@ -36,14 +39,17 @@ impl Writer<'_> {
             }
             ExprKind::ShortCircuit { all, left, right } => self.short_circuit(*all, left, right),
             ExprKind::Cast(ty, value, _) => format!("rt::as<${ty}>({})", self.value(value)),
+            ExprKind::Build(ty, aggregate) if self.is_warp() => self.build_in_place(*ty, aggregate),
             ExprKind::Build(ty, aggregate) => self.aggregate(*ty, aggregate),
             ExprKind::Call(call) => {
                 let call = self.call(call);
-                self.hold("auto", &call)
+                let name = self.fresh("t");
+                self.declare_result(&name, &call);
+                name
             }
             ExprKind::Typed(ty, inner) => {
                 let name = self.fresh("t");
-                self.line(format!("${ty} {name}{{}};"));
+                self.declare_empty(*ty, &name);
                 self.deliver(inner, &Sink::Assign(name.clone()));
                 name
             }
@@ -55,6 +61,7 @@ impl Writer<'_> {
     pub(super) fn place(&mut self, expr: &Expr) -> String {
         let value = self.value(expr);
         match expr.kind {
+            ExprKind::Build(..) if self.is_warp() => value,
             ExprKind::Operator(..)
             | ExprKind::Compare(..)
             | ExprKind::ShortCircuit { .. }
@@ -99,8 +106,11 @@ impl Writer<'_> {
         parts.into_iter().enumerate().map(settle).collect()
     }
 
-    pub(super) fn call(&mut self, Call { hole: id, callee, arguments, .. }: &Call) -> String {
-        let mut parts = Vec::new();
+    pub(super) fn call(&mut self, call: &Call) -> String {
+        if let Some(split) = self.split_call(call) {
+            return split;
+        }
+        let (Call { hole: id, callee, arguments, .. }, mut parts) = (call, Vec::new());
         for (position, argument) in arguments.iter().enumerate() {
             parts.push(if position == 0 && matches!(callee, Callee::Method(..)) {
                 let (effects, value) = self.aside(|writer| writer.mutable_place(argument));
@@ -120,6 +130,9 @@ impl Writer<'_> {
         let operands = self.sequence_parts(vec![value, Part { effects, value: target, declaration: None }]);
         let (value, target) = (&operands[0], &operands[1]);
         let value = name.map_or_else(|| value.clone(), |name| operator(name, &[target.clone(), value.clone()]));
+        if self.is_warp() {
+            return self.assign_together(place, target, &value);
+        }
         self.line(format!("{target} = {value};"));
     }
 

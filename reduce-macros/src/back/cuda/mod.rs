@@ -7,40 +7,77 @@ mod control;
 mod expr;
 mod pattern;
 mod sequence;
+mod split;
+mod warp;
 
 use syn::ext::IdentExt;
 
+pub use self::split::emit_steps;
+use crate::analysis::updates::Updates;
 use crate::tree::{Body, LabelId, LocalId, Passing, Shape};
 
-pub fn emit(body: &Body) -> String {
-    let mut writer = Writer { body, lines: Vec::new(), names: 0, targets: Vec::new(), reducer: None };
-    let mut parameters = Vec::new();
-    for parameter in &body.parameters {
-        // A pattern such as `&mut x` copies from the reference that was passed.
-        let is_alias =
-            |id: LocalId| body.locals[id].access.is_reference() || matches!(parameter.passing, Passing::Value(_));
-        let name = match &parameter.pattern.shape {
-            Shape::Bind(id, inner) if matches!(**inner, Shape::Any) && is_alias(*id) => writer.local(*id),
-            shape => {
-                let name = writer.fresh("argument");
-                writer.bind(shape, &name);
-                name
-            }
-        };
-        parameters.push(match parameter.passing {
-            Passing::Value(ty) => format!("${ty} {name}, "),
-            Passing::Shared(ty) => format!("const ${ty}& {name}, "),
-            Passing::Mutable(ty) => format!("${ty}& {name}, "),
-            Passing::Reducer => format!("Reducer& {}, ", writer.reducer.insert(name)),
-        });
-    }
+/// Who runs the function.
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    /// One thread.
+    Thread,
+    /// A whole warp, which keeps one copy of each large value. See warp.rs.
+    Warp,
+    /// One thread, whose `accumulate` shares some fields with others. See split.rs.
+    Split(&'a Updates<'a>),
+}
+
+pub fn emit(body: &Body, form: Form<'_>) -> String {
+    let mut writer = Writer::new(body, form);
+    let head = writer.head(matches!(form, Form::Split(_)));
     writer.block(&body.block, &Sink::Return);
     if !writer.lines.last().is_some_and(|line| line.starts_with("return ")) {
-        writer.line("return {};");
+        writer.leave();
     }
-    let template = if writer.reducer.is_some() { "template <class Reducer>\n" } else { "" };
-    let lines: String = writer.lines.iter().map(|line| format!("  {line}\n")).collect();
-    format!("{template}RT_FN ${} $name({}rt::Fault& fault) {{\n{lines}}}\n", body.output, parameters.concat())
+    format!("{head}{}}}\n", indented(&writer.lines))
+}
+
+fn indented(lines: &[String]) -> String {
+    lines.iter().map(|line| format!("  {line}\n")).collect()
+}
+
+impl<'a> Writer<'a> {
+    fn new(body: &'a Body, form: Form<'a>) -> Self {
+        Self { body, form, lines: Vec::new(), names: 0, targets: Vec::new(), reducer: None, is_awaited: false }
+    }
+
+    /// Binds the parameters, and gives the text up to the opening brace. With `is_split`, each state is its `Kept` part.
+    fn head(&mut self, is_split: bool) -> String {
+        let (body, mut parameters) = (self.body, Vec::new());
+        if self.is_warp() {
+            return self.warp_head();
+        }
+        for (position, parameter) in body.parameters.iter().enumerate() {
+            // A pattern such as `&mut x` copies from the reference that was passed.
+            let is_alias =
+                |id: LocalId| body.locals[id].access.is_reference() || matches!(parameter.passing, Passing::Value(_));
+            let name = match &parameter.pattern.shape {
+                Shape::Bind(id, inner) if matches!(**inner, Shape::Any) && is_alias(*id) => self.local(*id),
+                shape => {
+                    let name = self.fresh("argument");
+                    self.bind(shape, &name);
+                    name
+                }
+            };
+            let has_sinks = matches!(self.form, Form::Split(_));
+            parameters.push(match parameter.passing {
+                _ if has_sinks && position == 0 => format!("Kept& {name}, Sinks& sinks, "),
+                _ if is_split && !has_sinks => format!("Kept{} {name}, ", if position == 0 { "&" } else { "" }),
+                Passing::Value(ty) => format!("${ty} {name}, "),
+                Passing::Shared(ty) => format!("const ${ty}& {name}, "),
+                Passing::Mutable(ty) => format!("${ty}& {name}, "),
+                Passing::Reducer => format!("Reducer& {}, ", self.reducer.insert(name)),
+            });
+        }
+        self.is_awaited = self.reducer.is_some();
+        let template = if self.is_awaited { "template <class Reducer>\n" } else { "" };
+        format!("{template}RT_FN ${} $name({}rt::Fault& fault) {{\n", body.output, parameters.concat())
+    }
 }
 
 /// A local's name in C. Only letters and digits of the user's name survive, and the number keeps names apart.
@@ -83,11 +120,14 @@ struct Target {
 
 struct Writer<'a> {
     body: &'a Body,
+    form: Form<'a>,
     lines: Vec<String>,
     names: usize,
     targets: Vec<Target>,
-    /// In `join_parallel`, where other threads wait for this one, so that a fault must not end it early.
+    /// The parameter of `join_parallel`.
     reducer: Option<String>,
+    /// Whether other threads wait for this one, so that a fault must not end the function early.
+    is_awaited: bool,
 }
 
 impl Writer<'_> {
@@ -122,7 +162,36 @@ impl Writer<'_> {
     /// Declares a temporary, with `auto` for a copy or `auto&&` for an alias.
     fn hold(&mut self, declaration: &str, value: &str) -> String {
         let name = self.fresh("t");
-        self.line(format!("{declaration} {name} = {value};"));
+        self.declare(declaration, &name, value);
         name
+    }
+
+    fn declare(&mut self, declaration: &str, name: &str, value: &str) {
+        if self.is_warp() && !["auto&&", "bool"].contains(&declaration) {
+            return self.declare_copy(declaration, name, value);
+        }
+        self.line(format!("{declaration} {name} = {value};"));
+    }
+
+    /// Declares a variable that is assigned later.
+    fn declare_empty(&mut self, ty: usize, name: &str) {
+        if self.is_warp() {
+            return self.declare_held(name, &format!("rt::fresh<${ty}>(fault)"));
+        }
+        self.line(format!("${ty} {name}{{}};"));
+    }
+
+    /// Declares a variable that takes the result of a call.
+    fn declare_result(&mut self, name: &str, call: &str) {
+        if self.is_warp() { self.declare_held(name, call) } else { self.declare("auto", name, call) }
+    }
+
+    /// Returns with no value, or one that means nothing.
+    fn leave(&mut self) {
+        self.line(self.bare_return());
+    }
+
+    fn bare_return(&self) -> &'static str {
+        if self.is_warp() { "return result;" } else { "return {};" }
     }
 }

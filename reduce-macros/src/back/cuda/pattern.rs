@@ -44,7 +44,7 @@ impl Writer<'_> {
     fn bind_case(&mut self, case: &Case) {
         for (id, place) in &case.bindings {
             let declaration = if self.body.locals[*id].access.is_reference() { "auto&&" } else { "auto" };
-            self.line(format!("{declaration} {} = {place};", self.local(*id)));
+            self.declare(declaration, &self.local(*id), place);
         }
     }
 }

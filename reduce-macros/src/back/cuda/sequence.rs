@@ -6,8 +6,8 @@ use crate::tree::{Access, ExprKind, ForLoop, Sequence, Shape};
 /// Stands for the number of the turn in an item's C.
 const TURN: &str = "#";
 
-struct Walk<'a> {
-    count: String,
+pub(super) struct Walk<'a> {
+    pub count: String,
     items: Vec<(&'a Shape, String)>,
     /// Whether an array limits the count, whatever a fault has left in other values.
     is_bounded: bool,
@@ -26,20 +26,41 @@ impl Walk<'_> {
 impl Writer<'_> {
     pub(super) fn for_loop(&mut self, repeat: &ForLoop) {
         self.braced("", |writer| {
-            let Walk { count, items, is_bounded, .. } = writer.walk(&repeat.sequence);
-            let turn = writer.fresh("turn");
-            writer.targeted(repeat.label, true, &Sink::Discard, |writer| {
-                if repeat.unroll {
-                    writer.line("RT_UNROLL");
-                }
-                writer.braced(&format!("for (decltype({count}) {turn} = 0; {turn} < {count}; ++{turn})"), |writer| {
-                    writer.turn(repeat.label, is_bounded, |writer| {
-                        items.iter().for_each(|(shape, item)| writer.bind(shape, &item.replace(TURN, &turn)));
-                        writer.block(&repeat.block, &Sink::Discard);
-                    });
+            let walk = writer.walk(&repeat.sequence);
+            if writer.is_warp() {
+                return writer.share_turns(repeat, &walk);
+            }
+            writer.turns(repeat, &walk, repeat.unroll.then_some("RT_UNROLL"), None);
+        });
+    }
+
+    /// Writes the loop. With `lanes`, which is a first turn and a step, a thread takes only some of the turns.
+    pub(super) fn turns(
+        &mut self,
+        repeat: &ForLoop,
+        walk: &Walk<'_>,
+        pragma: Option<&str>,
+        lanes: Option<(&str, &str)>,
+    ) {
+        let (Walk { count, items, is_bounded, .. }, turn) = (walk, self.fresh("turn"));
+        let (first, step) =
+            lanes.map_or(("0", format!("++{turn}")), |(first, step)| (first, format!("{turn} += {step}")));
+        self.targeted(repeat.label, true, &Sink::Discard, |writer| {
+            pragma.into_iter().for_each(|pragma| writer.line(pragma));
+            writer.braced(&format!("for (decltype({count}) {turn} = {first}; {turn} < {count}; {step})"), |writer| {
+                writer.turn(repeat.label, *is_bounded, |writer| {
+                    items.iter().for_each(|(shape, item)| writer.bind(shape, &item.replace(TURN, &turn)));
+                    writer.block(&repeat.block, &Sink::Discard);
                 });
             });
         });
+    }
+
+    /// A count or an end, which is never large.
+    fn number(&mut self, value: &str) -> String {
+        let name = self.fresh("t");
+        self.line(format!("auto {name} = {value};"));
+        name
     }
 
     fn walk<'s>(&mut self, sequence: &'s Sequence) -> Walk<'s> {
@@ -47,10 +68,10 @@ impl Writer<'_> {
             Sequence::Range { start, end, inclusive, item } => {
                 let is_bounded = [start, end].iter().all(|end| matches!(end.kind, ExprKind::Constant(_)));
                 let start = self.value(start);
-                let start = self.hold("auto", &start);
+                let start = self.number(&start);
                 let (function, end) = (if *inclusive { "turns_through" } else { "turns_until" }, self.value(end));
-                let end = if *inclusive { self.hold("auto", &end) } else { end };
-                let count = self.hold("auto", &format!("rt::{function}({start}, {end}, fault)"));
+                let end = if *inclusive { self.number(&end) } else { end };
+                let count = self.number(&format!("rt::{function}({start}, {end}, fault)"));
                 let reversed = inclusive.then(|| format!("rt::retreat({end}, {TURN})"));
                 Walk { count, items: vec![(item, format!("rt::advance({start}, {TURN})"))], is_bounded, reversed }
             }
@@ -58,7 +79,7 @@ impl Writer<'_> {
                 let place = if *access == Access::Mutable { self.mutable_place(array) } else { self.place(array) };
                 let is_copied = *access == Access::Value && !self.is_alias(array);
                 let array = self.hold(if is_copied { "auto" } else { "auto&&" }, &place);
-                let count = self.hold("auto", &format!("{array}.size()"));
+                let count = self.number(&format!("{array}.size()"));
                 Walk { count, items: vec![(item, format!("{array}.items[{TURN}]"))], is_bounded: true, reversed: None }
             }
             Sequence::Copied(inner) => self.walk(inner),
@@ -74,7 +95,7 @@ impl Writer<'_> {
             Sequence::StepBy(inner, amount) | Sequence::Skip(inner, amount) | Sequence::Take(inner, amount) => {
                 let walk = self.walk(inner);
                 let amount = self.value(amount);
-                let (amount, all) = (self.hold("auto", &amount), &walk.count);
+                let (amount, all) = (self.number(&amount), &walk.count);
                 let (count, turn) = match sequence {
                     Sequence::StepBy(..) => {
                         (format!("rt::turns_by({all}, {amount}, fault)"), format!("({TURN} * {amount})"))
@@ -84,7 +105,7 @@ impl Writer<'_> {
                     }
                     _ => (format!("rt::lesser_of({all}, {amount})"), TURN.to_owned()),
                 };
-                let count = self.hold("auto", &count);
+                let count = self.number(&count);
                 walk.reindexed(count, &turn)
             }
             Sequence::Enumerate(item, inner) => {
@@ -94,7 +115,7 @@ impl Writer<'_> {
             }
             Sequence::Zip(left, right) => {
                 let (left, right) = (self.walk(left), self.walk(right));
-                let count = self.hold("auto", &format!("rt::lesser_of({}, {})", left.count, right.count));
+                let count = self.number(&format!("rt::lesser_of({}, {})", left.count, right.count));
                 Walk {
                     count,
                     items: [left.items, right.items].concat(),

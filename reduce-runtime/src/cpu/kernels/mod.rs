@@ -13,6 +13,7 @@ mod filter;
 mod interleaved;
 mod narrow;
 mod ordered;
+mod select;
 mod side_by_side;
 
 use std::mem::MaybeUninit;
@@ -22,6 +23,7 @@ pub use filter::filter;
 pub use interleaved::{fits_rows, interleaved, interleaved_rows};
 pub use narrow::narrow;
 pub use ordered::{few_leaves, most_ordered, ordered};
+pub use select::select;
 pub use side_by_side::{Panel, Runs};
 
 use self::calls::Calls;
@@ -101,8 +103,7 @@ pub unsafe fn short<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R
     cpu.run_scalar::<M, _>(inlined!(move || unsafe { short_leaf(reader, 0..len, first) }))
 }
 
-/// One state at a time, where lanes do not suit it. In any order, it takes up to `MAX_RUN` runs.
-/// Ordered monoids get the fixed tree.
+/// One state at a time, where lanes do not suit it. Ordered monoids get the fixed tree.
 #[inline]
 pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, len: usize, first: u64) -> M {
     // SAFETY: every position is below `len`.
@@ -111,10 +112,13 @@ pub unsafe fn scalar<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: 
         inlined!(move |reader: R| unsafe {
             let (mut tree, mut total) = (Tree::new(), M::identity());
             for start in (0..len).step_by(if M::COMMUTATIVE { MAX_RUN } else { TILE }) {
-                if M::COMMUTATIVE {
-                    total.join(short_leaf(reader, start..len.min(start + MAX_RUN), first));
-                } else {
+                if !M::COMMUTATIVE {
                     tree.push(leaf(reader, start, len, first), 1, joined);
+                    continue;
+                }
+                total.join(short_leaf(reader, start..len.min(start + MAX_RUN), first));
+                if (start / MAX_RUN + 1).is_multiple_of(MAX_RUN) || len - start <= MAX_RUN {
+                    tree.push(std::mem::replace(&mut total, M::identity()), 1, joined);
                 }
             }
             tree.root(joined).unwrap_or(total)

@@ -15,7 +15,8 @@ use crate::cuda::schedule::variant::Inputs;
 use crate::{Error, ReduceOp, Result};
 
 /// The last option leaves out what the library's own kernels never use, which saves time.
-const OPTIONS: [&str; 5] = ["--std=c++17", "--fmad=false", "--ftz=false", "--device-int128", "--minimal"];
+const OPTIONS: [&str; 6] =
+    ["--std=c++17", "-default-device", "--fmad=false", "--ftz=false", "--device-int128", "--minimal"];
 
 /// Whose source is compiled.
 #[derive(Clone, Copy, Debug)]

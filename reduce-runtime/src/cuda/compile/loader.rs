@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use super::compiler::{Author, Compiler};
 use super::source;
-use crate::cuda::driver::{self, CUfunction, CUmodule, Context};
+use crate::cuda::driver::{self, Attribute, CUfunction, CUmodule, Context};
 use crate::cuda::schedule::profile::Profile;
-use crate::cuda::schedule::variant::{Form, Variant};
+use crate::cuda::schedule::tuning::STATIC_SHARED_BYTES;
+use crate::cuda::schedule::variant::{Form, Schedule, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The codes with which a driver refuses a cubin.
@@ -20,6 +21,8 @@ const REFUSALS: [u32; 5] = [200, 209, 218, 222, 300];
 pub struct Loader {
     context: Arc<Context>,
     pub compiler: Compiler,
+    /// The most dynamic shared memory that a block can have.
+    pub shared_bytes: usize,
     kernels: RwLock<HashMap<(TypeId, Form, Variant), Arc<Kernel>>>,
 }
 
@@ -40,8 +43,9 @@ unsafe impl Send for Kernel {}
 unsafe impl Sync for Kernel {}
 
 impl Loader {
-    pub fn new(context: Arc<Context>, compiler: Compiler) -> Self {
-        Self { context, compiler, kernels: RwLock::default() }
+    pub fn new(context: Arc<Context>, compiler: Compiler) -> Result<Self> {
+        let shared_bytes = context.attribute(Attribute::MostSharedBytes)? - STATIC_SHARED_BYTES;
+        Ok(Self { context, compiler, shared_bytes, kernels: RwLock::default() })
     }
 
     /// The context must be current. The function lives as long as `self`.
@@ -60,6 +64,10 @@ impl Loader {
         // SAFETY: the module is loaded, and the pointers are to live locals.
         unsafe {
             driver::cuModuleGetFunction(&raw mut raw, module, name.as_ptr())?;
+            if matches!(variant.schedule, Schedule::Sinks { .. } | Schedule::Warps) {
+                const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
+                driver::cuFuncSetAttribute(raw, MAX_DYNAMIC_SHARED_SIZE_BYTES, self.shared_bytes as i32)?;
+            }
             driver::cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut fitting, raw, threads, 0)?;
         }
         let function = Function { raw, fitting: fitting as usize };
@@ -122,7 +130,7 @@ mod tests {
     fn a_refused_cubin_names_both_versions() {
         let gpu = Gpu::with_cache(0, None).unwrap();
         let (_entered, compiler) = (gpu.context.enter().unwrap(), Compiler::with_cache(foreign(&gpu), None));
-        let error = Loader::new(Arc::clone(&gpu.context), compiler).load(SOURCE).unwrap_err().to_string();
+        let error = Loader::new(Arc::clone(&gpu.context), compiler).unwrap().load(SOURCE).unwrap_err().to_string();
         let names = ["the driver supports CUDA 1", "from NVRTC 1", "update the driver", "error 209"];
         assert!(names.iter().all(|name| error.contains(name)), "{error}");
     }

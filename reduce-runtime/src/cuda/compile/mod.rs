@@ -5,6 +5,8 @@ pub mod cache;
 #[cfg(feature = "gpu")]
 pub mod compiler;
 #[cfg(feature = "gpu")]
+mod large;
+#[cfg(feature = "gpu")]
 pub mod loader;
 #[cfg(feature = "gpu")]
 mod nvrtc;

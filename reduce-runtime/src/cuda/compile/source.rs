@@ -2,14 +2,14 @@
 
 use crate::cuda::schedule::arguments::DEFINITION as ARGUMENTS;
 use crate::cuda::schedule::profile::Profile;
-use crate::cuda::schedule::variant::{RANKS, Schedule, TINY_LEN, Token, Variant};
+use crate::cuda::schedule::variant::{Schedule, TINY_LEN, Token, Variant};
 use crate::monoid::callees::{Accumulate, Finish, FoldTile, Identity, Ignores, Join, JoinParallel};
-use crate::monoid::stack::with_room;
+use crate::monoid::stack::with_room_to_describe;
 use crate::monoid::tree::MAX_RUN;
 use crate::translate::{Callable, Translation};
 use crate::{Error, ReduceOp, Result, TileIndices, Value};
 
-const PRELUDE: &str = concat!(
+pub(super) const PRELUDE: &str = concat!(
     "#ifndef RT_PRELUDE\n#define RT_PRELUDE\n",
     include_str!("../kernels/types.cuh"),
     include_str!("../kernels/operators.cuh"),
@@ -32,7 +32,11 @@ pub const ENTRY: &str = "reduce";
 ///
 /// When the monoid has a mistake that rustc cannot see; [`cuda_header`] returns it as an error.
 pub fn cuda_source<M: ReduceOp>() -> String {
-    let variant = Variant { schedule: Schedule::Blocks, is_aligned: true, rank: RANKS[0] };
+    #[cfg(not(feature = "gpu"))]
+    let variant =
+        Variant { schedule: Schedule::Blocks, is_aligned: true, rank: crate::cuda::schedule::variant::RANKS[0] };
+    #[cfg(feature = "gpu")]
+    let variant = crate::cuda::schedule::tuning::for_one_array(Profile::of::<M>());
     kernel::<M>(&[Token::Elements], variant).unwrap_or_else(|error| panic!("{error}"))
 }
 
@@ -54,8 +58,7 @@ pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
             "{name:?} cannot name a CUDA struct; use a capital, then ASCII letters, digits and `_`, and not `RT_`"
         )));
     }
-    // A description holds each const of its body by value.
-    with_room(256 << 20, || header::<M>(name))
+    with_room_to_describe(|| header::<M>(name))
 }
 
 fn header<M: ReduceOp>(name: &str) -> Result<String> {
@@ -100,10 +103,17 @@ using {name} = rt::of_{name}::Monoid;
 }
 
 pub fn kernel<M: ReduceOp>(form: &[Token], variant: Variant) -> Result<String> {
-    Ok(cuda_header::<M>("Reduction")? + &entry(&Profile::of::<M>(), form, variant))
+    let profile = Profile::of::<M>();
+    #[cfg(feature = "gpu")]
+    if matches!(variant.schedule, Schedule::Sinks { .. } | Schedule::Warps) {
+        let (definitions, members) = super::large::definitions::<M>(&profile, variant)?;
+        return Ok(definitions + &entry(&profile, form, variant, &members));
+    }
+    Ok(cuda_header::<M>("Reduction")? + &entry(&profile, form, variant, ""))
 }
 
-fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
+/// `members` goes into the kernel's description.
+fn entry(profile: &Profile, form: &[Token], variant: Variant, members: &str) -> String {
     let Variant { schedule, is_aligned, rank } = variant;
     let mut parameters = Vec::new();
     let reader = reader(&mut form.iter().copied(), "Reduction::Input", &mut parameters).unwrap_or_default();
@@ -130,13 +140,16 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant) -> String {
         Schedule::ColumnVectors => ("COLUMNS", "reduce_outputs", include_str!("../kernels/column_vectors.cuh")),
         Schedule::Segments { .. } => ("GROUPS", "reduce_segments", include_str!("../kernels/segments.cuh")),
         Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("../kernels/segments.cuh")),
+        Schedule::Sinks { .. } => ("BLOCKS", "reduce_into_sinks", include_str!("../kernels/sinks.cuh")),
+        Schedule::Warps => ("BLOCKS", "reduce_by_warps", include_str!("../kernels/warps.cuh")),
     };
-    let fold = if profile.is_commutative {
-        include_str!("../kernels/any_order.cuh")
-    } else {
-        include_str!("../kernels/ordered.cuh")
+    let (fold, outputs) = match schedule {
+        Schedule::Sinks { .. } | Schedule::Warps => ("", include_str!("../kernels/pieces.cuh")),
+        _ if profile.is_commutative => {
+            (include_str!("../kernels/any_order.cuh"), include_str!("../kernels/outputs.cuh"))
+        }
+        _ => (include_str!("../kernels/ordered.cuh"), include_str!("../kernels/outputs.cuh")),
     };
-    let outputs = include_str!("../kernels/outputs.cuh");
     format!(
         "{INPUTS}{ARGUMENTS}{ROWS}{fold}{outputs}{extra}
 struct Kernel {{
@@ -145,7 +158,7 @@ struct Kernel {{
   static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, RUN = {run}, TILES = {tiles}, OWN_DEPTH = {own_depth}, SHORT = {short}, TINY = {tiny}, MAX_RUN = {MAX_RUN};
   static constexpr bool IS_ALIGNED = {is_aligned}, IS_BUFFERED = {is_buffered}, IS_TILED = {is_tiled}, IS_STAGED = {is_staged};
   static constexpr bool HAS_SHORT_ROWS = {has_short_rows}, HAS_BATCHES = {has_batches}, IS_TRANSPOSED = {is_transposed}, IS_PEELED = {is_peeled};
-}};
+{members}}};
 
 extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})
 {ENTRY}(const __grid_constant__ rt::Arguments<Kernel> args{parameters}) {{

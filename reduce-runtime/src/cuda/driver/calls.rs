@@ -83,6 +83,7 @@ calls! {
     cuModuleLoadData(module: *mut CUmodule, image: *const c_void);
     cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
     cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut c_int, function: CUfunction, threads: c_int, shared_bytes: usize);
+    cuFuncSetAttribute(function: CUfunction, attribute: u32, value: c_int);
     cuModuleUnload(module: CUmodule);
     cuMemAlloc_v2(address: *mut u64, bytes: usize);
     cuMemFree_v2(address: u64);
@@ -128,7 +129,7 @@ pub struct LaunchConfig {
 /// The parameters are the kernel's, and one that overlaps waits for the earlier kernel itself.
 pub unsafe fn launch(
     function: CUfunction,
-    (blocks, threads): (usize, usize),
+    (blocks, threads, shared_bytes): (usize, usize, usize),
     parameters: &[*const u64],
     stream: CUstream,
     overlaps: bool,
@@ -136,7 +137,14 @@ pub unsafe fn launch(
     const PROGRAMMATIC_STREAM_SERIALIZATION: LaunchAttribute =
         LaunchAttribute { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
     let (grid, block, attributes) = ([blocks as u32, 1, 1], [threads as u32, 1, 1], &PROGRAMMATIC_STREAM_SERIALIZATION);
-    let config = LaunchConfig { grid, block, shared_bytes: 0, stream, attributes, attribute_count: overlaps.into() };
+    let config = LaunchConfig {
+        grid,
+        block,
+        shared_bytes: shared_bytes as u32,
+        stream,
+        attributes,
+        attribute_count: overlaps.into(),
+    };
     // SAFETY: the structs have the driver's layout, and the caller vouches for the rest.
     unsafe { cuLaunchKernelEx(&raw const config, function, parameters.as_ptr(), null_mut()) }
 }

@@ -12,6 +12,7 @@ pub enum Attribute {
     Multiprocessors = 16,
     CapabilityMajor = 75,
     CapabilityMinor = 76,
+    MostSharedBytes = 97,
 }
 
 /// A hold on a device's primary context, which `cust`, `cudarc` and the CUDA runtime share.

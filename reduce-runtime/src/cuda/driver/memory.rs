@@ -31,10 +31,16 @@ impl DeviceMemory {
 
     /// The zeros are there when it returns, for work on any stream, and are no part of any capture.
     pub fn zeroed(context: &Arc<Context>, bytes: usize) -> Result<Self> {
-        let (_entered, memory, stream) = (context.enter()?, Self::new(context, bytes)?, Stream::new(context)?);
+        let memory = Self::new(context, bytes)?;
+        memory.clear().map(|()| memory)
+    }
+
+    /// As [`Self::zeroed`], for memory that no kernel is using.
+    pub fn clear(&self) -> Result<()> {
+        let (_entered, stream) = (self.context.enter()?, Stream::new(&self.context)?);
         // SAFETY: the memory has this size.
-        unsafe { driver::cuMemsetD8Async(memory.address, 0, bytes, stream.raw)? };
-        stream.wait().map(|()| memory)
+        unsafe { driver::cuMemsetD8Async(self.address, 0, self.bytes, stream.raw)? };
+        stream.wait()
     }
 
     /// Room for results. Kernels leave padding alone, so it is zeroed before anything can copy it.
@@ -124,6 +130,11 @@ pub unsafe fn download<T: Value>(context: &Context, address: u64, len: usize) ->
 }
 
 pub fn decode_all<T: Value>(bytes: &[u8], values: &mut [MaybeUninit<T>]) {
+    if T::LAYOUT.is_plain && T::LAYOUT.takes_any_bits {
+        let bytes = &bytes[..size_of_val(values)];
+        // SAFETY: a plain value has the same bytes in Rust and C, any are valid, and the lengths are equal.
+        return unsafe { values.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
     let pairs = values.iter_mut().zip(bytes.chunks_exact(T::LAYOUT.size));
     with_room_for::<T, _>(|| pairs.for_each(|(value, bytes)| _ = value.write(decode(bytes))));
 }

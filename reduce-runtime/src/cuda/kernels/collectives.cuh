@@ -10,7 +10,7 @@ enum Receivers { FIRST, ALL };
 #define RT_MAX_SHUFFLED_BYTES 256
 #endif
 
-constexpr u32 WARP = 32, EVERY_LANE = 0xffffffff;
+constexpr u32 TILE = 16, WARP = 32, EVERY_LANE = 0xffffffff;
 
 RT_FN u32 thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
 RT_FN u32 block_size() { return blockDim.x * blockDim.y * blockDim.z; }

@@ -3,8 +3,6 @@
 
 namespace rt {
 
-constexpr u32 TILE = 16;
-
 template <class K> using StateOf = typename K::M::State;
 template <class K> using TileOf = Array<typename K::M::Input, TILE>;
 
@@ -22,7 +20,24 @@ template <class K> RT_FN void report(const Arguments<K>& args, Fault fault) {
   __threadfence_system();
 }
 
-// The fixed tree over one thread's leaves: a subtree for each set bit of their number.
+// `offset_type` is 8 for 64 bits, 4 for `u32`, and otherwise `i32`. A negative offset reads as a huge one.
+template <class K> RT_FN u64 offset_at(const Arguments<K>& args, u64 number) {
+  if (args.offset_type == 8) return static_cast<const u64*>(args.offsets)[number];
+  u32 offset = static_cast<const u32*>(args.offsets)[number];
+  return args.offset_type == 4 ? u64(offset) : u64(i64(i32(offset)));
+}
+
+template <class K, class Reader> RT_FN Reader segment_reader(const Arguments<K>& args, Reader reader, u64 segment, u64 begin) {
+  reader.move(args.dims[0], segment);
+  reader.move(args.dims[1], begin);
+  return reader;
+}
+
+// Leaves are joined as a binary counter carries, and a subtree is pending for each set bit of their number. This is how
+// many of those are left when one more leaf has joined all that it can.
+RT_FN u32 pending_after(u32 leaves, bool is_last) { return is_last ? 0 : __popc(leaves & (leaves + 1)); }
+
+// The fixed tree over one thread's leaves.
 template <class K> struct Subtrees {
   using State = StateOf<K>;
   State own[K::OWN_DEPTH ? K::OWN_DEPTH : 1];
@@ -39,7 +54,7 @@ template <class K> struct Subtrees {
 
   // After the last leaf, `state` is the root.
   static RT_FN void push(State* slots, u32 leaves, State& state, bool is_last, Fault& fault) {
-    u32 depth = __popc(leaves), kept = is_last ? 0 : __popc(leaves & (leaves + 1));
+    u32 depth = __popc(leaves), kept = pending_after(leaves, is_last);
 #pragma unroll 1
     while (depth > kept) {
       State earlier = slots[--depth];

@@ -6,21 +6,8 @@
 
 namespace rt {
 
-// `offset_type` is 8 for 64 bits, 4 for `u32`, and otherwise `i32`. A negative offset reads as a huge one.
-template <class K> RT_FN u64 offset_at(const Arguments<K>& args, u64 number) {
-  if (args.offset_type == 8) return static_cast<const u64*>(args.offsets)[number];
-  u32 offset = static_cast<const u32*>(args.offsets)[number];
-  return args.offset_type == 4 ? u64(offset) : u64(i64(i32(offset)));
-}
-
 template <class K> RT_FN u32 pieces_of(const Arguments<K>& args, u64 len) {
   return ((len - 1) >> (63 - __clzll(args.span * (K::THREADS / WARP)))) + 1;
-}
-
-template <class K, class Reader> RT_FN Reader segment_reader(const Arguments<K>& args, Reader reader, u64 segment, u64 begin) {
-  reader.move(args.dims[0], segment);
-  reader.move(args.dims[1], begin);
-  return reader;
 }
 
 // The whole warp calls it.

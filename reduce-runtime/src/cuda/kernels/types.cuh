@@ -2,12 +2,14 @@
 
 #ifdef __CUDACC__
 #define RT_FN __device__ __forceinline__
+#define RT_CALLED_FN __device__ __noinline__ inline
 #define RT_UNROLL _Pragma("unroll")
 #define RT_TABLE alignas(16) static __device__ const unsigned char
 #else
 #include <math.h>
 #include <string.h>
 #define RT_FN inline
+#define RT_CALLED_FN inline
 #define RT_UNROLL
 #define RT_TABLE alignas(16) static const unsigned char
 #endif

@@ -31,6 +31,7 @@ arguments! {
     span: u64 as "u64",
     items: u64 as "u64",
     long_len: u64 as "u64",
+    own_bytes: u64 as "u64",
     columns_log: u32 as "u32",
     lanes_log: u32 as "u32",
     groups_log: u32 as "u32",
@@ -44,14 +45,14 @@ arguments! {
     results: u64 as "typename K::M::Output*",
     /// The states of the blocks that share an output.
     partials: u64 as "typename K::M::State*",
-    /// Each thread's pending subtrees, where they are too large for its local memory.
+    /// `own_bytes` for each block: pending subtrees that are too large for local memory, arenas and buffers.
     stacks: u64 as "typename K::M::State*",
     /// Counters of the blocks that have written their partials.
     tickets: u64 as "u32*",
     /// The long segments that are left to the second kernel.
     queue: u64 as "u64*",
     offsets: u64 as "const void*",
-    /// See `offset_at` in segments.cuh.
+    /// See `offset_at` in launch.cuh.
     offset_type: u64 as "u64",
     /// In pinned host memory: a fault's code, and the signal.
     status: u64 as "volatile u32*",

@@ -1,6 +1,8 @@
 //! Which kernel a call gets, and how its threads share the work. Nothing here touches a GPU.
 
 pub mod arguments;
+#[cfg(feature = "gpu")]
+pub mod large;
 pub mod profile;
 #[cfg(feature = "gpu")]
 pub mod tuning;

@@ -3,7 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::variant::{RANKS, Schedule, Token, Variant};
+use crate::monoid::structure::Structure;
 use crate::monoid::value::{Layout, Value};
+use crate::translate::split::Sink;
 use crate::{ReduceOp, TILE};
 
 /// The largest element of which registers hold a tile.
@@ -20,6 +22,10 @@ const STAGED_STATE_BYTES: RangeInclusive<usize> = 257..=640;
 const LOCAL_STATE_BYTES: usize = 32;
 const LOCAL_DEPTH: usize = 28;
 
+const fn has_light_state(state: Layout) -> bool {
+    state.size <= LIGHT_STATE_BYTES && state.array_bytes <= LIGHT_ARRAY_BYTES
+}
+
 /// What schedules need to know about a monoid.
 #[derive(Clone, Copy, Debug)]
 pub struct Profile {
@@ -27,11 +33,21 @@ pub struct Profile {
     pub input: Layout,
     pub is_commutative: bool,
     pub has_own_tile: bool,
+    /// Where the state is not light.
+    pub structure: Option<&'static Structure>,
 }
 
 impl Profile {
-    pub const fn of<M: ReduceOp>() -> Self {
-        Self { state: M::LAYOUT, input: M::Input::LAYOUT, is_commutative: M::COMMUTATIVE, has_own_tile: M::__OWN_TILE }
+    #[inline]
+    pub fn of<M: ReduceOp>() -> Self {
+        let structure = if const { has_light_state(M::LAYOUT) } { None } else { Some(Structure::of::<M>()) };
+        Self {
+            state: M::LAYOUT,
+            input: M::Input::LAYOUT,
+            is_commutative: M::COMMUTATIVE,
+            has_own_tile: M::__OWN_TILE,
+            structure,
+        }
     }
 
     /// The columns that a lane can take together: enough to load 4 bytes, while their states stay small.
@@ -54,7 +70,7 @@ impl Profile {
 
     /// Whether a state and a join for each tile cost little.
     pub fn is_light(&self) -> bool {
-        self.is_buffered() && self.state.size <= LIGHT_STATE_BYTES && self.state.array_bytes <= LIGHT_ARRAY_BYTES
+        self.is_buffered() && has_light_state(self.state)
     }
 
     /// Whether whole tiles go through `fold_tile`, as the fixed tree requires of an override.
@@ -107,6 +123,9 @@ impl Profile {
 
     /// The tiles that a lane loads before it folds one, so that 64 bytes are on their way.
     pub fn tiles(&self, variant: Variant) -> usize {
+        if matches!(variant.schedule, Schedule::Sinks { .. }) {
+            return self.sink_tiles();
+        }
         let most = match (self.is_commutative, variant.schedule) {
             (true, _) => 4,
             // In order they are adjacent, so only long rows have enough, and more would crowd the registers.
@@ -116,9 +135,22 @@ impl Profile {
         if self.is_light() && variant.is_aligned { (64 / (TILE * self.input.size)).clamp(1, most) } else { 1 }
     }
 
-    /// The threads in a block, and the blocks that a multiprocessor should hold.
+    pub fn selects(&self) -> bool {
+        self.structure.iter().flat_map(|found| &found.split.sinks).any(|sink| matches!(sink, Sink::Selection { .. }))
+    }
+
+    /// The same for sinks. A selection's buffer has room for one tile from each thread.
+    pub fn sink_tiles(&self) -> usize {
+        if self.selects() || self.input.size > 2 { 1 } else { 2 }
+    }
+
+    /// The threads in a block, and the blocks that a multiprocessor should hold. Each row gives the most bytes of a state
+    /// and of an element for which the schedule fits in the registers that this leaves.
     pub fn occupancy(&self, schedule: Schedule) -> (usize, usize) {
         match (self.state.size, self.input.size, schedule) {
+            // The tuner chooses the block, and these only bound the registers.
+            (.., Schedule::Sinks { .. }) => (1024, 1),
+            (.., Schedule::Warps) => (32, 16),
             (17.., _, Schedule::ColumnVectors) => (256, 3),
             (..=32, ..=8, Schedule::Short(_) | Schedule::Columns | Schedule::ColumnVectors) => (256, 4),
             (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),

@@ -39,6 +39,12 @@ const WARP_SEGMENT_LEN: usize = 4096;
 /// The most segments and pieces that one call queues.
 const MAX_QUEUED: usize = 1 << 16;
 
+/// The least and the most dynamic shared memory that a block has, over all GPUs.
+const SHARED_BYTES: [usize; 2] = [(64 << 10) - STATIC_SHARED_BYTES, (227 << 10) - STATIC_SHARED_BYTES];
+
+/// What a kernel that has dynamic shared memory declares beside it, at most.
+pub const STATIC_SHARED_BYTES: usize = 12 << 10;
+
 /// One launch. A block works on one item at a time: a panel of outputs, or a piece of one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
@@ -48,7 +54,7 @@ pub struct Grid {
     pub items: usize,
     /// Adjacent threads with adjacent outputs.
     pub columns: usize,
-    /// The lanes of a group, which join by shuffles.
+    /// The lanes of a group, which join by shuffles. For sinks, the copies of each sum.
     pub lanes: usize,
     /// The groups of a block that share an output.
     pub groups: usize,
@@ -58,17 +64,32 @@ pub struct Grid {
     pub span: usize,
     /// The subtrees that each thread keeps in the workspace.
     pub depth: usize,
+    /// A block's own part of the workspace, the arenas that follow those parts, and a block's dynamic shared memory.
+    pub own_bytes: usize,
+    pub arena_bytes: usize,
+    pub shared_bytes: usize,
     pub partials: usize,
+    pub partial_bytes: usize,
     pub tickets: usize,
     /// A segment that is longer than this is queued, and the queue has `capacity` places.
     pub long_len: usize,
     pub capacity: usize,
 }
 
+impl Grid {
+    /// The partials, the blocks' own memory, the tickets and the queue.
+    pub fn scratch_bytes(&self) -> [usize; 4] {
+        let queue = if self.capacity > 0 { 16 * (self.capacity + 1) } else { 0 };
+        [self.partials * self.partial_bytes, self.blocks * self.own_bytes + self.arena_bytes, 4 * self.tickets, queue]
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Tuner {
     pub profile: Profile,
     pub multiprocessors: usize,
+    /// The most dynamic shared memory that a block can have.
+    pub shared_bytes: usize,
 }
 
 impl Tuner {
@@ -76,6 +97,9 @@ impl Tuner {
     pub fn outputs(&self, geometry: &Geometry, form: &[Token], is_aligned: bool) -> Result<Grid> {
         let (outputs, len, rank) = (geometry.outputs, geometry.len, rank(geometry)?);
         check_size(outputs.saturating_mul(len.max(1)))?;
+        if let Some(grid) = self.large(geometry, Variant { schedule: Schedule::Blocks, is_aligned, rank }, false) {
+            return Ok(grid);
+        }
         if let Some(grid) = self.short(geometry, is_aligned).filter(|_| rank == RANKS[0] && outputs > 1) {
             return Ok(grid);
         }
@@ -178,6 +202,9 @@ impl Tuner {
         let (segments, len) = (geometry.outputs, geometry.len);
         check_size(len.max(segments))?;
         let variant = |schedule| Variant { schedule, is_aligned: false, rank: RANKS[0] };
+        if let Some(grid) = self.large(geometry, variant(Schedule::Blocks), true) {
+            return Ok((grid, None));
+        }
         // The loop for tiny segments has its own kernel, since longer ones fold slower beside it.
         let are_tiny = self.profile.is_light() && len < TINY_LEN * segments;
         let mut first = self.start(variant(Schedule::Segments { are_tiny }));
@@ -199,7 +226,7 @@ impl Tuner {
         Ok((self.finish(first, first.long_len.div_ceil(WARP)), (len > first.long_len).then_some(second)))
     }
 
-    fn start(&self, variant: Variant) -> Grid {
+    pub(super) fn start(&self, variant: Variant) -> Grid {
         Grid {
             variant,
             threads: self.profile.occupancy(variant.schedule).0,
@@ -211,7 +238,11 @@ impl Tuner {
             pieces: 1,
             span: 1,
             depth: 0,
+            own_bytes: 0,
+            arena_bytes: 0,
+            shared_bytes: 0,
             partials: 0,
+            partial_bytes: self.profile.state.size,
             tickets: 0,
             long_len: 0,
             capacity: 0,
@@ -227,7 +258,8 @@ impl Tuner {
         let tiles_in_leaf = if self.profile.is_commutative { MAX_RUN } else { 1 };
         let leaves = elements.div_ceil(TILE * tiles_in_leaf) + 1;
         grid.depth = if self.profile.own_depth() == 0 { leaves.ilog2() as usize } else { 0 };
-        let affordable = SCRATCH_BYTES / (grid.threads * grid.depth * self.profile.state.size).max(1);
+        grid.own_bytes = grid.threads * grid.depth * self.profile.state.size;
+        let affordable = SCRATCH_BYTES / grid.own_bytes.max(1);
         grid.blocks =
             grid.items.min(MAX_WAVES * self.resident(&grid)).min(affordable.max(self.multiprocessors / 4).max(1));
         grid
@@ -237,11 +269,19 @@ impl Tuner {
 /// Every kernel that the tuner picks for this monoid, for views of up to `RANKS[1]` axes. It is asked about one
 /// shape on each side of each of its thresholds.
 pub fn variants(profile: Profile) -> Result<HashSet<Variant>> {
-    picked(
-        &Tuner { profile, multiprocessors: 1 },
-        &[2, BLOCK_ROW_LEN],
-        &Vec::from_iter((1..=TILE).chain([BLOCK_ROW_LEN])),
-    )
+    let (widths, mut all) = (Vec::from_iter((1..=TILE).chain([64, 1024, BLOCK_ROW_LEN])), HashSet::new());
+    for shared_bytes in SHARED_BYTES {
+        all.extend(picked(&Tuner { profile, multiprocessors: 1, shared_bytes }, &[2, BLOCK_ROW_LEN], &widths)?);
+    }
+    Ok(all)
+}
+
+/// The kernel for one long array.
+pub fn for_one_array(profile: Profile) -> Variant {
+    let (tuner, extent) =
+        (Tuner { profile, multiprocessors: 1, shared_bytes: SHARED_BYTES[0] }, Extent::array(&[BLOCK_ROW_LEN], &[1]));
+    let grid = Geometry::whole(&[extent]).and_then(|geometry| tuner.outputs(&geometry, &[Token::Elements], true));
+    grid.expect("the shape is within every limit").variant
 }
 
 /// The kernels for tables of these sizes, alone and stacked, along either axis, and for segments of their rows.
@@ -285,10 +325,10 @@ fn check_size(elements: usize) -> Result<()> {
 mod tests {
     use super::*;
     use crate::ReduceOp;
-    use crate::ops::{Histogram, Reproducible, Sum};
+    use crate::ops::{Histogram, Reproducible, Sum, TopK};
 
     fn tuner<M: ReduceOp>() -> Tuner {
-        Tuner { profile: Profile::of::<M>(), multiprocessors: 132 }
+        Tuner { profile: Profile::of::<M>(), multiprocessors: 132, shared_bytes: SHARED_BYTES[1] }
     }
 
     fn grid<M: ReduceOp>(rows: usize, columns: usize, axis: usize) -> Result<Grid> {
@@ -343,16 +383,23 @@ mod tests {
 
     #[test]
     fn scratch_does_not_follow_the_input() {
-        type Large = Reproducible<Histogram<u8, 1024>>;
-        for power in [20, 30, 40] {
-            let (first, second) = tuner::<Large>()
-                .segments(&Geometry::segments(&[Extent::array(&[1 << power], &[1])], 9).unwrap())
-                .unwrap();
-            for grid in [grid::<Large>(1, 1 << power, 1).unwrap(), first, second.unwrap()] {
-                let states = grid.partials + grid.blocks * grid.threads * grid.depth;
-                assert!(states * 8192 < 1 << 30, "2^{power}: {grid:?}");
+        fn check<M: ReduceOp>() {
+            for (power, outputs) in
+                [20, 28, 35].into_iter().flat_map(|power| [(power, 1), (power, 9), (power, 1 << 20)])
+            {
+                let segments = Geometry::segments(&[Extent::array(&[1 << power], &[1])], outputs + 1).unwrap();
+                let (first, second) = tuner::<M>().segments(&segments).unwrap();
+                for grid in
+                    [grid::<M>(outputs, (1 << power) / outputs, 1).ok(), Some(first), second].into_iter().flatten()
+                {
+                    assert!(grid.scratch_bytes().iter().sum::<usize>() < 2 << 30, "2^{power}: {grid:?}");
+                }
             }
         }
+        check::<Reproducible<Histogram<u8, 64>>>();
+        check::<Histogram<u8, 8192>>();
+        check::<TopK<f32, 5000>>();
+        check::<Reproducible<(TopK<f32, 5000>, Sum<f32>)>>();
     }
 
     #[test]

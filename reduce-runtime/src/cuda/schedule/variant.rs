@@ -18,6 +18,10 @@ pub enum Schedule {
     Segments { are_tiny: bool },
     /// Blocks for the segments that `Segments` queued.
     Queued,
+    /// A block for each piece of an output or a segment, whose threads share the state's tables and selections.
+    Sinks { is_on_chip: bool },
+    /// A warp for each such piece, which holds one large state.
+    Warps,
 }
 
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]

@@ -16,7 +16,7 @@ macro_rules! tuples {
 
             fn c_type(out: &mut Translation) -> String {
                 let members: &[String] = &[$($name::c_type(out)),*];
-                out.prelude("Tuple", members)
+                out.tuple(members, Self::LAYOUT.size)
             }
 
             fn outline(out: &mut Outline) {
@@ -68,8 +68,8 @@ unsafe impl<T: Value, const N: usize> Value for [T; N] {
     };
 
     fn c_type(out: &mut Translation) -> String {
-        let arguments = [T::c_type(out), N.to_string()];
-        out.prelude("Array", &arguments)
+        let element = T::c_type(out);
+        out.array(element, N, Self::LAYOUT.size)
     }
 
     fn outline(out: &mut Outline) {
@@ -102,7 +102,7 @@ unsafe impl<T: Value> Value for Option<T> {
 
     fn c_type(out: &mut Translation) -> String {
         let payload = T::c_type(out);
-        out.prelude("Option", &[payload])
+        out.option(payload, Self::LAYOUT.size)
     }
 
     fn outline(out: &mut Outline) {

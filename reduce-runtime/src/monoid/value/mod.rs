@@ -58,6 +58,12 @@ impl Translation {
         self.type_of::<T>()
     }
 
+    /// The type of a `#[monoid]` struct, from the name and the type of each field.
+    #[allow(clippy::type_complexity, reason = "only generated code passes it")]
+    pub fn structure<T: Value>(&mut self, name: &str, members: &[(&str, fn(&mut Self) -> String)]) -> String {
+        self.record::<T>(name, members, T::LAYOUT.size)
+    }
+
     /// A type that is known.
     pub(crate) fn type_of<T: Value>(&mut self) -> Fill {
         T::c_type(self).into()
@@ -79,24 +85,27 @@ pub struct Layout {
     pub(crate) is_plain: bool,
     /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
     pub(crate) takes_any_bits: bool,
+    pub(crate) has_floats: bool,
     /// The size of the largest array inside.
     pub(crate) array_bytes: usize,
 }
 
 impl Layout {
     const fn scalar(size: usize) -> Self {
-        Self { size, align: size, is_plain: true, takes_any_bits: true, array_bytes: 0 }
+        Self { size, align: size, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 }
     }
 
     /// The layout of a struct, from each field's layout and its offset in Rust.
     pub const fn of_struct<T>(fields: &[(Layout, usize)]) -> Self {
-        let mut whole = Self { size: 0, align: 1, is_plain: true, takes_any_bits: true, array_bytes: 0 };
+        let mut whole =
+            Self { size: 0, align: 1, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 };
         let mut position = 0;
         while position < fields.len() {
             let (field, rust_offset) = fields[position];
             let offset = whole.size.next_multiple_of(field.align);
             whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
             whole.takes_any_bits &= field.takes_any_bits;
+            whole.has_floats |= field.has_floats;
             whole.size = offset + field.size;
             whole.align = larger(whole.align, field.align);
             whole.array_bytes = larger(whole.array_bytes, field.array_bytes);

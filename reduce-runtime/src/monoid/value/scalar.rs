@@ -17,10 +17,14 @@ macro_rules! scalars {
         // SAFETY: one scalar of the type's own size is moved, and the C type has that size.
         #[allow(clippy::unnecessary_cast)]
         unsafe impl Value for $ty {
-            const LAYOUT: Layout = Layout { takes_any_bits: scalars!(@any_bits $ty), ..Layout::scalar(size_of::<$ty>()) };
+            const LAYOUT: Layout = Layout {
+                takes_any_bits: scalars!(@any_bits $ty),
+                has_floats: matches!(stringify!($ty).as_bytes(), [b'f', ..] | [b'b', b'f', ..]),
+                ..Layout::scalar(size_of::<$ty>())
+            };
 
-            fn c_type(_: &mut Translation) -> String {
-                $c.to_owned()
+            fn c_type(out: &mut Translation) -> String {
+                out.scalar($c, size_of::<$ty>())
             }
 
             fn outline(out: &mut Outline) {

@@ -7,6 +7,8 @@
 //!   references. In CUDA C they are aliases, and `&` and `*` vanish.
 //! - Whatever the front end infers from spelling is a guess, and has a [`Check`] for rustc to confirm.
 
+mod visit;
+
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
@@ -57,14 +59,16 @@ pub enum Role {
     FoldTile,
     Ignores,
     JoinParallel,
+    SelectionKey,
+    StoreSelected,
 }
 
 pub struct Function {
     pub attributes: Vec<syn::Attribute>,
     pub visibility: syn::Visibility,
     pub signature: syn::Signature,
-    /// Whether it is a method of `ReduceOp`.
-    pub is_of_monoid: bool,
+    /// For a method of `ReduceOp`.
+    pub role: Option<Role>,
     /// `None` once any part of the function was refused.
     pub body: Option<Body>,
 }
@@ -201,6 +205,8 @@ pub struct Argument {
 pub struct Local {
     pub name: Ident,
     pub access: Access,
+    /// Whether it is declared `mut`.
+    pub is_mut: bool,
     pub is_reducer: bool,
     /// An unused one is left out of the checks, so that rustc still warns of it.
     pub is_used: bool,
