@@ -3,16 +3,16 @@
 use std::cell::{LazyCell, RefCell};
 use std::hint::black_box;
 
+use reduce_runtime::Cpu;
 use reduce_runtime::ndarray::{ArrayView2, Axis};
-use reduce_runtime::ops::{Covariance, Histogram};
-use reduce_runtime::{Cpu, splat};
+use reduce_runtime::ops::Covariance;
 use serde_json::{Value, json};
 
 use crate::peers;
 use crate::support::data::{Data, Element, Pattern};
-use crate::support::jobs::{Job, plain_loop, rayon_fold};
+use crate::support::jobs::{Job, answer, plain_loop, rayon_fold, with_best_features};
 use crate::support::python::Python;
-use crate::support::report::{Cell, Report, Timing};
+use crate::support::report::{Answer, Cell, Report, Timing};
 use crate::support::{segment_offsets, spelled, timed};
 
 /// Far more than a cache holds.
@@ -36,30 +36,31 @@ pub struct Bench<'a> {
 pub struct Pool<'a, T> {
     bench: &'a Bench<'a>,
     name: String,
-    data: LazyCell<Data<T>, Box<dyn FnOnce() -> Data<T>>>,
+    pub data: LazyCell<Data<T>, Box<dyn FnOnce() -> Data<T>>>,
 }
 
 fn seconds<T>(call: impl Fn() -> T) -> f64 {
     timed(BATCH_SECONDS, |_| drop(black_box(call())), || ())
 }
 
-fn timing<T>(name: &str, call: impl Fn() -> T, digest: impl Fn(T) -> f64) -> Timing {
+pub fn timing<T, A: Into<Answer>>(name: &str, call: impl Fn() -> T, digest: impl Fn(T) -> A) -> Timing {
     Timing::new(name, seconds(&call), digest(call()))
 }
 
 /// Each call takes the next `len` of the values. A CPU would learn the branches of one short input by heart.
-fn in_turn<T, U>(name: &str, values: &[T], len: usize, call: impl Fn(&[T]) -> U, digest: impl Fn(U) -> f64) -> Timing {
+pub fn in_turn<T, U, A: Into<Answer>>(
+    name: &str,
+    values: &[T],
+    len: usize,
+    call: impl Fn(&[T]) -> U,
+    digest: impl Fn(U) -> A,
+) -> Timing {
     let (parts, mut start) = (&values[..len.max(TURN_LEN / len * len)], 0);
     let next = |_| {
         drop(black_box(call(black_box(&parts[start..][..len]))));
         start = if start + len < parts.len() { start + len } else { 0 };
     };
     Timing::new(name, timed(BATCH_SECONDS, next, || ()), digest(call(&values[..len])))
-}
-
-fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    values.sum::<f64>() / count
 }
 
 impl<'a> Bench<'a> {
@@ -83,7 +84,13 @@ impl<'a> Bench<'a> {
 
 impl<T: Element> Pool<'_, T> {
     /// `measure` gives our timing, the peers', and perhaps the right answer.
-    fn cell(&self, job: &str, call: &str, bytes: usize, measure: impl FnOnce() -> (Timing, Vec<Timing>, Option<f64>)) {
+    pub fn cell(
+        &self,
+        job: &str,
+        call: &str,
+        bytes: usize,
+        measure: impl FnOnce() -> (Timing, Vec<Timing>, Option<Answer>),
+    ) {
         let name = format!("{job} {} {call} {}", self.name, self.bench.name());
         if self.bench.report.borrow().wants(&name) {
             let (ours, peers, expected) = measure();
@@ -104,15 +111,27 @@ impl<T: Element> Pool<'_, T> {
             len * size_of::<T>(),
             || {
                 let (data, cpu) = (&self.data.values[start..], self.bench.cpu);
-                let digest = |state: M| M::digest(state.finish());
-                let mut peers = vec![match self.bench.threads {
-                    1 => in_turn("loop", data, len, plain_loop::<M>, digest),
+                let digest = |state: M| answer::<M>([state.finish()]);
+                let mut peers = vec![match (self.bench.threads, peers::by_hand::<T>(M::NAME)) {
+                    (1, Some(by_hand)) => in_turn("loop", data, len, by_hand, |answer| answer),
+                    (1, None) => in_turn(
+                        "loop",
+                        data,
+                        len,
+                        |part| {
+                            with_best_features(
+                                #[inline(always)]
+                                || plain_loop::<M>(part),
+                            )
+                        },
+                        digest,
+                    ),
                     _ => in_turn("rayon", data, len, rayon_fold::<M>, digest),
                 }];
                 let libraries = peers::libraries::<T>(M::NAME).into_iter();
                 peers.extend(libraries.map(|(name, call)| in_turn(name, data, len, call, |answer| answer)));
                 peers.extend(self.python(M::NAME, start, (&[len], 0), Value::Null));
-                let ours = in_turn("ours", data, len, |part| cpu.reduce::<M>(part), M::digest);
+                let ours = in_turn("ours", data, len, |part| cpu.reduce::<M>(part), |output| answer::<M>([output]));
                 (ours, peers, Some(digest(rayon_fold::<M>(&data[..len]))))
             },
         );
@@ -124,18 +143,14 @@ impl Pool<'_, f32> {
         let (len, call) = (shape[0] * shape[1], format!("table {} axis{axis}", shape.map(spelled).join("x")));
         self.cell(M::NAME, &call, 4 * len + len / shape[axis] * size_of::<M::Output>(), || {
             let (table, cpu) = (ArrayView2::from_shape(shape, &self.data.values[..len]).unwrap(), self.bench.cpu);
-            let ours = timing(
-                "ours",
-                || cpu.reduce_axis::<M>(table, Axis(axis)).unwrap(),
-                |all| mean(all.into_iter().map(M::digest)),
-            );
+            let ours = timing("ours", || cpu.reduce_axis::<M>(table, Axis(axis)).unwrap(), answer::<M>);
             let mut peers = self.python(M::NAME, 0, (&shape, axis), Value::Null);
             if let Some(answers) = peers::along(M::NAME, table, Axis(axis)) {
-                let answer = mean(answers.into_iter().map(f64::from));
-                peers.push(Timing::new("ndarray", seconds(|| peers::along(M::NAME, table, Axis(axis))), answer));
+                let digest = f64::from(answers.mean().unwrap_or_default());
+                peers.push(Timing::new("ndarray", seconds(|| peers::along(M::NAME, table, Axis(axis))), digest));
             }
             let lanes = table.lanes(Axis(axis)).into_iter();
-            (ours, peers, Some(mean(lanes.map(|lane| M::digest(rayon_fold::<M>(&lane.to_vec()).finish())))))
+            (ours, peers, Some(answer::<M>(lanes.map(|lane| rayon_fold::<M>(&lane.to_vec()).finish()))))
         });
     }
 
@@ -146,10 +161,11 @@ impl Pool<'_, f32> {
             LARGE_BYTES,
             || {
                 let (data, cpu) = (&self.data.values, self.bench.cpu);
-                let (offsets, digest) =
-                    (segment_offsets(data.len(), size), |all: Vec<_>| mean(all.into_iter().map(M::digest)));
+                let (offsets, digest) = (segment_offsets(data.len(), size), |all: Vec<_>| answer::<M>(all));
                 let each = |fold: fn(&[f32]) -> M| {
-                    offsets.windows(2).map(|ends| fold(&data[ends[0] as usize..ends[1] as usize]).finish()).collect()
+                    Vec::from_iter(
+                        offsets.windows(2).map(|ends| fold(&data[ends[0] as usize..ends[1] as usize]).finish()),
+                    )
                 };
                 let mut peers = vec![timing("loop", || each(plain_loop), digest)];
                 if M::NAME == "sum" {
@@ -170,17 +186,7 @@ impl Pool<'_, f32> {
             let (x, y) = (&self.data.values[..len], self.data.values[..len].to_vec());
             let ours = timing("ours", || cpu.reduce::<Covariance<f32>>((x, &y)), Covariance::<f32>::digest);
             let expected = rayon_fold::<Covariance<f32>>(&x.iter().map(|&x| (x, x)).collect::<Vec<_>>()).covariance(0);
-            (ours, self.python("covariance", 0, (&[len], 0), Value::Null), Some(expected.into()))
-        });
-        self.cell("histogram", &call, 4 * len, || {
-            let x = &self.data.values[..len];
-            let ours = timing(
-                "ours",
-                || cpu.reduce::<Histogram<f32, 64>>((x, splat(0.0), splat(4.0))),
-                Histogram::<f32, 64>::digest,
-            );
-            let expected = x.iter().filter(|x| (7.0 / 16.0..0.5).contains(*x)).count() as f64;
-            (ours, self.python("histogram", 0, (&[len], 0), Value::Null), Some(expected))
+            (ours, self.python("covariance", 0, (&[len], 0), Value::Null), Some(f64::from(expected).into()))
         });
     }
 
@@ -208,7 +214,7 @@ impl Pool<'_, f32> {
                 (
                     timing("ours", || reduce_runtime::arrow::reduce::<M>(black_box(&array)).unwrap(), M::digest),
                     peers,
-                    Some(expected),
+                    Some(expected.into()),
                 )
             },
         );

@@ -62,9 +62,9 @@ fn every_cell(bench: &Bench<'_>) {
     each!(pool.whole(0, 31): Sum<f32>);
     each!(pool.whole(3, SMALL + 1): Sum<f32>, Position<f32, true>, Variance<f32>, Ema);
     for len in [SMALL, LARGE] {
-        each!(pool.whole(0, len): Product<f32>, Max<f32>, MinMax<f32>, Mean<f32>, Position<f32, false>, Norm2<f32>);
-        each!(pool.whole(0, len): CompensatedSum<f32>, TopK<f32, 8>, SkipNan<Sum<f32>>, (Min<f32>, Max<f32>, Variance<f32>));
-        each!(pool.whole(0, len): LatestGain, Signs, Drawdown, Powers, Filters<8>, Buckets, Filters<64>);
+        each!(pool.whole(0, len): Max<f32>, MinMax<f32>, Mean<f32>, Position<f32, false>, Norm2<f32>);
+        each!(pool.whole(0, len): CompensatedSum<f32>, SkipNan<Sum<f32>>, (Min<f32>, Max<f32>, Variance<f32>));
+        each!(pool.whole(0, len): LatestGain, Signs, Drawdown, Powers, Filters<8>, Buckets);
         pool.several_inputs(len);
         #[cfg(feature = "arrow")]
         for has_nulls in [false, true] {
@@ -81,8 +81,10 @@ fn every_cell(bench: &Bench<'_>) {
     }
     for pattern in [Pattern::Sorted, Pattern::Constant] {
         let pool = bench.pool::<f32>(pattern);
-        each!(pool.whole(0, SMALL): Position<f32, true>, Variance<f32>, LogSumExp<f32>, TopK<f32, 8>);
+        each!(pool.whole(0, SMALL): Position<f32, true>, Variance<f32>, LogSumExp<f32>);
     }
+    let pool = bench.pool::<f32>(Pattern::Balanced);
+    each!(pool.whole(0, SMALL): Product<f32>);
     other_type::<u8>(bench);
     other_type::<i32>(bench);
     other_type::<i64>(bench);

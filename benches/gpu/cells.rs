@@ -3,18 +3,19 @@
 
 use std::cell::{LazyCell, RefCell};
 use std::ffi::c_void;
+use std::process::ExitCode;
 use std::time::Instant;
 
 use reduce_runtime::cuda::{Cache, DeviceArray, DeviceSource, DeviceView, DeviceViewMut, Queue};
-use reduce_runtime::cust::stream::Stream;
+use reduce_runtime::cust::stream::{Stream, StreamFlags};
 use reduce_runtime::ndarray::{ArrayView, Axis};
-use reduce_runtime::ops::{Covariance, Histogram, Sum};
-use reduce_runtime::{Gpu, Result, monoid, splat};
+use reduce_runtime::ops::{Covariance, Sum};
+use reduce_runtime::{Gpu, Result, monoid};
 use serde_json::json;
 
 use crate::cub::Cub;
 use crate::support::data::{Data, Element, Pattern};
-use crate::support::jobs::{Job, rayon_fold};
+use crate::support::jobs::{Job, answer, rayon_fold};
 use crate::support::python::Python;
 use crate::support::report::{Cell, Report, Timing};
 use crate::support::{segment_offsets, spelled, timed};
@@ -36,9 +37,9 @@ type Loaded<T> = (Data<T>, DeviceArray<T>);
 
 /// 1 GiB of one type, which is made when a cell first needs it.
 pub struct Pool<'a, T> {
-    bench: &'a Bench<'a>,
+    pub bench: &'a Bench<'a>,
     name: String,
-    loaded: LazyCell<Loaded<T>, Box<dyn FnOnce() -> Loaded<T> + 'a>>,
+    pub loaded: LazyCell<Loaded<T>, Box<dyn FnOnce() -> Loaded<T> + 'a>>,
 }
 
 impl<'a> Bench<'a> {
@@ -51,7 +52,7 @@ impl<'a> Bench<'a> {
         Pool { bench: self, name: Data::<T>::name(pattern), loaded: LazyCell::new(Box::new(load)) }
     }
 
-    fn raw_stream(&self) -> *mut c_void {
+    pub fn raw_stream(&self) -> *mut c_void {
         self.stream.as_inner().cast()
     }
 
@@ -59,8 +60,21 @@ impl<'a> Bench<'a> {
         timed(BATCH_SECONDS, call, || self.stream.synchronize().unwrap())
     }
 
+    /// Runs the cells that `cells` adds and the arguments pick, and prints them.
+    pub fn run(cells: impl FnOnce(&Bench<'_>)) -> anyhow::Result<ExitCode> {
+        let (report, gpu, _context) = (Report::from_arguments(), Gpu::new()?, reduce_runtime::cust::quick_init()?);
+        let python = (!report.options.no_python).then(|| Python::start("gpu.py", 1)).into();
+        let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+        let mut bench =
+            Bench { gpu: &gpu, stream: &stream, cub: Cub::load()?, report: report.into(), python, bandwidth: 0.0 };
+        bench.measure_bandwidth();
+        cells(&bench);
+        let heading = format!("{}: reading 1 GiB takes {:.0} µs", gpu.name()?, GIB as f64 / bench.bandwidth * 1e6);
+        Ok(bench.report.into_inner().finish(&heading))
+    }
+
     /// The best rate of a kernel that only reads.
-    pub fn measure_bandwidth(&mut self) {
+    fn measure_bandwidth(&mut self) {
         let words = self.gpu.upload(&Data::<f32>::new(GIB / 4, Pattern::Random).values).unwrap();
         // SAFETY: the buffer has this size.
         let read = |blocks| self.timed(|_| unsafe { (self.cub.read)(words.address(), GIB, blocks, self.raw_stream()) });
@@ -68,7 +82,7 @@ impl<'a> Bench<'a> {
     }
 
     /// Times enqueued calls, and digests the outputs of call number zero.
-    fn enqueued<M: Job>(
+    pub fn enqueued<M: Job>(
         &self,
         outputs: usize,
         mut call: impl FnMut(&mut Queue<'_>, usize, DeviceViewMut<'_, M::Output>) -> Result<()>,
@@ -78,22 +92,16 @@ impl<'a> Bench<'a> {
         let mut queue = unsafe { self.gpu.queue(self.raw_stream()).unwrap() };
         let seconds = self.timed(|number| call(&mut queue, number, results.view_mut()).unwrap());
         call(&mut queue, 0, results.view_mut()).and_then(|()| queue.synchronize()).unwrap();
-        Timing::new("ours", seconds, mean_digest::<M>(results.to_vec().unwrap()))
+        Timing::new("ours", seconds, answer::<M>(results.to_vec().unwrap()))
     }
 
-    fn limit(&self, bytes: usize) -> Option<f64> {
+    pub fn limit(&self, bytes: usize) -> Option<f64> {
         (bytes >= GIB / 4).then(|| bytes as f64 / self.bandwidth)
     }
 }
 
-fn mean_digest<M: Job>(outputs: impl IntoIterator<Item = M::Output, IntoIter: ExactSizeIterator>) -> f64 {
-    let outputs = outputs.into_iter();
-    let count = outputs.len() as f64;
-    outputs.map(M::digest).sum::<f64>() / count
-}
-
 impl<T: Element> Pool<'_, T> {
-    fn cell(&self, job: &str, call: &str, measure: impl FnOnce(String) -> Cell) {
+    pub fn cell(&self, job: &str, call: &str, measure: impl FnOnce(String) -> Cell) {
         let name = format!("{job} {} {call}", self.name);
         if self.bench.report.borrow().wants(&name) {
             let cell = measure(name);
@@ -101,12 +109,23 @@ impl<T: Element> Pool<'_, T> {
         }
     }
 
-    fn part(&self, start: usize, len: usize) -> DeviceView<'_, T> {
+    pub fn part(&self, start: usize, len: usize) -> DeviceView<'_, T> {
         self.loaded.1.slice(start..start + len).unwrap()
     }
 
     fn python(&self, job: &str, start: usize, (shape, axis): (&[usize], usize), compile: bool) -> Vec<Timing> {
-        let request = || json!({ "job": job, "type": T::NAME, "path": self.loaded.0.path(), "start": start, "shape": shape, "axis": axis, "compile": compile });
+        self.sized_python((job, 0), start, (shape, axis), compile)
+    }
+
+    /// The same for a job that has a size, such as its number of bins.
+    pub fn sized_python(
+        &self,
+        (job, size): (&str, usize),
+        start: usize,
+        (shape, axis): (&[usize], usize),
+        compile: bool,
+    ) -> Vec<Timing> {
+        let request = || json!({ "job": job, "size": size, "type": T::NAME, "path": self.loaded.0.path(), "start": start, "shape": shape, "axis": axis, "compile": compile });
         self.bench.python.borrow_mut().as_mut().map_or_else(Vec::new, |python| python.ask(&request()))
     }
 
@@ -136,24 +155,24 @@ impl<T: Element> Pool<'_, T> {
             let step = (start + len).next_multiple_of(1024);
             let first = |number: usize| number % (on_device.len() / step).max(1) * step + start;
             let ours = if to_host {
-                let run = |number| M::digest(bench.gpu.reduce::<M>(self.part(first(number), len)).unwrap());
-                Timing::new("ours", bench.timed(|number| _ = run(number)), run(0))
+                let run = |number| bench.gpu.reduce::<M>(self.part(first(number), len)).unwrap();
+                Timing::new("ours", bench.timed(|number| _ = run(number)), answer::<M>([run(0)]))
             } else {
                 bench.enqueued::<M>(1, |queue, number, out| queue.reduce_into::<M>(self.part(first(number), len), out))
             };
             // SAFETY: each address is that of `len` elements of the pool.
             let cub = unsafe { bench.cub.job(M::NAME, T::NAME, len, bench.raw_stream()) };
             let address = |number| on_device.address() + (first(number) * size_of::<T>()) as u64;
-            let answer = Some(cub(address(0), true)).filter(|answer| !answer.is_nan());
+            let digest = Some(cub(address(0), true)).filter(|digest| !digest.is_nan());
             let mut peers = Vec::from_iter(
-                answer
-                    .map(|answer| Timing::new("cub", bench.timed(|number| _ = cub(address(number), to_host)), answer)),
+                digest
+                    .map(|digest| Timing::new("cub", bench.timed(|number| _ = cub(address(number), to_host)), digest)),
             );
             // Python's peers read one buffer again and again, which only a large one makes fair.
             if len * size_of::<T>() >= GIB / 2 {
                 peers.extend(self.python(M::NAME, start, (&[len], 0), false));
             }
-            let expected = Some(M::digest(rayon_fold::<M>(&data.values[start..][..len]).finish()));
+            let expected = Some(answer::<M>([rayon_fold::<M>(&data.values[start..][..len]).finish()]));
             Cell { name, ours, peers, expected, limit: bench.limit(len * size_of::<T>()) }
         });
     }
@@ -167,7 +186,7 @@ impl<T: Element> Pool<'_, T> {
             let ours =
                 self.bench.enqueued::<M>(outputs, |queue, _, out| queue.reduce_axis_into::<M>(&view, Axis(axis), out));
             let on_host = ArrayView::from_shape(shape, &self.loaded.0.values[..len]).unwrap();
-            let expected = Some(mean_digest::<M>(reduce_runtime::reduce_axis::<M>(on_host, Axis(axis)).unwrap()));
+            let expected = Some(answer::<M>(reduce_runtime::reduce_axis::<M>(on_host, Axis(axis)).unwrap()));
             let peers = self.python(M::NAME, 0, (shape, axis), label == "table");
             Cell {
                 name,
@@ -187,7 +206,7 @@ impl<T: Element> Pool<'_, T> {
     ) -> Cell {
         let ours = self.bench.enqueued::<M>(1, |queue, _, out| queue.reduce_into::<M>(on_device.clone(), out));
         let peers = self.python(M::NAME, 0, (&[self.loaded.1.len()], 0), false);
-        Cell { name, ours, peers, expected: Some(M::digest(expected)), limit: self.bench.limit(GIB) }
+        Cell { name, ours, peers, expected: Some(answer::<M>([expected])), limit: self.bench.limit(GIB) }
     }
 }
 
@@ -211,10 +230,9 @@ impl Pool<'_, f32> {
                         bench.raw_stream(),
                     );
                 });
-                Timing::new("cub", seconds, mean_digest::<Sum<f32>>(sums.to_vec().unwrap()))
+                Timing::new("cub", seconds, answer::<Sum<f32>>(sums.to_vec().unwrap()))
             });
-            let expected =
-                Some(mean_digest::<M>(reduce_runtime::reduce_segments::<M>(&data.values, &offsets).unwrap()));
+            let expected = Some(answer::<M>(reduce_runtime::reduce_segments::<M>(&data.values, &offsets).unwrap()));
             Cell {
                 name,
                 ours,
@@ -233,11 +251,6 @@ impl Pool<'_, f32> {
             let copy = self.bench.gpu.upload(&values[..half]).unwrap();
             self.several::<Covariance<f32>>(name, (self.part(0, half), &copy), expected)
         });
-        self.cell("histogram", "2^28 inputs", |name| {
-            let expected =
-                reduce_runtime::reduce::<Histogram<f32, 64>>((&self.loaded.0.values, splat(0.0), splat(4.0)));
-            self.several::<Histogram<f32, 64>>(name, (&self.loaded.1, splat(0.0), splat(4.0)), expected)
-        });
     }
 
     #[cfg(feature = "arrow")]
@@ -245,8 +258,8 @@ impl Pool<'_, f32> {
         self.cell("sum", "2^28 arrow nulls", |name| {
             let array = [crate::support::data::with_nulls(&self.loaded.0.values)];
             let column = self.bench.gpu.upload_arrow::<f32>(&array).unwrap();
-            let run = || self.bench.gpu.reduce_arrow::<Sum<f32>>(&column).unwrap().into();
-            let expected = Some(reduce_runtime::arrow::reduce::<Sum<f32>>(&array[0]).unwrap().into());
+            let run = || f64::from(self.bench.gpu.reduce_arrow::<Sum<f32>>(&column).unwrap());
+            let expected = Some(f64::from(reduce_runtime::arrow::reduce::<Sum<f32>>(&array[0]).unwrap()).into());
             let ours = Timing::new("ours", self.bench.timed(|_| _ = run()), run());
             Cell { name, ours, peers: Vec::new(), expected, limit: self.bench.limit(GIB + GIB / 32) }
         });
@@ -256,17 +269,17 @@ impl Pool<'_, f32> {
     pub fn host_data(&self) {
         self.cell("sum", "2^28 from-host", |name| {
             let (bench, values) = (self.bench, &self.loaded.0.values);
-            let run = || bench.gpu.reduce_host::<Sum<f32>>(values).unwrap().into();
+            let run = || f64::from(bench.gpu.reduce_host::<Sum<f32>>(values).unwrap());
             let room = bench.gpu.zeros::<u8>(&[GIB]).unwrap();
             // SAFETY: the buffer has this size.
             let copy = bench.timed(|_| unsafe { (bench.cub.pinned_copy)(room.address(), GIB) });
-            let on_cpu = || reduce_runtime::reduce::<Sum<f32>>(values).into();
+            let on_cpu = || f64::from(reduce_runtime::reduce::<Sum<f32>>(values));
             let limit = Some(copy.max(bench.timed(|_| _ = std::hint::black_box(on_cpu()))));
             Cell {
                 name,
                 ours: Timing::new("ours", bench.timed(|_| _ = run()), run()),
                 peers: Vec::new(),
-                expected: Some(on_cpu()),
+                expected: Some(on_cpu().into()),
                 limit,
             }
         });
@@ -279,7 +292,7 @@ impl Pool<'_, f32> {
             let (gpu, part) = (Gpu::with_cache(0, cache).unwrap(), self.part(0, 1 << 20));
             let start = Instant::now();
             let answer = gpu.reduce::<Squares>(part).unwrap().sum;
-            Timing::new("ours", start.elapsed().as_secs_f64(), answer.into())
+            Timing::new("ours", start.elapsed().as_secs_f64(), f64::from(answer))
         };
         for (call, cache) in [("compiled", None), ("on-disk", Some(Cache::new(folder.path())))] {
             self.cell("first-call", call, |name| {
@@ -287,7 +300,8 @@ impl Pool<'_, f32> {
                 runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
                 let peers =
                     if cache.is_none() { self.python("first-call", 0, (&[1 << 20], 0), false) } else { Vec::new() };
-                let expected = Some(self.loaded.0.values[..1 << 20].iter().map(|&x| f64::from(x * x)).sum());
+                let expected =
+                    Some(self.loaded.0.values[..1 << 20].iter().map(|&x| f64::from(x * x)).sum::<f64>().into());
                 Cell { name, ours: runs.swap_remove(2), peers, expected, limit: None }
             });
         }

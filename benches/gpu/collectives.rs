@@ -33,7 +33,7 @@ impl Bench<'_> {
             // SAFETY: the kernel writes one state for each block.
             let seconds =
                 self.timed(|_| unsafe { launch!(kernel<<<BLOCKS, 256, 0, stream>>>(out.address())).unwrap() });
-            Timing::new(name, seconds, out.to_vec().unwrap()[words - 1].into())
+            Timing::new(name, seconds, f64::from(out.to_vec().unwrap()[words - 1]))
         };
         let peers = vec![
             timing("shuffles", "#define RT_MAX_SHUFFLED_BYTES 512"),

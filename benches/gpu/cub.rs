@@ -10,6 +10,8 @@ type Stream = *mut c_void;
 
 pub struct Cub {
     reduce: unsafe extern "C" fn(*const c_char, *const c_char, u64, i64, Stream, bool) -> f64,
+    /// The job, its size, the elements, their number, the stream, and whether to wait for the answer.
+    pub sized: unsafe extern "C" fn(*const c_char, i32, u64, i64, Stream, bool) -> f64,
     pub segment_sums: unsafe extern "C" fn(u64, u64, i64, u64, Stream),
     pub read: unsafe extern "C" fn(u64, usize, i32, Stream),
     pub pinned_copy: unsafe extern "C" fn(u64, usize),
@@ -31,6 +33,7 @@ impl Cub {
             let library = Library::new(path)?;
             Ok(Self {
                 reduce: *library.get("peer_reduce")?,
+                sized: *library.get("peer_sized")?,
                 segment_sums: *library.get("peer_segment_sums")?,
                 read: *library.get("peer_read")?,
                 pinned_copy: *library.get("peer_pinned_copy")?,

@@ -3,6 +3,7 @@
 
 mod cells;
 mod collectives;
+#[allow(dead_code, reason = "the sweeps use the rest")]
 mod cub;
 #[path = "../support/mod.rs"]
 mod support;
@@ -10,14 +11,10 @@ mod support;
 use std::process::ExitCode;
 
 use cells::{Bench, GIB, Pool};
-use reduce_runtime::Gpu;
-use reduce_runtime::cust::stream::{Stream, StreamFlags};
 use reduce_runtime::half::{bf16, f16};
 use reduce_runtime::ops::*;
 use support::data::{Element, Pattern};
 use support::jobs::*;
-use support::python::Python;
-use support::report::Report;
 
 macro_rules! each {
     ($pool:ident.$method:ident$arguments:tt: $($job:ty),*) => {$($pool.$method::<$job>$arguments;)*};
@@ -26,30 +23,24 @@ macro_rules! each {
 type Stats = (Min<f32>, Max<f32>, Variance<f32>);
 
 fn main() -> anyhow::Result<ExitCode> {
-    let (report, gpu, _context) = (Report::from_arguments(), Gpu::new()?, reduce_runtime::cust::quick_init()?);
-    let python = (!report.options.no_python).then(|| Python::start("gpu.py", 1)).into();
-    let stream = Stream::new(StreamFlags::DEFAULT, None)?;
-    let mut bench =
-        Bench { gpu: &gpu, stream: &stream, cub: cub::Cub::load()?, report: report.into(), python, bandwidth: 0.0 };
-    bench.measure_bandwidth();
+    Bench::run(every_cell)
+}
 
+fn every_cell(bench: &Bench<'_>) {
     singles(&bench.pool(Pattern::Random));
     each!(bench.block_reduce(): Filters<2>, Filters<4>, Filters<8>, Filters<16>, Filters<32>, Filters<64>);
     for pattern in [Pattern::Sorted, Pattern::Constant] {
         let pool = bench.pool::<f32>(pattern);
-        each!(pool.whole(0, GIB / 4): Position<f32, true>, Variance<f32>, LogSumExp<f32>, TopK<f32, 8>);
+        each!(pool.whole(0, GIB / 4): Position<f32, true>, Variance<f32>, LogSumExp<f32>);
     }
-    other_type::<u8>(&bench);
-    other_type::<f16>(&bench);
-    other_type::<bf16>(&bench);
-    other_type::<i64>(&bench);
-    other_type::<f64>(&bench);
-    let pool = other_type::<i32>(&bench);
+    bench.pool::<f32>(Pattern::Balanced).whole::<Product<f32>>(0, GIB / 4);
+    other_type::<u8>(bench);
+    other_type::<f16>(bench);
+    other_type::<bf16>(bench);
+    other_type::<i64>(bench);
+    other_type::<f64>(bench);
+    let pool = other_type::<i32>(bench);
     each!(pool.whole(0, GIB / 4): And<i32>, Or<i32>, Xor<i32>);
-    drop(pool);
-
-    let heading = format!("{}: reading 1 GiB takes {:.0} µs", gpu.name()?, GIB as f64 / bench.bandwidth * 1e6);
-    Ok(bench.report.into_inner().finish(&heading))
 }
 
 fn singles(pool: &Pool<'_, f32>) {
@@ -59,10 +50,10 @@ fn singles(pool: &Pool<'_, f32>) {
         each!(pool.whole(start, len): Sum<f32>, Position<f32, true>, Variance<f32>, LogSumExp<f32>, Ema);
     }
     each!(pool.to_host(1 << 16): Sum<f32>, Position<f32, true>, Variance<f32>, LogSumExp<f32>);
-    each!(pool.whole(0, ALL): Product<f32>, Min<f32>, Max<f32>, MinMax<f32>, Mean<f32>, Position<f32, false>, Norm2<f32>);
-    each!(pool.whole(0, ALL): CompensatedSum<f32>, TopK<f32, 8>, (First<f32>, Last<f32>, Count<f32>), SkipNan<Sum<f32>>);
+    each!(pool.whole(0, ALL): Min<f32>, Max<f32>, MinMax<f32>, Mean<f32>, Position<f32, false>, Norm2<f32>);
+    each!(pool.whole(0, ALL): CompensatedSum<f32>, (First<f32>, Last<f32>, Count<f32>), SkipNan<Sum<f32>>);
     each!(pool.whole(0, ALL): Reproducible<Sum<f32>>, Reproducible<Variance<f32>>);
-    each!(pool.whole(0, ALL): Entropy, LatestGain, Signs, Drawdown, Powers, Filters<8>, Buckets, Filters<64>);
+    each!(pool.whole(0, ALL): Entropy, LatestGain, Signs, Drawdown, Powers, Filters<8>, Buckets);
 
     let rows = [[1 << 25, 8], [1 << 21, 128], [1 << 16, 4096], [1 << 11, 1 << 17], [16, 1 << 24]]
         .map(|shape| (shape.to_vec(), 1));

@@ -21,7 +21,7 @@ def log_sum_exp(x: numpy.ndarray, axis: int) -> Any:
 
 NUMPY: dict[str, Callable[[Any, int], Any]] = {
     "sum": lambda x, axis: numpy.add.reduce(x, axis, "f4" if x.dtype == "f2" else None),
-    "product": lambda x, axis: numpy.nan_to_num(numpy.multiply.reduce(x, axis), posinf=0, neginf=0) * 0,
+    "product": numpy.multiply.reduce,
     "min": numpy.minimum.reduce,
     "max": numpy.maximum.reduce,
     "minmax": lambda x, axis: x.min(axis) + x.max(axis),
@@ -35,9 +35,7 @@ NUMPY: dict[str, Callable[[Any, int], Any]] = {
     "logsumexp": log_sum_exp,
     "norm2": lambda x, _: numpy.linalg.norm(x),
     "nansum": numpy.nansum,
-    "top8": lambda x, _: numpy.partition(x, -8)[-8:].sum(),
     "stats": lambda x, axis: x.min(axis) + x.max(axis) + x.var(axis),
-    "histogram": lambda x, _: numpy.histogram(x, 64, (0, 4))[0][7],
     "covariance": lambda x, _: numpy.cov(x, x, ddof=0)[0, 1],
 }
 POLARS: dict[str, Callable[[Any], Any]] = {
@@ -49,7 +47,6 @@ POLARS: dict[str, Callable[[Any], Any]] = {
     "argmin": lambda x: x.arg_min(),
     "argmax": lambda x: x.arg_max(),
     "welford": lambda x: x.var(0),
-    "top8": lambda x: x.top_k(8).sum(),
 }
 
 

@@ -1,4 +1,7 @@
 // CUB as a shared library, for benches/gpu. Each function returns NaN for a job that it does not have.
+//
+// It needs CUB 3.5. Where the toolkit's is older, install PyPI's nvidia-cuda-cccl, and put its `include/cccl` in
+// NVCC_PREPEND_FLAGS as `-I<folder>`.
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -6,19 +9,25 @@
 #include <cmath>
 #include <cstdint>
 #include <cub/cub.cuh>
+#include <cub/device/device_topk.cuh>
+#include <cuda/iterator>
+#include <numeric>
 #include <string_view>
 #include <type_traits>
+#include <vector>
+
+static_assert(CUB_VERSION >= 300500);
 
 namespace {
 
-constexpr size_t SCRATCH_BYTES = 16 << 20;
+constexpr size_t SCRATCH_BYTES = 1 << 30;
 
 struct Memory {
   void *scratch, *on_device, *pinned;
 
   Memory() {
     cudaMalloc(&scratch, SCRATCH_BYTES);
-    cudaMalloc(&on_device, 64);
+    cudaMalloc(&on_device, 1 << 20);
     cudaMallocHost(&pinned, 64);
   }
 };
@@ -89,8 +98,7 @@ double reduce(std::string_view job, const void* data, int64_t len, cudaStream_t 
     Reduce::ArgMax(scratch, bytes, in, static_cast<T*>(out), index, len, stream);
     return answer([&] { return *index; });
   }
-  // CUB 3.0 reads narrow elements at misaligned addresses for this state, and so crashes.
-  if (job == "welford" && sizeof(T) >= 4) {
+  if (job == "welford") {
     return transformed(Moments<Real>{}, typename Moments<Real>::Of{}, [](auto all) { return all.squares / all.count; });
   }
   if (job == "logsumexp") {
@@ -122,6 +130,35 @@ extern "C" double peer_reduce(const char* job, const char* type_name, const void
               : type == "i64" ? reduce<int64_t, int64_t, double>
                               : reduce<__nv_bfloat16, float, float>;
   return run(job, data, len, stream, to_host);
+}
+
+// Histograms of `size` bins, whose answer is bin 7, and the top `size`, unsorted, whose answer is their sum.
+extern "C" double peer_sized(const char* name, int size, const void* data, int64_t len, cudaStream_t stream, bool waits) {
+  const std::string_view job = name;
+  auto [scratch, on_device, _] = memory();
+  size_t bytes = SCRATCH_BYTES;
+  auto* counts = static_cast<unsigned*>(on_device);
+  auto downloaded = [&](auto* from) {
+    std::vector<std::remove_pointer_t<decltype(from)>> all(size);
+    cudaStreamSynchronize(stream);
+    cudaMemcpy(all.data(), from, size * sizeof(*from), cudaMemcpyDeviceToHost);
+    return all;
+  };
+  if (job == "histogram") {
+    cub::DeviceHistogram::HistogramEven(scratch, bytes, static_cast<const float*>(data), counts, size + 1, 0.0f, 4.0f, int(len), stream);
+  } else if (job == "byte-counts") {
+    cub::DeviceHistogram::HistogramEven(scratch, bytes, static_cast<const uint8_t*>(data), counts, size + 1, 0, 256, int(len), stream);
+  } else if (job == "top") {
+    namespace execution = cuda::execution;
+    auto* values = static_cast<float*>(on_device);
+    auto loosest = execution::require(execution::determinism::not_guaranteed, execution::output_ordering::unsorted);
+    cub::DeviceTopK::MaxPairs(scratch, bytes, static_cast<const float*>(data), values, cuda::counting_iterator<unsigned>(0), counts + size,
+                              int(len), size, cuda::std::execution::env{cuda::stream_ref{stream}, loosest});
+    if (!waits) return 0;
+    const auto all = downloaded(values);
+    return std::accumulate(all.begin(), all.end(), 0.0);
+  } else return NAN;
+  return waits ? downloaded(counts)[7] : 0;
 }
 
 extern "C" void peer_segment_sums(const float* data, const int* offsets, int64_t segments, float* sums, cudaStream_t stream) {

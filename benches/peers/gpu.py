@@ -54,8 +54,11 @@ TORCH: dict[str, Job] = SHARED | {
     "logsumexp": lambda x, axis: ([x.logsumexp(axis)],),
     "norm2": lambda x, axis: ([torch.linalg.vector_norm(x, dim=axis)],),
     "nansum": lambda x, axis: ([x.nansum(axis)],),
-    "top8": lambda x, axis: ([x.topk(8, axis).values.sum()],),
-    "histogram": lambda x, _: ([torch.histc(x, 64, 0, 4)[7]],),
+}
+# Each takes a size too. Only the first is timed, and the second gives its digest.
+SIZED: dict[str, tuple[Callable[[Any, int], Any], Callable[[Any], Any]]] = {
+    "top": (lambda x, k: x.topk(k), lambda top: top.values.double().sum(-1).mean()),
+    "histogram": (lambda x, bins: torch.histc(x, bins, 0, 4), lambda counts: counts[7]),
 }
 CUPY: dict[str, Job] = SHARED | {"min": lambda x, axis: ([x.min(axis)],), "max": lambda x, axis: ([x.max(axis)],)}
 JAX: dict[str, Job] = CUPY | {
@@ -113,6 +116,9 @@ def answer(request: Request) -> Iterator[Timing]:
     if job == "first-call":
         yield from first_calls(x)
         return
+    if job in SIZED:
+        call, digest = functools.partial(SIZED[job][0], x, request["size"]), SIZED[job][1]
+        yield timing("torch", timed(call, lambda _: torch.cuda.synchronize()), float(digest(call())))
     if job in TORCH and (x.is_floating_point() or job in ("sum", "min", "argmax")):
         yield measure("torch", lambda: TORCH[job](x, axis))
         if request["compile"]:

@@ -32,6 +32,8 @@ pub enum Pattern {
     Random,
     Sorted,
     Constant,
+    /// Two, a half or one, in an order that keeps their product within range.
+    Balanced,
 }
 
 pub struct Data<T> {
@@ -67,6 +69,7 @@ impl<T: Element> Data<T> {
                     Pattern::Random => random.f64() * 1.25 - 0.25,
                     Pattern::Sorted => position as f64 / len as f64,
                     Pattern::Constant => 0.5,
+                    Pattern::Balanced => [2.0, 1.0, 0.5][position % 3] / T::RANGE,
                 };
                 *value = reduce_runtime::Scalar::cast(share * T::RANGE);
             }

@@ -5,6 +5,7 @@ use reduce_runtime::ops::*;
 use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
 
 pub use super::monoids::Ema;
+use super::report::Answer;
 
 pub trait Job: ReduceOp {
     /// Peers know a job by this name.
@@ -12,11 +13,55 @@ pub trait Job: ReduceOp {
 
     /// The number that is compared with the peers' answers.
     fn digest(output: Self::Output) -> f64;
+
+    /// Whether no rounding can change an output.
+    const IS_EXACT: bool;
+
+    /// Every number of an output.
+    fn numbers(output: Self::Output) -> Vec<f64> {
+        vec![Self::digest(output)]
+    }
 }
 
-pub fn plain_loop<M: Job>(data: &[M::Input]) -> M {
+pub fn answer<M: Job>(outputs: impl IntoIterator<Item = M::Output>) -> Answer {
+    let (mut all, mut count) = (Answer { is_exact: M::IS_EXACT, ..Answer::default() }, 0.0);
+    for output in outputs {
+        all.numbers.extend(M::numbers(output));
+        (all.digest, count) = (all.digest + M::digest(output), count + 1.0);
+    }
+    Answer { digest: all.digest / count, ..all }
+}
+
+pub fn widened<T: Scalar>(numbers: impl IntoIterator<Item = T>) -> Vec<f64> {
+    numbers.into_iter().map(Scalar::cast).collect()
+}
+
+/// Runs a peer's loop with the instructions that ours has.
+pub fn with_best_features<T>(work: impl FnMut() -> T) -> T {
+    struct Work<F>(F);
+
+    impl<T, F: FnMut() -> T> pulp::WithSimd for Work<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn with_simd<S: pulp::Simd>(mut self, _: S) -> T {
+            (self.0)()
+        }
+    }
+    pulp::Arch::new().dispatch(Work(work))
+}
+
+#[inline(always)]
+pub fn plain_loop<M: ReduceOp>(data: &[M::Input]) -> M {
+    loop_from(data, 0)
+}
+
+#[inline(always)]
+fn loop_from<M: ReduceOp>(data: &[M::Input], first: u64) -> M {
     let mut state = M::identity();
-    (0..).zip(data).for_each(|(index, &x)| state.accumulate(x, index));
+    for (index, &x) in (first..).zip(data) {
+        state.accumulate(x, index);
+    }
     state
 }
 
@@ -27,9 +72,10 @@ pub fn rayon_fold<M: Job>(data: &[M::Input]) -> M {
         return plain_loop(data);
     }
     let fold = |(number, chunk): (usize, &[M::Input])| {
-        let mut state = M::identity();
-        ((number * CHUNK) as u64..).zip(chunk).for_each(|(index, &x)| state.accumulate(x, index));
-        state
+        with_best_features(
+            #[inline(always)]
+            || loop_from(chunk, (number * CHUNK) as u64),
+        )
     };
     data.par_chunks(CHUNK).enumerate().map(fold).reduce(M::identity, |mut earlier, later| {
         earlier.join(later);
@@ -38,51 +84,62 @@ pub fn rayon_fold<M: Job>(data: &[M::Input]) -> M {
 }
 
 macro_rules! jobs {
-    ($($name:literal: [$($generics:tt)*] $ty:ty, |$output:pat_param| $digest:expr;)*) => {$(
-        impl<$($generics)*> Job for $ty {
+    (exact: $is_exact:literal; $($name:literal: [$($generics:tt)*] $ty:ty, |$output:pat_param| $digest:expr $(, all $all:expr)?;)*) => {$(
+        impl<$($generics)*> $crate::support::jobs::Job for $ty {
             const NAME: &str = $name;
+            const IS_EXACT: bool = $is_exact;
 
+            #[allow(unused_variables, reason = "the digest may use a part")]
             fn digest($output: Self::Output) -> f64 {
-                $digest.cast()
+                reduce_runtime::Scalar::cast($digest)
             }
+
+            $(fn numbers($output: Self::Output) -> Vec<f64> {
+                $crate::support::jobs::widened($all)
+            })?
         }
     )*};
 }
 
-// A long product leaves the range of a float at a point that depends on the grouping, so it has no answer to compare.
+pub(crate) use jobs;
+
 jobs! {
-    "sum": [T: Number] Sum<T>, |sum| sum;
-    "product": [T: Number] Product<T>, |_| 0;
+    exact: true;
     "min": [T: Number] Min<T>, |min| min;
     "max": [T: Number] Max<T>, |max| max;
-    "minmax": [T: Number] MinMax<T>, |(min, max)| min.cast::<f64>() + max.cast::<f64>();
+    "minmax": [T: Number] MinMax<T>, |(min, max)| min.cast::<f64>() + max.cast::<f64>(), all [min, max];
     "and": [] And<i32>, |bits| bits;
     "or": [] Or<i32>, |bits| bits;
     "xor": [] Xor<i32>, |bits| bits;
-    "mean": [T: Number] Mean<T>, |mean| mean;
     "argmin": [T: Number] Position<T, false>, |index| index;
     "argmax": [T: Number] Position<T, true>, |index| index;
-    "welford": [T: Number] Variance<T>, |(_, variance)| variance;
+    "top": [T: Number, const K: usize] TopK<T, K>, |top| top.iter().map(|(_, x)| x.cast::<f64>()).sum::<f64>(), all top.iter().map(|(index, _)| index);
+    "first-last-count": [T: Number] (First<T>, Last<T>, Count<T>), |(_, last, _)| last.unwrap_or(T::ZERO);
+    "histogram": [T: Number, const BINS: usize] Histogram<T, BINS>, |bins| bins[7], all bins;
+    "own-ordered-latest-4B": [] LatestGain, |latest| latest.0;
+    "own-buckets-512B": [] Buckets, |buckets| buckets.0[3], all buckets.0;
+}
+
+jobs! {
+    exact: false;
+    "sum": [T: Number] Sum<T>, |sum| sum;
+    "product": [T: Number] Product<T>, |product| product;
+    "mean": [T: Number] Mean<T>, |mean| mean;
+    "welford": [T: Number] Variance<T>, |(mean, variance)| variance, all [mean, variance];
     "logsumexp": [T: Number] LogSumExp<T>, |log| log;
     "norm2": [T: Number] Norm2<T>, |norm| norm;
     "compensated-sum": [T: Number] CompensatedSum<T>, |sum| sum;
-    "top8": [T: Number] TopK<T, 8>, |top| top.iter().map(|(_, x)| x.cast::<f64>()).sum::<f64>();
-    "first-last-count": [T: Number] (First<T>, Last<T>, Count<T>), |(_, last, _)| last.unwrap_or(T::ZERO);
     "nansum": [T: Number] SkipNan<Sum<T>>, |sum| sum;
     "covariance": [T: Number] Covariance<T>, |both| both.covariance(0);
-    "histogram": [T: Number] Histogram<T, 64>, |bins| bins[7];
-    "stats": [] (Min<f32>, Max<f32>, Variance<f32>), |(min, max, (_, variance))| min + max + variance;
+    "stats": [] (Min<f32>, Max<f32>, Variance<f32>), |(min, max, (mean, variance))| min + max + variance, all [min, max, mean, variance];
     "ordered-sum": [T: Number] Reproducible<Sum<T>>, |sum| sum;
-    "ordered-welford": [T: Number] Reproducible<Variance<T>>, |(_, variance)| variance;
+    "ordered-welford": [T: Number] Reproducible<Variance<T>>, |(mean, variance)| variance, all [mean, variance];
     "own-entropy-4B": [] Entropy, |entropy| entropy.nats;
-    "own-ordered-latest-4B": [] LatestGain, |latest| latest.0;
     "own-ordered-ema-8B": [] Ema, |ema| ema;
-    "own-signs-16B": [] Signs, |signs| signs.gains;
+    "own-signs-16B": [] Signs, |signs| signs.gains, all [signs.gains, signs.worst, signs.losses as f32];
     "own-ordered-drawdown-16B": [] Drawdown, |(largest, last)| largest + last;
-    "own-powers-64B": [] Powers, |powers| powers.sums[1];
-    "own-ordered-filters-64B": [] Filters<8>, |filters| filters.values[7];
-    "own-buckets-512B": [] Buckets, |buckets| buckets.0[3];
-    "own-ordered-filters-512B": [] Filters<64>, |filters| filters.values[7];
+    "own-powers-64B": [] Powers, |powers| powers.sums[1], all powers.sums;
+    "own-ordered-filters": [const N: usize] Filters<N>, |filters| filters.values[7], all filters.values;
 }
 
 /// Wraps a built-in, and finishes to what the peers write.
@@ -214,7 +271,7 @@ impl<const N: usize> ReduceOp for Filters<N> {
     }
     fn accumulate(&mut self, x: f32, _index: u64) {
         for k in 0..N {
-            let keep = 0.25 + k as f32 / 128.0;
+            let keep = 0.25 + k as f32 / (2 * N) as f32;
             self.decays[k] *= keep;
             self.values[k] = self.values[k].mul_add(keep, x);
         }

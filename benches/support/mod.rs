@@ -1,6 +1,6 @@
 //! What both benchmarks share: data, monoids, timing, Python peers and the report.
 
-#![allow(dead_code, reason = "each benchmark uses a part")]
+#![allow(dead_code, unused_imports, unused_macros, reason = "each benchmark uses a part")]
 
 pub mod data;
 pub mod jobs;
@@ -8,6 +8,7 @@ pub mod jobs;
 mod monoids;
 pub mod python;
 pub mod report;
+pub mod sized;
 
 use std::time::Instant;
 

@@ -22,17 +22,47 @@ pub struct Options {
     bench: bool,
 }
 
+/// The outputs of a call.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    /// The mean of their digests, which is all that a peer gives.
+    pub digest: f64,
+    /// Every number in them.
+    pub numbers: Vec<f64>,
+    /// Whether no rounding can change them.
+    pub is_exact: bool,
+}
+
+impl From<f64> for Answer {
+    fn from(number: f64) -> Self {
+        Self { digest: number, numbers: vec![number], is_exact: false }
+    }
+}
+
+impl Answer {
+    fn matches(&self, expected: &Self) -> bool {
+        let (own, right) = (&self.numbers, &expected.numbers);
+        // Terms that cancel leave an error that is relative to the usual size of a result.
+        let usual = right.iter().map(|number| number.abs()).sum::<f64>() / right.len() as f64;
+        let tolerance = |right: f64| if expected.is_exact { 0.0 } else { 5e-3 * right.abs().max(usual / 10.0) };
+        own.len() == right.len() && own.iter().zip(right).all(|(&own, &right)| (own - right).abs() <= tolerance(right))
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Timing {
     pub name: String,
     pub seconds: f64,
-    /// `None` is not finite.
+    /// The digest. `None` is not finite.
     pub answer: Option<f64>,
+    #[serde(skip)]
+    whole: Answer,
 }
 
 impl Timing {
-    pub fn new(name: &str, seconds: f64, answer: f64) -> Self {
-        Self { name: name.to_owned(), seconds, answer: answer.is_finite().then_some(answer) }
+    pub fn new(name: &str, seconds: f64, answer: impl Into<Answer>) -> Self {
+        let whole = answer.into();
+        Self { name: name.to_owned(), seconds, answer: Some(whole.digest).filter(|digest| digest.is_finite()), whole }
     }
 
     fn agrees_with(&self, other: &Self) -> bool {
@@ -49,7 +79,8 @@ pub struct Cell {
     pub ours: Timing,
     pub peers: Vec<Timing>,
     /// An answer that was computed another way.
-    pub expected: Option<f64>,
+    #[serde(skip)]
+    pub expected: Option<Answer>,
     /// The seconds that moving the input and the output takes, where they do not fit a cache.
     pub limit: Option<f64>,
 }
@@ -60,8 +91,8 @@ impl Cell {
     }
 
     fn is_right(&self) -> bool {
-        match self.expected {
-            Some(expected) => self.ours.agrees_with(&Timing::new("", 0.0, expected)),
+        match &self.expected {
+            Some(expected) => self.ours.whole.matches(expected),
             None => self.peers.iter().any(|peer| peer.agrees_with(&self.ours)),
         }
     }
@@ -107,12 +138,37 @@ impl Report {
             || filters.iter().any(|filter| filter.split('+').all(|part| name.contains(&format!(" {part} "))))
     }
 
-    pub fn add(&mut self, cell: Cell) {
+    pub fn add(&mut self, mut cell: Cell) {
+        // Whole outputs can be large, so only the verdict is kept.
+        (cell.ours.whole, cell.expected) = (f64::from(cell.is_right()).into(), Some(1.0.into()));
+        cell.peers.iter_mut().for_each(|peer| peer.whole = Answer::default());
         eprintln!("{}", cell.line());
         self.cells.push(cell);
     }
 
+    /// The greatest growth of our time from one cell of a sweep to the next, scaled to a doubling of its `=size`.
+    fn worst_step(&self) -> Option<(f64, &Cell, &Cell)> {
+        let split = |cell: &Cell| {
+            let (before, after) = cell.name.split_once('=')?;
+            let (size, after) = after.split_once(' ').unwrap_or((after, ""));
+            Some((format!("{before}{after}"), size.parse::<f64>().ok()?))
+        };
+        let steps = self.cells.iter().enumerate().filter_map(|(number, earlier)| {
+            let (sweep, size) = split(earlier)?;
+            let of_sweep = |cell| split(cell).filter(|(own, _)| *own == sweep).map(|(_, size)| (cell, size));
+            let (later, larger) = self.cells[number + 1..].iter().find_map(of_sweep)?;
+            Some((
+                (later.ours.seconds / earlier.ours.seconds).powf(1.0 / (larger / size).log2().max(1.0)),
+                earlier,
+                later,
+            ))
+        });
+        steps.max_by(|a, b| a.0.total_cmp(&b.0))
+    }
+
     pub fn finish(mut self, heading: &str) -> ExitCode {
+        let step =
+            self.worst_step().map(|(growth, from, to)| format!("{growth:.2} times, from {} to {}", from.name, to.name));
         let rank =
             |cell: &Cell| cell.speedup().or(cell.limit.map(|limit| limit / cell.ours.seconds)).unwrap_or(f64::MAX);
         self.cells.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
@@ -121,12 +177,13 @@ impl Report {
             "cell", "µs", "best", "limit"
         );
         self.cells.iter().for_each(|cell| println!("{}", cell.line()));
-        let logs: Vec<_> = self.cells.iter().filter_map(Cell::speedup).map(f64::ln).collect();
-        println!(
-            "geometric mean over {} cells with a peer: {:.2}x",
-            logs.len(),
-            (logs.iter().sum::<f64>() / logs.len() as f64).exp()
-        );
+        let speedups: Vec<_> = self.cells.iter().filter_map(Cell::speedup).collect();
+        if let Some(worst) = speedups.first() {
+            let mean = (speedups.iter().copied().map(f64::ln).sum::<f64>() / speedups.len() as f64).exp();
+            let (count, median) = (speedups.len(), speedups[speedups.len() / 2]);
+            println!("{count} cells with a peer: geometric mean {mean:.2}x, median {median:.2}x, worst {worst:.2}x");
+        }
+        step.iter().for_each(|step| println!("worst step of a sweep: {step}"));
         if let Some(path) = &self.options.json {
             let json = serde_json::json!({ "heading": heading, "cells": self.cells });
             std::fs::write(path, json.to_string()).expect("the JSON file can be written");

@@ -24,10 +24,14 @@ const STRIDE: usize = 4 * TILE;
 /// After so many elements have entered a selection one by one, finding the others in bulk is faster.
 const SEARCH_BUDGET: usize = 64;
 
-/// Whether every order and grouping of the elements is known to give the same bits.
+/// Whether every order and grouping of the elements is known to give the same bits, and that is worth knowing.
 #[inline]
 pub fn is_exact<M: ReduceOp>() -> bool {
-    if const { has_lanes::<M>() || M::SELECTED > 0 } { !has_lanes::<M>() } else { Structure::of::<M>().split.is_exact }
+    if const { has_lanes::<M>() || M::SELECTED > 0 || size_of::<M>() <= COSTLY_BYTES } {
+        !has_lanes::<M>() && M::SELECTED > 0
+    } else {
+        Structure::of::<M>().split.is_exact
+    }
 }
 
 /// Whether one state may absorb any number of elements, since nothing in it rounds.
@@ -45,7 +49,7 @@ unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
     (len, first): (usize, u64),
     mut budget: usize,
 ) -> usize {
-    let kernel = inlined!(move |(reader, state): (R, &mut M)| {
+    let kernel = inlined!(move |state: &mut M| {
         // SAFETY: every position is below `len`.
         let read = inlined!(move |position: usize| unsafe { reader.at(position) });
         let index = inlined!(move |position: usize| first.wrapping_add(position as u64));
@@ -71,7 +75,8 @@ unsafe fn absorb<M: ReduceOp, R: Reader<Item = M::Input>>(
         }
         len
     });
-    cpu.run((reader, state), kernel)
+    // As the parameter, the state is known to lie apart from any splat, so work on those leaves the loop.
+    cpu.run(state, kernel)
 }
 
 /// Gives a state that [`is_exact`] the later elements of `span`, which need not be adjacent.

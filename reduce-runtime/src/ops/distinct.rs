@@ -18,15 +18,15 @@ pub struct ApproxDistinct<T: Number, const REGISTERS: usize = 4096> {
 }
 
 /// The bits of a hash that do not choose its register.
-const RANKED_BITS: usize = 40;
+const RANKED_BITS: usize = 32;
 
-/// A bijection in which each bit of the result depends on every bit of `x`: the last step of SplitMix64.
+/// A bijection in which each bit of the result depends on every bit of `x`. Shifts by 32 cost a GPU nothing.
 #[monoid]
 fn mixed(x: u64) -> u64 {
     let x = x + 0x9e37_79b9_7f4a_7c15;
-    let x = (x ^ x >> 30) * 0xbf58_476d_1ce4_e5b9;
-    let x = (x ^ x >> 27) * 0x94d0_49bb_1331_11eb;
-    x ^ x >> 31
+    let x = (x ^ x >> 32) * 0xd6e8_feb8_6659_fd93;
+    let x = (x ^ x >> 32) * 0xd6e8_feb8_6659_fd93;
+    x ^ x >> 32
 }
 
 #[monoid]
@@ -83,7 +83,7 @@ impl<T: Number, const REGISTERS: usize> ReduceOp for ApproxDistinct<T, REGISTERS
     fn accumulate(&mut self, x: T, _index: u64) {
         let hash = hash(x);
         let register = (((hash >> RANKED_BITS) * Self::COUNT) >> (64 - RANKED_BITS)) as usize;
-        let rank = (hash << (64 - RANKED_BITS) | 1 << (63 - RANKED_BITS)).leading_zeros() as u8 + 1;
+        let rank = (hash as u32).leading_zeros() as u8 + 1;
         self.registers[register] = self.registers[register].max(rank);
     }
     fn join(&mut self, later: Self) {

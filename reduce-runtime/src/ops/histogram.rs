@@ -27,11 +27,11 @@ impl<T: Number, const BINS: usize> ReduceOp for Histogram<T, BINS> {
         let is_counted = (x >= low) & (x <= high);
         if BINS > 0 {
             let bin = if T::IS_FLOAT {
-                float_bin::<T::Real>(x.cast(), low.cast(), high.cast(), BINS as u32)
+                float_bin::<T::Real>(x.cast(), (low.cast(), high.cast()), BINS as u32, is_counted)
             } else {
                 integer_bin(x, low, high, BINS as u32)
             };
-            self.0[(bin as usize).min(BINS - 1)] += if is_counted { 1 } else { 0 };
+            self.0[bin.min(BINS as u32 - 1) as usize] += if is_counted { 1 } else { 0 };
         }
     }
     fn join(&mut self, later: Self) {
@@ -80,52 +80,44 @@ fn integer_bin<T: Number>(x: T, low: T, high: T, bins: u32) -> u32 {
     edge - u32::from((x - low) * i128::from(bins) - (high - low) * i128::from(edge) < 0)
 }
 
-/// The same for floats.
+/// The same for floats. It means nothing unless the element `is_counted`.
 #[monoid]
-fn float_bin<W: Float>(x: W, low: W, high: W, bins: u32) -> u32 {
+fn float_bin<W: Float>(x: W, (low, high): (W, W), bins: u32, is_counted: bool) -> u32 {
     // What depends on the range alone is computed once where the bounds are splats.
-    let (first, last) = (kept_finite(low, true), kept_finite(high, true));
-    let (width, far) = (last - first, bias::<W>() / 2);
-    let scale = if width > two_to(far) {
-        two_to(-far)
-    } else if width < two_to(-far) {
-        two_to(far)
-    } else {
-        W::ONE
-    };
-    let (start, span) = (first * scale, last * scale - first * scale);
-    let position = x.mul_add(scale, -start) * (bins.cast::<W>() / span);
-    let (edge, past) = nearest_edge(position);
-    if is_clear(past, bins) {
-        return edge - u32::from(past < W::ZERO);
+    let (first, last, count) = (kept_finite(low, true), kept_finite(high, true), bins.cast::<W>());
+    let (huge, tiny) = (two_to::<W>(bias::<W>() / 2), two_to::<W>(-bias::<W>() / 2));
+    let scale = if last - first > huge { tiny } else { W::ONE } * if last - first < tiny { huge } else { W::ONE };
+    let (start, width) = (first * scale, last * scale - first * scale);
+    // Bounds with few digits, such as 0 and 255, make each edge times the number of bins a float.
+    let coarse = first.abs().max(last.abs()) * (4 * bins).cast();
+    let is_round = (scale == W::ONE) & (first + coarse - coarse == first) & (last + coarse - coarse == last);
+    // A choice is made by multiplying, since a compiler would leave a branch in the loop.
+    let round = if is_round { W::ONE } else { W::ZERO };
+    let (shift, offset) = (round.mul_add(start, -start), round * first * count);
+    let tolerance = (W::EPSILON * (4 * bins).cast() - round) * width;
+
+    let rounder = two_to::<W>(W::MANTISSA_DIGITS as i32 - 1);
+    let rounded = x.mul_add(scale, -start).mul_add(count / width, rounder);
+    let edge = (rounded.to_bits() - rounder.to_bits()).cast::<u32>();
+    let past = x.mul_add(scale, shift).mul_add(count, -(rounded - rounder).mul_add(width, offset));
+    // Adding a shift of +0 has ruled out a `past` of -0.
+    let mut bin = edge - (past.to_bits() >> (W::MANTISSA_DIGITS + W::__RANGE.ilog2())).cast::<u32>();
+    if is_counted & !(past.abs() > tolerance) {
+        bin = exact_bin(x, (low, high), edge, bins);
     }
+    bin
+}
+
+/// For an element that is so near `edge` that rounding may have taken it across.
+#[monoid]
+#[cold]
+fn exact_bin<W: Float>(x: W, (low, high): (W, W), edge: u32, bins: u32) -> u32 {
     if !((x > low) & (x < high)) {
         return if x == high { bins } else { 0 };
     }
-    // Round numbers lie on edges, and their differences are exact.
-    let distance = x - first;
-    if (scale == W::ONE) & is_exact(x, first, distance) & is_exact(last, first, width) {
-        return edge - u32::from(exact_product(distance, bins.cast()) < exact_product(width, edge.cast()));
-    }
-    edge - u32::from(is_below_edge(x, (first, last), (edge, bins)))
-}
-
-/// Whether `difference` is `a - b` with no rounding.
-#[monoid]
-fn is_exact<W: Float>(a: W, b: W, difference: W) -> bool {
-    (difference + b == a) & (a - difference == b)
-}
-
-/// The rounded product of `x` and an integer, and what rounding took from it.
-#[monoid]
-fn exact_product<W: Float>(x: W, count: W) -> (W, W) {
-    (x * count, x.mul_add(count, -(x * count)))
-}
-
-#[monoid]
-#[cold]
-fn is_below_edge<W: Float>(x: W, (first, last): (W, W), (edge, bins): (u32, u32)) -> bool {
-    is_negative([term(x, bins.into()), term(first, i64::from(edge) - i64::from(bins)), term(last, -i64::from(edge))])
+    let (first, last) = (kept_finite(low, true), kept_finite(high, true));
+    let terms = [term(x, bins.into()), term(first, i64::from(edge) - i64::from(bins)), term(last, -i64::from(edge))];
+    edge - u32::from(is_negative(terms))
 }
 
 /// `x` times `count`, exactly, as an exponent and an integer.

@@ -10,6 +10,8 @@ pub struct Accumulate {
     pub state: usize,
     pub fields: &'static [(&'static str, Usage)],
     pub guards: &'static [Guard],
+    /// Whether it has no loop.
+    pub is_straight: bool,
     /// It has two forms of each use of a field, as `@field@if kept@if a sink@`.
     pub template: &'static str,
 }

@@ -10,6 +10,9 @@ use super::{Fill, Translation, expanded};
 /// A smaller array does as well in each thread's registers.
 const LEAST_TABLE_BYTES: usize = 33;
 
+/// With a word for each, more bytes would not fit in shared memory.
+const MOST_WIDENED_SLOTS: usize = 48 << 10;
+
 /// The largest element that a selection's buffer holds.
 const MOST_SELECTED_BYTES: usize = 32;
 
@@ -22,6 +25,8 @@ pub(crate) struct Split {
     pub kept_bytes: usize,
     /// Whether the kept fields too are the same in any order, so that the whole state is.
     pub is_exact: bool,
+    /// Whether an element updates one slot of an array, which then cannot be in registers.
+    pub is_indexed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +79,7 @@ impl Translation {
         );
         let sinks =
             if input_bytes <= MOST_SELECTED_BYTES { vec![Sink::Selection { count, input_bytes }] } else { vec![] };
-        Some(Split { name, sinks, kept_bytes: 0, is_exact: true })
+        Some(Split { name, sinks, is_exact: true, ..Split::default() })
     }
 
     fn split_fields(&mut self, state: &str) -> Option<Split> {
@@ -103,8 +108,16 @@ impl Translation {
         let choices = choices.iter().filter(|_| choices[0].contains(&true));
         let chosen =
             choices.filter_map(|are_sinks| Some((are_sinks, self.kept_join(state, &fields, are_sinks)?))).next();
-        let Some((are_sinks, join)) = chosen else { return Some(Split { is_exact, ..Split::default() }) };
-        Some(Split { is_exact, ..self.define_split(&members, (&fields, are_sinks), accumulate, join) })
+        let is_indexed =
+            fields.iter().zip(accumulate.facts.fields).any(|(field, (_, usage))| match (&field.kind, usage) {
+                (Kind::Nested(inner, _), _) => inner.is_indexed,
+                (_, Usage::Updated(updates)) => {
+                    updates.iter().any(|&(_, depth)| depth > 0) && accumulate.facts.is_straight
+                }
+                _ => false,
+            });
+        let split = chosen.map(|(are_sinks, join)| self.define_split(&members, (&fields, are_sinks), accumulate, join));
+        Some(Split { is_exact, is_indexed, ..split.unwrap_or_default() })
     }
 
     fn kind(&mut self, ty: &str, usage: Usage, fills: &[Fill]) -> Kind {
@@ -207,12 +220,19 @@ impl Translation {
                     split.kept_bytes += inner.kept_bytes;
                 }
                 Some(Kind::Blind(operator)) => {
-                    sinks += &format!(" rt::Table<rt::Update::{operator}, {ty}> {member};");
-                    each_sink += &format!(" visit(sinks.{member}, state.{member});");
                     let (scalar, count, _) = self.slots(ty).expect("blind updates are of scalars");
-                    let words = count * self.types[scalar].size.div_ceil(4);
-                    let (replica_words, is_replicated) =
-                        (if *operator == "COUNT" { count } else { words }, ["COUNT", "ADD", "XOR"].contains(operator));
+                    let (size, is_replicated) = (self.types[scalar].size, ["COUNT", "ADD", "XOR"].contains(operator));
+                    let (words, is_packed) =
+                        (count * size.div_ceil(4), size == 1 && count > MOST_WIDENED_SLOTS && !is_replicated);
+                    let replica_words = if is_packed {
+                        count.div_ceil(4)
+                    } else if *operator == "COUNT" {
+                        count
+                    } else {
+                        words
+                    };
+                    sinks += &format!(" rt::Table<rt::Update::{operator}, {ty}, {is_packed}> {member};");
+                    each_sink += &format!(" visit(sinks.{member}, state.{member});");
                     split.sinks.push(Sink::Table { words, replica_words, is_replicated });
                 }
                 _ if used.is_some() || steps.iter().any(|step| step.members.contains(&member.as_str())) => {

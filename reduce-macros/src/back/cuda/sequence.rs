@@ -30,23 +30,17 @@ impl Writer<'_> {
             if writer.is_warp() {
                 return writer.share_turns(repeat, &walk);
             }
-            writer.turns(repeat, &walk, repeat.unroll.then_some("RT_UNROLL"), None);
+            writer.turns(repeat, &walk, if repeat.unroll { "RT_UNROLL" } else { "RT_LOOP" }, None);
         });
     }
 
     /// Writes the loop. With `lanes`, which is a first turn and a step, a thread takes only some of the turns.
-    pub(super) fn turns(
-        &mut self,
-        repeat: &ForLoop,
-        walk: &Walk<'_>,
-        pragma: Option<&str>,
-        lanes: Option<(&str, &str)>,
-    ) {
+    pub(super) fn turns(&mut self, repeat: &ForLoop, walk: &Walk<'_>, pragma: &str, lanes: Option<(&str, &str)>) {
         let (Walk { count, items, is_bounded, .. }, turn) = (walk, self.fresh("turn"));
         let (first, step) =
             lanes.map_or(("0", format!("++{turn}")), |(first, step)| (first, format!("{turn} += {step}")));
         self.targeted(repeat.label, true, &Sink::Discard, |writer| {
-            pragma.into_iter().for_each(|pragma| writer.line(pragma));
+            writer.line(pragma);
             writer.braced(&format!("for (decltype({count}) {turn} = {first}; {turn} < {count}; {step})"), |writer| {
                 writer.turn(repeat.label, *is_bounded, |writer| {
                     items.iter().for_each(|(shape, item)| writer.bind(shape, &item.replace(TURN, &turn)));

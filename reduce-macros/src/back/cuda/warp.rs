@@ -110,7 +110,7 @@ impl Writer<'_> {
 
     /// Where the turns of a loop are independent, each lane takes some, as a thread on its own.
     pub(super) fn share_turns(&mut self, repeat: &ForLoop, walk: &Walk<'_>) {
-        let together = |writer: &mut Self| writer.turns(repeat, walk, Some("RT_ROLLED"), None);
+        let together = |writer: &mut Self| writer.turns(repeat, walk, "RT_ROLLED", None);
         let Some(found) = slotwise::of_loop(self.body, repeat).filter(|found| !found.written.is_empty()) else {
             return together(self);
         };
@@ -125,7 +125,7 @@ impl Writer<'_> {
             writer.line(format!("rt::Apart {apart}(fault);"));
             writer.line(format!("[[maybe_unused]] rt::Fault& fault = {apart}.fault;"));
             (writer.form, writer.is_awaited) = (Form::Thread, true);
-            writer.turns(repeat, walk, Some("RT_ROLLED"), Some(("rt::own_lane()", "rt::WARP")));
+            writer.turns(repeat, walk, "RT_ROLLED", Some(("rt::own_lane()", "rt::WARP")));
             (writer.form, writer.is_awaited) = (Form::Warp, false);
         });
         self.lines.pop();

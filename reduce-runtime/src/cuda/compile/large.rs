@@ -20,7 +20,7 @@ pub fn definitions<M: ReduceOp>(profile: &Profile, variant: Variant) -> Result<(
     let members = format!(
         "  using Split = Reduction::Split;
   static constexpr rt::u32 ARENA_BYTES = {}, NEAR_BYTES = {}, LEAF = {}, KEPT_BYTES = {}, PARTIAL_BYTES = {}, TOTAL_WORDS = {};
-  static constexpr bool HAS_OWN_TILE = {}, HAS_KEPT = {}, SELECTS = {}, IS_ON_CHIP = {};
+  static constexpr bool HAS_OWN_TILE = {}, HAS_KEPT = {}, SELECTS = {};
 ",
         sizes.arena_bytes(),
         sizes.near_bytes(),
@@ -31,12 +31,11 @@ pub fn definitions<M: ReduceOp>(profile: &Profile, variant: Variant) -> Result<(
         profile.has_own_tile,
         sizes.has_kept(),
         profile.selects(),
-        variant.schedule == Schedule::Sinks { is_on_chip: true },
     );
-    Ok((with_room_to_describe(monoid::<M>)?, members))
+    Ok((with_room_to_describe(|| monoid::<M>(variant.schedule == Schedule::Sinks { is_on_chip: true }))?, members))
 }
 
-fn monoid<M: ReduceOp>() -> Result<String> {
+fn monoid<M: ReduceOp>(is_on_chip: bool) -> Result<String> {
     let mut out = Translation::for_large_states();
     let split = Structure::describe::<M>(&mut out).split;
     let split = if split.sinks.is_empty() { "void" } else { &split.name };
@@ -55,7 +54,8 @@ fn monoid<M: ReduceOp>() -> Result<String> {
     let (identity, fold_tile) = (out.stored_table(&state, bytes), fold_tile.unwrap_or_default());
     let (definitions, is_commutative, size) = (out.finish()?, M::COMMUTATIVE, M::LAYOUT.size);
     Ok(format!(
-        "{PRELUDE}{WARP}{SINKS}namespace rt::of_Reduction {{
+        "{PRELUDE}{WARP}namespace rt {{ constexpr bool IS_ON_CHIP = {is_on_chip}; }}
+{SINKS}namespace rt::of_Reduction {{
 
 {definitions}struct Monoid {{
   using State = {state};

@@ -109,7 +109,9 @@ pub fn kernel<M: ReduceOp>(form: &[Token], variant: Variant) -> Result<String> {
         let (definitions, members) = super::large::definitions::<M>(&profile, variant)?;
         return Ok(definitions + &entry(&profile, form, variant, &members));
     }
-    Ok(cuda_header::<M>("Reduction")? + &entry(&profile, form, variant, ""))
+    // A staged state is in memory anyway, and unrolling its loops would take NVRTC seconds.
+    let setting = if profile.is_staged() { "#define RT_LOOP _Pragma(\"unroll 8\")\n" } else { "" };
+    Ok(setting.to_owned() + &cuda_header::<M>("Reduction")? + &entry(&profile, form, variant, ""))
 }
 
 /// `members` goes into the kernel's description.

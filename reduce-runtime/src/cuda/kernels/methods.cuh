@@ -213,6 +213,9 @@ template <class T> RT_FN u64 high_word(T x) { return sizeof(T) == 16 ? u64(u128(
 RT_UNARY(u32, count_ones, ones_in(low_word(x)) + ones_in(high_word(x)))
 RT_UNARY(u32, count_zeros, WIDTH<T> - count_ones(x, fault))
 RT_UNARY(u32, leading_zeros, high_word(x) ? zeros_above(high_word(x)) : zeros_above(low_word(x)) + WIDTH<T> - 64)
+#ifdef __CUDACC__
+RT_FN u32 leading_zeros(u32 x, Fault&) { return __clz(x); }
+#endif
 RT_UNARY(u32, trailing_zeros, count_ones(T(~x & sub(x, T(1))), fault))
 RT_UNARY(u32, leading_ones, leading_zeros(T(~x), fault))
 RT_UNARY(u32, trailing_ones, trailing_zeros(T(~x), fault))

@@ -106,11 +106,55 @@ template <class Input> RT_CALLED_FN Standing keep_best(Entries<Input> entries, u
   return threshold;
 }
 
+// Sorts `count` entries, best first, with as many places from `spare` on. Returns where they then start.
+template <class Input> RT_CALLED_FN u32 sort(Entries<Input> entries, u32 count, u32 spare) {
+  constexpr u32 FIRST_RUN = 64;
+  u32 from = 0, to = spare;
+  auto beats = [&](u32 k, const Standing& own, bool wins_ties) {
+    const u64 key = entries.keys[from + k], early = entries.earlies[from + k];
+    return (key > own.key) | ((key == own.key) & (wins_ties ? early >= own.early : early > own.early));
+  };
+  // An entry's place is the number of those that beat it: in its first run, and then in the run that it is merged with.
+#pragma unroll 1
+  for (u32 run = FIRST_RUN / 2; run == FIRST_RUN / 2 || run < count; run *= 2) {
+#pragma unroll 1
+    for (u32 k = threadIdx.x; k < count; k += blockDim.x) {
+      const Standing own = entries.standing(from + k);
+      const Input x = entries.elements[from + k];
+      u32 place = k & -(2 * run);
+      if (run == FIRST_RUN / 2) {
+#pragma unroll 8
+        for (u32 other = place, end = lesser_of(count, place + FIRST_RUN); other < end; ++other) place += beats(other, own, other < k);
+      } else {
+        const u32 sibling = lesser_of((k ^ run) & -run, count);
+        u32 low = sibling, high = lesser_of(count, sibling + run);
+        while (low < high) {
+          const u32 middle = (low + high) / 2;
+          if (beats(middle, own, sibling < k)) low = middle + 1;
+          else high = middle;
+        }
+        place += (k & (run - 1)) + low - sibling;
+      }
+      entries.set(to + place, own, x);
+    }
+    __syncthreads();
+    to = from, from = spare - from;
+  }
+  return from;
+}
+
+// Out of line, since it is rare and each element of a tile has a call. Returns the entry's place.
+template <class Input> RT_CALLED_FN u32 append(u8* buffer, u32 capacity, u32* count, Standing standing, Input x) {
+  const u32 place = atomicAdd(count, 1);
+  Entries<Input>::at(buffer, capacity).set(place, standing, x);
+  return place;
+}
+
 // The split of a monoid that selects. `IS_SLOTWISE` says that threads can store their ranks at once.
 template <class State, class Input, u32 COUNT, Option<u64> (*KEY)(Input, Fault&), Tuple<> (*STORE)(State&, u64, Input, u64, Fault&), bool IS_SLOTWISE>
 struct Selecting {
-  // The buffer is trimmed after the round in which it passes this. `tuning` has the same formulas.
-  static constexpr u32 FULL = 2 * COUNT + 256;
+  // The buffer is trimmed after the round in which it passes this. `schedule/large.rs` has the same formulas.
+  static constexpr u32 FULL = 4 * COUNT + 256;
 
   struct Kept {};
 
@@ -132,10 +176,7 @@ struct Selecting {
     }
 
     RT_FN void offer(Standing standing, const Input& x) {
-      if (!standing.reaches(threshold)) return;
-      const u32 place = atomicAdd(count, 1);
-      entries().set(place, standing, x);
-      has_filled |= place >= FULL;
+      if (standing.reaches(threshold)) has_filled |= append(buffer, capacity(), count, standing, x) >= FULL;
     }
 
     RT_FN bool is_full() const { return has_filled; }
@@ -146,65 +187,57 @@ struct Selecting {
       if (__syncthreads_or(*count > COUNT)) threshold = keep_best(entries(), capacity(), count, COUNT);
     }
 
-    RT_FN void hand_in(u8* partial) {
+    // Leaves the best entries in order, and returns where they start.
+    RT_FN u32 settle() {
       trim();
-      const auto own = Entries<Input>::at(partial + partial_offset + 16, COUNT);
-      if (threadIdx.x == 0) *reinterpret_cast<u32*>(partial + partial_offset) = *count;
-      // A key of zero fills the list, so that its reader seldom needs the count.
-      for (u32 k = threadIdx.x; k < COUNT; k += blockDim.x) {
-        if (k < *count) own.copy(k, entries(), k);
-        else own.keys[k] = 0;
-      }
+      return sort(entries(), *count, capacity() - COUNT);
     }
 
-    // Offers the entries of the other pieces, a round at a time.
+    template <class Partials> RT_FN void hand_in(const Partials& partials) {
+      u8* partial = partials.of(partials.share.number);
+      const u32 first = settle(), held = *count;
+      const auto own = Entries<Input>::at(partial + partial_offset + 16, COUNT);
+      if (threadIdx.x == 0) *reinterpret_cast<u32*>(partial + partial_offset) = held;
+      for (u32 k = threadIdx.x; k < held; k += blockDim.x) own.copy(k, entries(), first + k);
+    }
+
+    // Starts afresh, and offers the entries of all the pieces a few ranks at a time, until no list has any more to give.
     template <class Partials> RT_FN void gather(const Partials& partials) {
-      constexpr u32 BATCH = 8;
-      const u32 all = partials.share.count * COUNT;
+      constexpr u32 RANKS = COUNT < 4 ? COUNT : 4;
+      const u32 pieces = partials.share.count, across = lesser_of(pieces, blockDim.x), deep = blockDim.x / across;
+      if (threadIdx.x == 0) *count = 0;
+      __syncthreads();
 #pragma unroll 1
-      for (u32 start = 0; start < all; start += BATCH * blockDim.x) {
-        auto list = [&](u32 entry) { return partials.of(entry / COUNT) + partial_offset; };
-        u64 keys[BATCH];
-        RT_UNROLL
-        for (u32 k = 0; k < BATCH; ++k) {
-          const u32 entry = lesser_of(start + k * blockDim.x + threadIdx.x, all - 1);
-          keys[k] = Entries<Input>::at(list(entry) + 16, COUNT).keys[entry % COUNT];
+      for (u32 start = 0; start < pieces; start += across) {
+        const u32 piece = start + threadIdx.x % across;
+        const bool has_list = piece < pieces && threadIdx.x / across < deep;
+        u8* list = partials.of(has_list ? piece : 0) + partial_offset;
+        const auto other = Entries<Input>::at(list + 16, COUNT);
+        u32 held = has_list ? *reinterpret_cast<u32*>(list) : 0;
+#pragma unroll 1
+        for (u32 rank = threadIdx.x / across * RANKS; __syncthreads_or(rank < held); rank += deep * RANKS) {
+          Standing standings[RANKS];
+          Input elements[RANKS];
+          RT_UNROLL
+          for (u32 k = 0; k < RANKS; ++k) {
+            if (rank + k < held) standings[k] = other.standing(rank + k), elements[k] = other.elements[rank + k];
+          }
+          RT_UNROLL
+          for (u32 k = 0; k < RANKS; ++k) {
+            if (rank + k < held && standings[k].reaches(threshold)) offer(standings[k], elements[k]);
+            else held = 0;
+          }
+          if (__syncthreads_or(has_filled)) trim();
         }
-        RT_UNROLL
-        for (u32 k = 0; k < BATCH; ++k) {
-          const u32 entry = start + k * blockDim.x + threadIdx.x;
-          if (keys[k] < threshold.key || entry >= all || entry / COUNT == partials.share.number) continue;
-          const auto other = Entries<Input>::at(list(entry) + 16, COUNT);
-          if (keys[k] > 0 || entry % COUNT < *reinterpret_cast<u32*>(list(entry))) offer(other.standing(entry % COUNT), other.elements[entry % COUNT]);
-        }
-        if (__syncthreads_or(has_filled)) trim();
       }
     }
 
     template <class Partials> RT_FN void store(State& state, const Partials& partials, Fault& fault) {
       if (partials.share.count > 1) gather(partials);
-      trim();
-      const auto all = entries();
-      const u32 held = *count;
-      // An entry's rank is the number of those that beat it. The sorted entries go to the spare places.
-      const u32 spare = capacity() - COUNT;
+      const u32 first = settle(), held = IS_SLOTWISE || threadIdx.x == 0 ? *count : 0;
 #pragma unroll 1
-      for (u32 k = threadIdx.x; k < held; k += blockDim.x) {
-        const Standing own = all.standing(k);
-        u32 rank = 0, ties = 0;
-#pragma unroll 8
-        for (u32 other = 0; other < held; ++other) rank += all.keys[other] > own.key, ties += all.keys[other] == own.key;
-#pragma unroll 4
-        for (u32 other = 0; other < (ties > 1 ? held : 0); ++other) {
-          rank += (all.keys[other] == own.key) & (all.earlies[other] > own.early || (all.earlies[other] == own.early && other < k));
-        }
-        if constexpr (IS_SLOTWISE) STORE(state, rank, all.elements[k], ~own.early, fault);
-        else all.copy(spare + rank, all, k);
-      }
-      if constexpr (!IS_SLOTWISE) {
-        __syncthreads();
-#pragma unroll 1
-        for (u32 rank = 0; rank < (threadIdx.x == 0 ? held : 0); ++rank) STORE(state, rank, all.elements[spare + rank], ~all.earlies[spare + rank], fault);
+      for (u32 rank = threadIdx.x; rank < held; rank += IS_SLOTWISE ? blockDim.x : 1) {
+        STORE(state, rank, entries().elements[first + rank], ~entries().earlies[first + rank], fault);
       }
     }
   };

@@ -17,9 +17,11 @@ template <class K> struct KeptMonoid {
 
 // What the pieces of an output hand in. Each partial starts with the kept fields.
 template <class K> struct Partials {
-  u8* all;
+  u8 *all, *tickets;
   const Share& share;
 
+  // The output's ticket, and after it the totals of its tables.
+  RT_FN u32* totals() const { return reinterpret_cast<u32*>(tickets) + u64(share.family) * K::TOTAL_WORDS; }
   RT_FN u8* of(u32 piece) const { return all + u64(share.slot(piece)) * K::PARTIAL_BYTES; }
   RT_FN auto& kept(u32 piece) const { return *reinterpret_cast<typename K::Split::Kept*>(of(piece)); }
 };
@@ -32,7 +34,8 @@ template <class K, class Visit> RT_FN void for_each_sink(typename K::Split::Sink
 template <class K, class Reader> RT_FN auto absorb_share(const Row<K, Reader>& row, const Share& share, typename K::Split::Sinks& sinks) {
   using Kept = KeptMonoid<K>;
   const u32 jump = blockDim.x * K::RUN, tile_step = blockDim.x * TILE, round = K::TILES * tile_step;
-  const u32 rounds = u32(share.end - share.begin) / round;
+  const u64 first = share.begin;
+  const u32 rounds = u32(share.end - first) / round;
   auto total = Kept::identity(), run = total;
   auto absorb = [&](const auto& x, u64 position) { K::Split::accumulate(run, sinks, x, row.args.first + position, row.fault); };
   auto end_round = [&](bool restarts) {
@@ -57,11 +60,11 @@ template <class K, class Reader> RT_FN auto absorb_share(const Row<K, Reader>& r
     }
   };
   // The end goes first. Where the input rises, that gives a selection its last threshold at once.
-  absorb_between(share.begin + rounds * round, share.end);
+  absorb_between(first + rounds * round, share.end);
   end_round(true);
 #pragma unroll 1
   for (u32 turn = 0; turn < rounds; ++turn) {
-    const u64 begin = share.begin + (turn == 0 ? rounds - 1 : turn - 1) * round, start = begin + threadIdx.x * K::RUN;
+    const u64 begin = first + (turn == 0 ? rounds - 1 : turn - 1) * round, start = begin + threadIdx.x * K::RUN;
     if constexpr (K::IS_BUFFERED) {
       TileOf<K> tiles[K::TILES];
       RT_UNROLL
@@ -84,14 +87,16 @@ template <class K, class Reader> RT_FN void reduce_into_sinks(const Arguments<K>
 #pragma unroll 1
   for (u64 item = blockIdx.x; item < args.items; item += gridDim.x) {
     Row<K, Reader> row{args, unused, inputs, {}, 0, fault};
-    Share share;
-    if (!find_share(args, item, share, row.reader, fault)) continue;
-    const Partials<K> partials{reinterpret_cast<u8*>(args.partials), share};
-    u32* ticket = args.tickets + u64(share.family) * K::TOTAL_WORDS;
-    u32* words = K::IS_ON_CHIP ? reinterpret_cast<u32*>(dynamic_shared) : reinterpret_cast<u32*>(own + args.own_bytes) - K::TOTAL_WORDS;
-    Places places{words, args.lanes_log, own, ticket + 4, K::KEPT_BYTES};
+    Share found;
+    if (!find_share(args, item, found, row.reader, fault)) continue;
+    // It waits in shared memory, which leaves the registers to the loop.
+    __shared__ Share share;
+    const Partials<K> partials{reinterpret_cast<u8*>(args.partials), reinterpret_cast<u8*>(args.tickets), share};
+    u32* words = IS_ON_CHIP ? reinterpret_cast<u32*>(dynamic_shared) : reinterpret_cast<u32*>(own + args.own_bytes) - K::TOTAL_WORDS;
+    Places places{words, args.lanes_log, own, 4, K::KEPT_BYTES};
     typename K::Split::Sinks sinks;
     __syncthreads();
+    if (threadIdx.x == 0) share = found;
     for_each_sink<K>(sinks, [&](auto& sink) { sink.open(places); });
     __syncthreads();
     auto kept = absorb_share(row, share, sinks);
@@ -100,11 +105,11 @@ template <class K, class Reader> RT_FN void reduce_into_sinks(const Arguments<K>
     if (share.count > 1) {
       // The last piece to hand in its part goes on for the whole output.
       if (K::HAS_KEPT && threadIdx.x == 0) partials.kept(share.number) = kept;
-      for_each_sink<K>(sinks, [&](auto& sink) { sink.hand_in(partials.of(share.number)); });
+      for_each_sink<K>(sinks, [&](auto& sink) { sink.hand_in(partials); });
       report(args, replace(fault, 0u, fault));
       __threadfence();
       __syncthreads();
-      if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(ticket, share.count - 1) == share.count - 1)) continue;
+      if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(partials.totals(), share.count - 1) == share.count - 1)) continue;
       __threadfence();
       if constexpr (K::HAS_KEPT) {
         kept = Kept::identity();

@@ -1,4 +1,5 @@
-// A sink for an array of slots that only get blind updates. A block holds it in shared memory, and updates it by atomics.
+// A sink for an array of slots that only get blind updates. A block updates it by atomics, in shared memory if
+// `IS_ON_CHIP`.
 //
 // Slots hold what the updates amount to, as unsigned words for which zero means none. They meet the identity only at the end.
 
@@ -14,21 +15,35 @@ struct Places {
   u32 replicas_log;
   // Global memory of the block's own.
   u8* scratch;
-  // What the pieces of the output have handed in: tables all together, and selections each in their piece's partial.
-  u32* totals;
-  u32 partial_offset;
+  // Where the pieces of an output hand in: tables all together, in words, and selections each in their piece's partial.
+  u32 totals_offset, partial_offset;
 };
 
-template <Update HOW, class T> struct Slots {
+// The compiler would branch around an atomic.
+template <Update HOW> RT_FN void atomic_if(bool is_due, u32* word, u32 value) {
+#define RT_ATOMIC_IF(operation) \
+  if (IS_ON_CHIP) asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p red.shared." operation " [%1], %2; }" ::"r"(u32(is_due)), "r"(u32(__cvta_generic_to_shared(word))), "r"(value)); \
+  else asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p red." operation " [%1], %2; }" ::"r"(u32(is_due)), "l"(word), "r"(value));
+  if constexpr (HOW == Update::ADD) { RT_ATOMIC_IF("add.u32") }
+  else if constexpr (HOW == Update::XOR) { RT_ATOMIC_IF("xor.b32") }
+  else if constexpr (HOW == Update::OR || HOW == Update::AND) { RT_ATOMIC_IF("or.b32") }
+  else { RT_ATOMIC_IF("max.u32") }
+}
+
+// A slot has a word, unless there are so many that they must be bytes.
+template <Update HOW, class T, bool IS_PACKED> struct Slots {
+  static constexpr bool IS_BITWISE = HOW == Update::OR || HOW == Update::AND;
   static constexpr bool IS_SUM = HOW == Update::COUNT || HOW == Update::ADD || HOW == Update::XOR;
   static constexpr bool IS_MIN = HOW == Update::MIN || HOW == Update::MIN_NUMBER;
   static constexpr bool SKIPS_NAN = HOW == Update::MAX_NUMBER || HOW == Update::MIN_NUMBER;
   static constexpr u32 COUNT = 1;
   using Scalar = T;
   using Word = If<sizeof(T) == 8, u64, u32>;
+  using Stored = If<IS_PACKED, u8, Word>;
 
-  // A sum of 64 bits has its upper half `upper` words on, since shared memory adds only 32 bits at a time.
-  u32* word;
+  // A sum of 64 bits has its upper half `upper` bytes on, since shared memory adds only 32 bits at a time. A count has
+  // no such half, and `upper` is the shared address of a word that takes its zeros.
+  u8* place;
   u32 step, upper;
 
   static RT_FN Word encoded(T x) {
@@ -60,24 +75,35 @@ template <Update HOW, class T> struct Slots {
   template <class W> static RT_FN W atomic(W* place, W value) {
     if constexpr (HOW == Update::XOR) return atomicXor(place, value);
     else if constexpr (IS_SUM) return atomicAdd(place, value);
-    else if constexpr (HOW == Update::OR || HOW == Update::AND) return atomicOr(place, value);
+    else if constexpr (IS_BITWISE) return atomicOr(place, value);
     else return atomicMax(place, value);
   }
 
   RT_FN void update(T x) const {
     const Word value = encoded(x);
+    u32* word = reinterpret_cast<u32*>(place);
     if constexpr (HOW == Update::COUNT) {
-      if (value) atomicAdd(word, 1u);
+      // An increment has an instruction that merges lanes, but it takes no predicate.
+      if (IS_ON_CHIP) atomicAdd(static_cast<u32*>(__cvta_shared_to_generic(value ? u32(__cvta_generic_to_shared(word)) : upper)), 1);
+      else atomicAdd(word, u32(value));
     } else if constexpr (IS_SUM) {
       const u32 old = atomic(word, u32(value));
       if constexpr (sizeof(T) == 8) {
         const u32 high = u32(value >> 32) + (HOW == Update::ADD && old + u32(value) < old);
-        if (high) atomic(word + upper, high);
+        atomic_if<HOW>(high, reinterpret_cast<u32*>(place + upper), high);
       }
     } else {
       // Nearly every update of a maximum changes nothing, and a read costs less than an atomic.
-      const Word old = *reinterpret_cast<volatile Word*>(word);
-      if (HOW == Update::OR || HOW == Update::AND ? (value & ~old) != 0 : value > old) atomic(reinterpret_cast<Word*>(word), value);
+      auto changes = [&](Word old) { return IS_BITWISE ? (value & ~old) != 0 : value > old; };
+      const bool is_due = changes(*reinterpret_cast<volatile Stored*>(place));
+      if constexpr (IS_PACKED) {
+        word = reinterpret_cast<u32*>(place - reinterpret_cast<u64>(place) % 4);
+        const u32 shift = reinterpret_cast<u64>(place) % 4 * 8;
+        for (u32 old = is_due ? *static_cast<volatile u32*>(word) : 0; is_due && changes(old >> shift & 255);) {
+          old = atomicCAS(word, old, (IS_BITWISE ? old : old & ~(255 << shift)) | value << shift);
+        }
+      } else if constexpr (sizeof(T) < 8) atomic_if<HOW>(is_due, word, value);
+      else if (is_due) atomic(reinterpret_cast<Word*>(place), value);
     }
   }
 
@@ -85,47 +111,56 @@ template <Update HOW, class T> struct Slots {
 };
 
 // What a body sees in place of an array.
-template <Update HOW, class T, u64 N> struct Slots<HOW, Array<T, N>> {
-  using Inner = Slots<HOW, T>;
+template <Update HOW, class T, u64 N, bool IS_PACKED> struct Slots<HOW, Array<T, N>, IS_PACKED> {
+  using Inner = Slots<HOW, T, IS_PACKED>;
   using Scalar = typename Inner::Scalar;
   static constexpr u32 COUNT = N * Inner::COUNT;
 
   struct Items {
-    u32* word;
+    u8* place;
     u32 step, upper;
 
-    RT_FN Inner operator[](u64 index) const { return {word + u32(index) * Inner::COUNT * step, step, upper}; }
+    RT_FN Inner operator[](u64 index) const { return {place + u32(index) * Inner::COUNT * step, step, upper}; }
   } items;
 
   static RT_FN constexpr u64 size() { return N; }
-  RT_FN Inner at(u64 index, Fault& fault) const { return items[Array<T, N>::checked(index, fault)]; }
+  // In this form the check costs nothing after a clamp of the user's own.
+  RT_FN Inner at(u64 index, Fault& fault) const {
+    const u64 clamped = lesser_of(index, N - 1);
+    if (clamped != index) raise(fault, INDEX);
+    return items[clamped];
+  }
 };
 
-template <Update HOW, class Field> struct Table : Slots<HOW, Field> {
-  using View = Slots<HOW, Field>;
-  using Slot = Slots<HOW, typename View::Scalar>;
+template <Update HOW, class Field, bool IS_PACKED> struct Table : Slots<HOW, Field, IS_PACKED> {
+  using View = Slots<HOW, Field, IS_PACKED>;
+  using Slot = Slots<HOW, typename View::Scalar, IS_PACKED>;
   using Word = typename Slot::Word;
   static constexpr u32 COUNT = View::COUNT, WORDS = sizeof(Word) / 4;
 
-  u32 *first, replicas_log;
-  Word* totals;
+  u32 *first, replicas_log, totals_offset;
 
   RT_FN void open(Places& places) {
     first = places.words;
     replicas_log = Slot::IS_SUM ? places.replicas_log : 0;
-    totals = reinterpret_cast<Word*>(places.totals);
-    const u32 replicas = 1 << replicas_log, used = (COUNT * (HOW == Update::COUNT ? 1 : WORDS) * replicas + 3) / 4;
-    static_cast<View&>(*this) = {first + (threadIdx.x & (replicas - 1)), Slot::IS_SUM ? replicas : WORDS, COUNT * replicas};
+    totals_offset = places.totals_offset;
+    const u32 replicas = 1 << replicas_log, step = Slot::IS_SUM ? 4 * replicas : u32(sizeof(typename Slot::Stored));
+    const u32 used = (COUNT * step * (Slot::IS_SUM && HOW != Update::COUNT ? WORDS : 1) + 15) / 16;
+    __shared__ u32 uncounted;
+    void* own = first + (threadIdx.x & (replicas - 1));
+    // Otherwise the compiler would work this address out again for each element.
+    if (IS_ON_CHIP) own = __cvta_shared_to_generic(opaque(u32(__cvta_generic_to_shared(own))));
+    static_cast<View&>(*this) = {static_cast<u8*>(own), step, HOW == Update::COUNT ? opaque(u32(__cvta_generic_to_shared(&uncounted))) : COUNT * step};
 #pragma unroll 1
     for (u32 k = threadIdx.x; k < used; k += blockDim.x) reinterpret_cast<uint4*>(first)[k] = {};
     places.words += 4 * used;
-    places.totals += (COUNT * WORDS + 1) / 2 * 2;
+    places.totals_offset += (COUNT * WORDS + 1) / 2 * 2;
   }
 
   // What the block's updates of a slot amount to.
   RT_FN Word own(u32 slot) const {
     const volatile u32* words = first;
-    if constexpr (!Slot::IS_SUM) return reinterpret_cast<const volatile Word*>(words)[slot];
+    if constexpr (!Slot::IS_SUM) return reinterpret_cast<const volatile typename Slot::Stored*>(words)[slot];
     Word all = 0;
 #pragma unroll 4
     for (u32 turn = 0; turn < 1 << replicas_log; ++turn) {
@@ -140,7 +175,8 @@ template <Update HOW, class Field> struct Table : Slots<HOW, Field> {
   RT_FN bool is_full() const { return false; }
   RT_FN void trim() {}
 
-  RT_FN void hand_in(u8*) {
+  template <class Partials> RT_FN void hand_in(const Partials& partials) {
+    Word* totals = reinterpret_cast<Word*>(partials.totals() + totals_offset);
 #pragma unroll 1
     for (u32 slot = threadIdx.x; slot < COUNT; slot += blockDim.x) {
       if (const Word word = own(slot)) Slot::atomic(totals + slot, word);
@@ -149,6 +185,7 @@ template <Update HOW, class Field> struct Table : Slots<HOW, Field> {
 
   template <class Partials> RT_FN void store(Field& field, const Partials& partials, Fault&) {
     constexpr u32 BATCH = 4;
+    Word* totals = reinterpret_cast<Word*>(partials.totals() + totals_offset);
     auto* slots = reinterpret_cast<typename View::Scalar*>(&field);
 #pragma unroll 1
     for (u32 start = threadIdx.x; start < COUNT; start += BATCH * blockDim.x) {

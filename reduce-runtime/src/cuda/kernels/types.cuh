@@ -1,5 +1,10 @@
 // Rust's types, with C's layout. This file, operators.cuh and methods.cuh also compile as host C++.
 
+// It comes before each loop of a body, for a kernel that must keep them rolled.
+#ifndef RT_LOOP
+#define RT_LOOP
+#endif
+
 #ifdef __CUDACC__
 #define RT_FN __device__ __forceinline__
 #define RT_CALLED_FN __device__ __noinline__ inline

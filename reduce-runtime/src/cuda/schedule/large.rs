@@ -18,7 +18,7 @@ const MOST_THREAD_STATE_BYTES: usize = 640;
 const MOST_KEPT_BYTES: usize = 256;
 
 /// A smaller state gets sinks only for rows that are this long.
-const SINK_ROW_LEN: usize = 2048;
+const SINK_ROW_LEN: usize = 1024;
 
 /// A warp's arena holds this many of the largest value. `docs/guarantees.md` states it.
 const ARENA_VALUES: usize = 24;
@@ -128,7 +128,7 @@ impl<'a> Sizes<'a> {
     fn buffer_bytes(&self, threads: usize) -> usize {
         self.sum(|sink| match sink {
             Sink::Table { .. } => 0,
-            Sink::Selection { count, input_bytes } => entry_bytes(3 * count + 256 + TILE * threads, input_bytes),
+            Sink::Selection { count, input_bytes } => entry_bytes(5 * count + 256 + TILE * threads, input_bytes),
         })
     }
 
@@ -150,7 +150,9 @@ impl Tuner {
         let shape = Shape { outputs: geometry.outputs, len: geometry.len, is_segmented };
         let is_large = self.profile.state.size > MOST_THREAD_STATE_BYTES;
         let has_long_rows = shape.mean_len() >= SINK_ROW_LEN && (is_segmented || !geometry.has_columns());
-        if sizes.has_sinks() && (is_large || has_long_rows) {
+        if sizes.has_sinks()
+            && (is_large || has_long_rows || (self.profile.selects() && self.profile.state.size > MOST_KEPT_BYTES))
+        {
             return Some(self.sinks(&sizes, &shape, variant));
         }
         is_large.then(|| self.warps(&sizes, &shape, variant))

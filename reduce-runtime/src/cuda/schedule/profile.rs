@@ -80,7 +80,10 @@ impl Profile {
 
     /// Whether each thread of a block has room in shared memory for a state that registers cannot hold.
     pub fn is_staged(&self) -> bool {
-        self.is_commutative && STAGED_STATE_BYTES.contains(&self.state.size)
+        let is_indexed = self.structure.is_some_and(|found| found.split.is_indexed);
+        self.is_commutative
+            && (STAGED_STATE_BYTES.contains(&self.state.size)
+                || (is_indexed && self.state.size < *STAGED_STATE_BYTES.start()))
     }
 
     /// Whether a part of a tile gets straight-line code. Blocks have too few such parts to pay for it.
@@ -141,7 +144,7 @@ impl Profile {
 
     /// The same for sinks. A selection's buffer has room for one tile from each thread.
     pub fn sink_tiles(&self) -> usize {
-        if self.selects() || self.input.size > 2 { 1 } else { 2 }
+        if self.selects() { 1 } else { (4 / self.input.size).max(1) }
     }
 
     /// The threads in a block, and the blocks that a multiprocessor should hold. Each row gives the most bytes of a state
@@ -151,6 +154,8 @@ impl Profile {
             // The tuner chooses the block, and these only bound the registers.
             (.., Schedule::Sinks { .. }) => (1024, 1),
             (.., Schedule::Warps) => (32, 16),
+            (..=256, ..) if self.is_staged() => (128, 4),
+            _ if self.is_staged() => (64, 4),
             (17.., _, Schedule::ColumnVectors) => (256, 3),
             (..=32, ..=8, Schedule::Short(_) | Schedule::Columns | Schedule::ColumnVectors) => (256, 4),
             (..=32, ..=8, Schedule::Blocks | Schedule::Queued) if self.is_commutative => (512, 2),
@@ -161,7 +166,6 @@ impl Profile {
             (..=32, ..=8, _) => (256, 3),
             (..=40, ..=4, Schedule::Blocks) if self.is_commutative => (256, 3),
             (..=256, ..) => (256, 2),
-            _ if self.is_staged() => (64, 4),
             _ => (128, 2),
         }
     }
