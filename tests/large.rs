@@ -29,6 +29,8 @@ fn check<M: ReduceOp<Output: PartialEq>>(data: &[M::Input], is_shared: bool) {
     let rows: Vec<_> = data.chunks_exact(width).map(expected).collect();
     let table = ArrayView::from_shape(IxDyn(&[3, width]), &data[..3 * width]).unwrap();
     reduced_along::<M>(data, table, &[Axis(1)]).iter().for_each(|(on, all)| assert!(all.iter().eq(&rows), "on {on}"));
+    // A state that is not known to be exact streams on the fixed tree, with a join for each tile.
+    let data = if is_shared { data } else { &data[..data.len().min(5000)] };
     let mut streamed = Streaming::<M>::new();
     [&data[..3], &data[3..400], &data[400..]].into_iter().for_each(|chunk| streamed.push(chunk).unwrap());
     assert!(streamed.finish() == expected(data) && streamed.count() == data.len() as u64);

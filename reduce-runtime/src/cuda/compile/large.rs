@@ -17,13 +17,15 @@ const SINKS: &str = concat!(include_str!("../kernels/table.cuh"), include_str!("
 /// The text that defines the struct `Reduction`, and the further members of the kernel's description.
 pub fn definitions<M: ReduceOp>(profile: &Profile, variant: Variant) -> Result<(String, String)> {
     let sizes = Sizes::of(profile).expect("only a state that is not light gets these schedules");
+    let is_on_chip =
+        matches!(variant.schedule, Schedule::Sinks { is_on_chip: true } | Schedule::Warps { is_on_chip: true });
     let members = format!(
         "  using Split = Reduction::Split;
   static constexpr rt::u32 ARENA_BYTES = {}, NEAR_BYTES = {}, LEAF = {}, KEPT_BYTES = {}, PARTIAL_BYTES = {}, TOTAL_WORDS = {};
   static constexpr bool HAS_OWN_TILE = {}, HAS_KEPT = {}, SELECTS = {};
 ",
         sizes.arena_bytes(),
-        sizes.near_bytes(),
+        if is_on_chip { sizes.near_bytes() } else { 0 },
         sizes.leaf_len(),
         sizes.kept_bytes(),
         sizes.partial_bytes(),
@@ -32,7 +34,7 @@ pub fn definitions<M: ReduceOp>(profile: &Profile, variant: Variant) -> Result<(
         sizes.has_kept(),
         profile.selects(),
     );
-    Ok((with_room_to_describe(|| monoid::<M>(variant.schedule == Schedule::Sinks { is_on_chip: true }))?, members))
+    Ok((with_room_to_describe(|| monoid::<M>(is_on_chip))?, members))
 }
 
 fn monoid<M: ReduceOp>(is_on_chip: bool) -> Result<String> {

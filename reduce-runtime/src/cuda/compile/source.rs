@@ -105,12 +105,11 @@ using {name} = rt::of_{name}::Monoid;
 pub fn kernel<M: ReduceOp>(form: &[Token], variant: Variant) -> Result<String> {
     let profile = Profile::of::<M>();
     #[cfg(feature = "gpu")]
-    if matches!(variant.schedule, Schedule::Sinks { .. } | Schedule::Warps) {
+    if matches!(variant.schedule, Schedule::Sinks { .. } | Schedule::Warps { .. }) {
         let (definitions, members) = super::large::definitions::<M>(&profile, variant)?;
         return Ok(definitions + &entry(&profile, form, variant, &members));
     }
-    // A staged state is in memory anyway, and unrolling its loops would take NVRTC seconds.
-    let setting = if profile.is_staged() { "#define RT_LOOP _Pragma(\"unroll 8\")\n" } else { "" };
+    let setting = if profile.is_staged() { "#define RT_IN_MEMORY true\n" } else { "" };
     Ok(setting.to_owned() + &cuda_header::<M>("Reduction")? + &entry(&profile, form, variant, ""))
 }
 
@@ -143,10 +142,10 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant, members: &str) -> 
         Schedule::Segments { .. } => ("GROUPS", "reduce_segments", include_str!("../kernels/segments.cuh")),
         Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("../kernels/segments.cuh")),
         Schedule::Sinks { .. } => ("BLOCKS", "reduce_into_sinks", include_str!("../kernels/sinks.cuh")),
-        Schedule::Warps => ("BLOCKS", "reduce_by_warps", include_str!("../kernels/warps.cuh")),
+        Schedule::Warps { .. } => ("BLOCKS", "reduce_by_warps", include_str!("../kernels/warps.cuh")),
     };
     let (fold, outputs) = match schedule {
-        Schedule::Sinks { .. } | Schedule::Warps => ("", include_str!("../kernels/pieces.cuh")),
+        Schedule::Sinks { .. } | Schedule::Warps { .. } => ("", include_str!("../kernels/pieces.cuh")),
         _ if profile.is_commutative => {
             (include_str!("../kernels/any_order.cuh"), include_str!("../kernels/outputs.cuh"))
         }

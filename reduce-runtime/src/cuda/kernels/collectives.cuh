@@ -21,7 +21,7 @@ RT_FN u32 mask_of(u32 lanes) { return EVERY_LANE >> (WARP - lanes); }
 enum Shuffle { DOWN, XOR, FROM };
 
 template <Shuffle HOW, class T> RT_FN T shuffle(u32 mask, const T& value, u32 lane) {
-  constexpr u32 WORDS = (sizeof(T) + 3) / 4, UNROLLED = WORDS <= 64 ? WORDS : 4;
+  constexpr u32 WORDS = (sizeof(T) + 3) / 4, UNROLLED = RT_IN_MEMORY && WORDS > 8 ? 1 : WORDS <= 64 ? WORDS : 4;
   Array<u32, WORDS> words;
   words.items[WORDS - 1] = 0;
   memcpy(&words, &value, sizeof(T));

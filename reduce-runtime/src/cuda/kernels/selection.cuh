@@ -150,6 +150,37 @@ template <class Input> RT_CALLED_FN u32 append(u8* buffer, u32 capacity, u32* co
   return place;
 }
 
+// The pieces of an output deal its elements into `COUNT` classes, and keep the best key of each in `bests`. So many
+// elements reach the least of those keys. This drops the entries that do not, publishes the rest, and returns that key.
+template <u32 COUNT, class Input> RT_CALLED_FN u64 shared_floor(Entries<Input> entries, u32* count, u64* bests) {
+  __shared__ u64 floor;
+  const u32 all = *count;
+  u64 least = ~0ull;
+#pragma unroll 4
+  for (u32 k = threadIdx.x; k < COUNT; k += blockDim.x) least = lesser_of(least, __ldcg(bests + k));
+  Fault never = 0;
+  least = warp_reduce<Combined<Min, u64>, FIRST>(least, never);
+  if (threadIdx.x == 0) floor = least;
+  __syncthreads();
+  if (own_lane() == 0) atomicMin(&floor, least);
+  if (threadIdx.x == 0) *count = 0;
+  __syncthreads();
+  least = floor;
+#pragma unroll 1
+  for (u32 start = 0; start < all; start += blockDim.x) {
+    const u32 k = lesser_of(start + threadIdx.x, all - 1);
+    const Standing own = entries.standing(k);
+    const Input x = entries.elements[k];
+    __syncthreads();
+    if (start + threadIdx.x >= all || own.key < least) continue;
+    entries.set(atomicAdd(count, 1), own, x);
+    // Neighbours fall in different classes, and so do elements at a regular distance.
+    atomicMax(bests + (u32(own.early) + u32(own.early) / COUNT) % COUNT, own.key);
+  }
+  __syncthreads();
+  return least;
+}
+
 // The split of a monoid that selects. `IS_SLOTWISE` says that threads can store their ranks at once.
 template <class State, class Input, u32 COUNT, Option<u64> (*KEY)(Input, Fault&), Tuple<> (*STORE)(State&, u64, Input, u64, Fault&), bool IS_SLOTWISE>
 struct Selecting {
@@ -161,16 +192,17 @@ struct Selecting {
   struct Sinks {
     Standing threshold;
     u8* buffer;
-    u32 *count, partial_offset;
+    u32 *count, totals_offset, partial_offset;
     bool has_filled;
 
     static RT_FN u32 capacity() { return FULL + TILE * blockDim.x + COUNT; }
     RT_FN Entries<Input> entries() const { return Entries<Input>::at(buffer, capacity()); }
 
     RT_FN void open(Places& places) {
-      *this = {{0, 0}, places.scratch, places.words, places.partial_offset, false};
+      *this = {{0, 0}, places.scratch, places.words, places.totals_offset, places.partial_offset, false};
       if (threadIdx.x == 0) *count = 0;
       places.words += 4;
+      places.totals_offset += 2 * COUNT;
       places.scratch += Entries<Input>::bytes_for(capacity());
       places.partial_offset += 16 + Entries<Input>::bytes_for(COUNT);
     }
@@ -187,6 +219,15 @@ struct Selecting {
       if (__syncthreads_or(*count > COUNT)) threshold = keep_best(entries(), capacity(), count, COUNT);
     }
 
+    template <class Partials> RT_FN u64* bests(const Partials& partials) const { return reinterpret_cast<u64*>(partials.totals() + totals_offset); }
+
+    template <class Partials> RT_FN void exchange(const Partials& partials) {
+      // Few entries pass a low threshold anyway.
+      if (COUNT < WARP || !partials.exchanges()) return;
+      const u64 floor = shared_floor<COUNT>(entries(), count, bests(partials));
+      if (floor > threshold.key) threshold = {floor, 0};
+    }
+
     // Leaves the best entries in order, and returns where they start.
     RT_FN u32 settle() {
       trim();
@@ -195,6 +236,7 @@ struct Selecting {
 
     template <class Partials> RT_FN void hand_in(const Partials& partials) {
       u8* partial = partials.of(partials.share.number);
+      exchange(partials);
       const u32 first = settle(), held = *count;
       const auto own = Entries<Input>::at(partial + partial_offset + 16, COUNT);
       if (threadIdx.x == 0) *reinterpret_cast<u32*>(partial + partial_offset) = held;
@@ -207,6 +249,9 @@ struct Selecting {
       const u32 pieces = partials.share.count, across = lesser_of(pieces, blockDim.x), deep = blockDim.x / across;
       if (threadIdx.x == 0) *count = 0;
       __syncthreads();
+      exchange(partials);
+      // The next call finds the totals at zero.
+      for (u32 k = threadIdx.x; k < COUNT; k += blockDim.x) bests(partials)[k] = 0;
 #pragma unroll 1
       for (u32 start = 0; start < pieces; start += across) {
         const u32 piece = start + threadIdx.x % across;

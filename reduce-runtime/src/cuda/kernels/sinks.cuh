@@ -19,8 +19,12 @@ template <class K> struct KeptMonoid {
 template <class K> struct Partials {
   u8 *all, *tickets;
   const Share& share;
+  // Whether pieces are long enough to gain by knowing each other's thresholds.
+  bool is_long;
 
-  // The output's ticket, and after it the totals of its tables.
+  RT_FN bool exchanges() const { return is_long && share.count > 1; }
+
+  // The output's ticket, and after it the totals of its sinks.
   RT_FN u32* totals() const { return reinterpret_cast<u32*>(tickets) + u64(share.family) * K::TOTAL_WORDS; }
   RT_FN u8* of(u32 piece) const { return all + u64(share.slot(piece)) * K::PARTIAL_BYTES; }
   RT_FN auto& kept(u32 piece) const { return *reinterpret_cast<typename K::Split::Kept*>(of(piece)); }
@@ -31,8 +35,9 @@ template <class K, class Visit> RT_FN void for_each_sink(typename K::Split::Sink
 }
 
 // Gives the sinks a piece's elements, in rounds of `K::TILES` tiles for each thread. Returns this thread's kept fields.
-template <class K, class Reader> RT_FN auto absorb_share(const Row<K, Reader>& row, const Share& share, typename K::Split::Sinks& sinks) {
+template <class K, class Reader> RT_FN auto absorb_share(const Row<K, Reader>& row, const Partials<K>& partials, typename K::Split::Sinks& sinks) {
   using Kept = KeptMonoid<K>;
+  const Share& share = partials.share;
   const u32 jump = blockDim.x * K::RUN, tile_step = blockDim.x * TILE, round = K::TILES * tile_step;
   const u64 first = share.begin;
   const u32 rounds = u32(share.end - first) / round;
@@ -73,6 +78,13 @@ template <class K, class Reader> RT_FN auto absorb_share(const Row<K, Reader>& r
       for (u32 k = 0; k < K::TILES * TILE; ++k) absorb(tiles[k / TILE].items[k % TILE], start + row.offset_of(k, jump));
     } else absorb_between(begin, begin + round);
     end_round(turn % (K::MAX_RUN / TILE / K::TILES) == 0 || turn == rounds - 1);
+    // A threshold needs news as often as the elements seen grow by a factor: at turn 0, and at the powers of 4.
+    if (K::SELECTS && (turn & (turn - 1 | 0xAAAAAAAA)) == 0 && partials.exchanges()) {
+      for_each_sink<K>(sinks, [&](auto& sink) {
+        if (turn == 0) sink.trim();
+        sink.exchange(partials);
+      });
+    }
   }
   return total;
 }
@@ -91,7 +103,7 @@ template <class K, class Reader> RT_FN void reduce_into_sinks(const Arguments<K>
     if (!find_share(args, item, found, row.reader, fault)) continue;
     // It waits in shared memory, which leaves the registers to the loop.
     __shared__ Share share;
-    const Partials<K> partials{reinterpret_cast<u8*>(args.partials), reinterpret_cast<u8*>(args.tickets), share};
+    const Partials<K> partials{reinterpret_cast<u8*>(args.partials), reinterpret_cast<u8*>(args.tickets), share, args.span >= 4 * TILE * blockDim.x};
     u32* words = IS_ON_CHIP ? reinterpret_cast<u32*>(dynamic_shared) : reinterpret_cast<u32*>(own + args.own_bytes) - K::TOTAL_WORDS;
     Places places{words, args.lanes_log, own, 4, K::KEPT_BYTES};
     typename K::Split::Sinks sinks;
@@ -99,7 +111,7 @@ template <class K, class Reader> RT_FN void reduce_into_sinks(const Arguments<K>
     if (threadIdx.x == 0) share = found;
     for_each_sink<K>(sinks, [&](auto& sink) { sink.open(places); });
     __syncthreads();
-    auto kept = absorb_share(row, share, sinks);
+    auto kept = absorb_share(row, partials, sinks);
     if constexpr (K::HAS_KEPT) kept = block_reduce<Kept, FIRST>(kept, fault);
     __syncthreads();
     if (share.count > 1) {

@@ -79,6 +79,17 @@ template <Update HOW, class T, bool IS_PACKED> struct Slots {
     else return atomicMax(place, value);
   }
 
+  static RT_FN void update_byte(u8* place, u32 value) {
+    const u32 skew = (IS_ON_CHIP ? __cvta_generic_to_shared(place) : reinterpret_cast<u64>(place)) % 4, shift = 8 * skew;
+    u32* word = reinterpret_cast<u32*>(place - skew);
+    if constexpr (IS_BITWISE) atomicOr(word, value << shift);
+    else {
+      u32 seen = *static_cast<volatile u32*>(word), old;
+      do old = seen, seen = atomicCAS(word, old, __vmaxu4(old, value << shift));
+      while (seen != old);
+    }
+  }
+
   RT_FN void update(T x) const {
     const Word value = encoded(x);
     u32* word = reinterpret_cast<u32*>(place);
@@ -94,14 +105,10 @@ template <Update HOW, class T, bool IS_PACKED> struct Slots {
       }
     } else {
       // Nearly every update of a maximum changes nothing, and a read costs less than an atomic.
-      auto changes = [&](Word old) { return IS_BITWISE ? (value & ~old) != 0 : value > old; };
-      const bool is_due = changes(*reinterpret_cast<volatile Stored*>(place));
+      const Word old = *reinterpret_cast<volatile Stored*>(place);
+      const bool is_due = IS_BITWISE ? (value & ~old) != 0 : value > old;
       if constexpr (IS_PACKED) {
-        word = reinterpret_cast<u32*>(place - reinterpret_cast<u64>(place) % 4);
-        const u32 shift = reinterpret_cast<u64>(place) % 4 * 8;
-        for (u32 old = is_due ? *static_cast<volatile u32*>(word) : 0; is_due && changes(old >> shift & 255);) {
-          old = atomicCAS(word, old, (IS_BITWISE ? old : old & ~(255 << shift)) | value << shift);
-        }
+        if (is_due) update_byte(place, value);
       } else if constexpr (sizeof(T) < 8) atomic_if<HOW>(is_due, word, value);
       else if (is_due) atomic(reinterpret_cast<Word*>(place), value);
     }
@@ -174,6 +181,7 @@ template <Update HOW, class Field, bool IS_PACKED> struct Table : Slots<HOW, Fie
 
   RT_FN bool is_full() const { return false; }
   RT_FN void trim() {}
+  template <class Partials> RT_FN void exchange(const Partials&) {}
 
   template <class Partials> RT_FN void hand_in(const Partials& partials) {
     Word* totals = reinterpret_cast<Word*>(partials.totals() + totals_offset);

@@ -1,7 +1,11 @@
 // Rust's types, with C's layout. This file, operators.cuh and methods.cuh also compile as host C++.
 
-// It comes before each loop of a body, for a kernel that must keep them rolled.
-#ifndef RT_LOOP
+// A kernel sets this where its states are in memory anyway, and unrolling their loops would take NVRTC seconds.
+// `RT_LOOP` comes before each loop of a body.
+#ifdef RT_IN_MEMORY
+#define RT_LOOP _Pragma("unroll 8")
+#else
+#define RT_IN_MEMORY false
 #define RT_LOOP
 #endif
 

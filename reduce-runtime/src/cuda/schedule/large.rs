@@ -23,8 +23,7 @@ const SINK_ROW_LEN: usize = 1024;
 /// A warp's arena holds this many of the largest value. `docs/guarantees.md` states it.
 const ARENA_VALUES: usize = 24;
 
-/// The shared memory that a block has on every GPU, and what a warp takes while that costs no occupancy.
-const PLAIN_SHARED_BYTES: usize = 48 << 10;
+/// The shared memory that a warp can take while that costs no occupancy.
 const FREE_SHARED_BYTES: usize = 6 << 10;
 
 /// The bytes that the blocks of a launch aim to stay within, and the same again for its partials.
@@ -76,9 +75,9 @@ impl<'a> Sizes<'a> {
         ARENA_VALUES * self.structure.largest_value.next_multiple_of(16)
     }
 
-    /// The part of a lone warp's arena that is in shared memory: its state, where that fits.
+    /// The part of a lone warp's arena that is in shared memory: at least its state.
     pub fn near_bytes(&self) -> usize {
-        if self.state_bytes() <= PLAIN_SHARED_BYTES { self.state_bytes().max(FREE_SHARED_BYTES) } else { 0 }
+        self.state_bytes().max(FREE_SHARED_BYTES)
     }
 
     /// The elements that a lone warp's state absorbs in a row, or zero for any number.
@@ -111,9 +110,12 @@ impl<'a> Sizes<'a> {
             })
     }
 
-    /// The words of an output's ticket and of its tables' totals. They also hold one copy of a block's sinks.
+    /// The words of an output's ticket and of its sinks' totals. They also hold one copy of a block's sinks.
     pub fn total_words(&self) -> usize {
-        4 + self.sum(|sink| if let Sink::Table { words, .. } = sink { words.next_multiple_of(4) } else { 4 })
+        4 + self.sum(|sink| match sink {
+            Sink::Table { words, .. } => words.next_multiple_of(4),
+            Sink::Selection { count, .. } => (2 * count).next_multiple_of(4),
+        })
     }
 
     fn shared_bytes(&self, replicas: usize) -> usize {
@@ -195,8 +197,10 @@ impl Tuner {
     }
 
     fn warps(&self, sizes: &Sizes<'_>, shape: &Shape, variant: Variant) -> Grid {
-        let mut grid = self.start(Variant { schedule: Schedule::Warps, is_aligned: false, ..variant });
-        let fitting = (self.shared_bytes / sizes.near_bytes().max(1)).clamp(1, RESIDENT_BLOCKS);
+        let is_on_chip = sizes.near_bytes() <= self.shared_bytes;
+        let mut grid = self.start(Variant { schedule: Schedule::Warps { is_on_chip }, is_aligned: false, ..variant });
+        grid.shared_bytes = if is_on_chip { sizes.near_bytes() } else { 0 };
+        let fitting = (self.shared_bytes / grid.shared_bytes.max(1)).clamp(1, RESIDENT_BLOCKS);
         let depth =
             if sizes.leaf_len() == 0 { 0 } else { shape.len.div_ceil(sizes.leaf_len()).max(1).ilog2() as usize + 1 };
         grid.own_bytes = sizes.arena_bytes() + depth.min(32) * sizes.state_bytes();
@@ -204,8 +208,7 @@ impl Tuner {
         // A power of two makes each piece a subtree of the fixed tree.
         let span = shape.span(2 * resident).max(4 * TILE).next_power_of_two();
         shape.cut(&mut grid, span.min(TILE << 31), resident);
-        (grid.partial_bytes, grid.tickets, grid.shared_bytes) =
-            (sizes.state_bytes(), grid.partials, sizes.near_bytes());
+        (grid.partial_bytes, grid.tickets) = (sizes.state_bytes(), grid.partials);
         grid
     }
 }

@@ -153,7 +153,7 @@ impl Profile {
         match (self.state.size, self.input.size, schedule) {
             // The tuner chooses the block, and these only bound the registers.
             (.., Schedule::Sinks { .. }) => (1024, 1),
-            (.., Schedule::Warps) => (32, 16),
+            (.., Schedule::Warps { .. }) => (32, 16),
             (..=256, ..) if self.is_staged() => (128, 4),
             _ if self.is_staged() => (64, 4),
             (17.., _, Schedule::ColumnVectors) => (256, 3),

@@ -21,7 +21,7 @@ pub enum Schedule {
     /// A block for each piece of an output or a segment, whose threads share the state's tables and selections.
     Sinks { is_on_chip: bool },
     /// A warp for each such piece, which holds one large state.
-    Warps,
+    Warps { is_on_chip: bool },
 }
 
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
