@@ -26,8 +26,9 @@ pub use cuda::{cuda_header, cuda_source};
 #[cfg(feature = "cuda")]
 pub use cust;
 pub use device::{
-    AnyDevice, Destination, Device, HostArray, Input, Keys, Offsets, Resident, Source, Streaming, best_device, fold,
-    fold_into, reduce, reduce_axis, reduce_axis_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into,
+    AnyDevice, Destination, Device, FloatKey, Groups, HostArray, Ids, Input, KeyKind, KeyOf, Keys, KeysOf, Offsets,
+    Resident, Source, Streaming, best_device, fold, fold_groups, fold_into, reduce, reduce_axis, reduce_axis_into,
+    reduce_by_key, reduce_groups, reduce_groups_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into,
 };
 pub use error::{Error, Result};
 #[cfg(feature = "arrow")]

@@ -3,6 +3,7 @@
 //! Each is conservative: a body that escapes one still runs, on a slower schedule. Where a proof depends on a type or
 //! on a callee, it names the hole, and the runtime decides.
 
+pub mod index;
 pub mod joins;
 pub mod slotwise;
 pub mod updates;

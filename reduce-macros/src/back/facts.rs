@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::cuda::{self, Form, member_name};
 use crate::analysis::updates::{Guard, Operator, Updates};
-use crate::analysis::{joins, slotwise, updates};
+use crate::analysis::{index, joins, slotwise, updates};
 use crate::tree::{Body, ExprKind, Passing, Role, Runtime};
 
 /// Statements that follow the function's definition in the translation `out`.
@@ -34,8 +34,10 @@ pub fn emit(role: Option<Role>, body: &Body, out: &Ident, fills: &Ident, runtime
         }
         _ => None,
     };
+    let callees = (role == Some(Role::Accumulate)).then(|| index::passed_to(body)).flatten();
+    let index = callees.map(|holes| quote!(#out.note_index_passed_to(&[#(#holes),*], &#fills);));
     let template = cuda::emit(body, Form::Warp);
-    Some(quote!(#out.define_for_warps(#template, &#fills); #facts))
+    Some(quote!(#out.define_for_warps(#template, &#fills); #facts #index))
 }
 
 fn optional(hole: Option<usize>) -> TokenStream {

@@ -2,6 +2,7 @@
 
 pub mod axis;
 pub mod bitmap;
+pub mod group;
 mod kernels;
 mod lanes;
 pub mod large;
@@ -92,6 +93,20 @@ impl Cpu {
             Arch::V3(level) => Ok(unsafe { levels::avx2::run(level, reader, kernel) }),
             _ => Err((reader, kernel)),
         }
+    }
+
+    /// For a kernel that takes one state of a table at a time. As the parameter, the table lies apart from the input.
+    #[inline(always)]
+    fn run_on_table<M: ReduceOp, S, T>(self, table: S, kernel: impl FnMut(S) -> T) -> T {
+        #[cfg(target_arch = "x86_64")]
+        if const { has_lanes::<M>() } {
+            return match self.avx2() {
+                // SAFETY: `pulp` has detected the level's features.
+                Some(level) => unsafe { levels::avx2::run(level, table, kernel) },
+                None => levels::baseline::run(table, kernel),
+            };
+        }
+        self.run(table, kernel)
     }
 
     /// For a kernel that takes one state at a time. With AVX-512, a small state would wait on masks

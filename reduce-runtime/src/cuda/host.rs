@@ -147,7 +147,13 @@ impl Stage {
         let mut operands = Operands::new(gpu);
         operands.push_view(&elements)?;
         let geometry = Geometry::whole(&operands.extents)?;
-        let request = Request { operands: &operands, geometry: &geometry, offsets: None, fold_from: Some(first_index) };
+        let request = Request {
+            operands: &operands,
+            geometry: &geometry,
+            offsets: None,
+            ids: None,
+            fold_from: Some(first_index),
+        };
         // SAFETY: the stage owns all that the copy and the kernel use, and waits for them before it drops.
         unsafe {
             driver::cuMemcpyHtoDAsync_v2(self.elements.address, self.staged.pointer.cast(), bytes, self.stream.raw)?;

@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 use smallvec::SmallVec;
 
 use super::Gpu;
+use super::compile::loader::Function;
 use super::driver::memory::{DeviceMemory, PinnedMemory};
 use super::driver::{self, CUstream, Context};
+use super::groups::{Launch, RawIds};
 use super::offsets::RawOffsets;
 use super::operands::Operands;
 use super::schedule::arguments::Arguments;
@@ -23,6 +25,7 @@ pub struct Request<'a> {
     pub operands: &'a Operands<'a>,
     pub geometry: &'a Geometry,
     pub offsets: Option<RawOffsets>,
+    pub ids: Option<RawIds>,
     /// For a fold, the first index. The one result is then the state.
     pub fold_from: Option<u64>,
 }
@@ -30,7 +33,7 @@ pub struct Request<'a> {
 impl Request<'_> {
     /// Whether the kernel can tell the host that its one result is there.
     pub fn can_signal(&self) -> bool {
-        self.geometry.outputs == 1 && self.offsets.is_none()
+        self.geometry.outputs == 1 && self.offsets.is_none() && self.ids.is_none()
     }
 }
 
@@ -68,6 +71,8 @@ pub struct Workspace {
     context: Arc<Context>,
     pinned: PinnedMemory,
     scratch: [Option<DeviceMemory>; 4],
+    /// What the kernels for groups pass on to the last of them.
+    for_groups: Option<DeviceMemory>,
     /// Scratch that was outgrown, which launches on a stream or in a graph may still use.
     pub outgrown: Vec<DeviceMemory>,
 }
@@ -77,7 +82,13 @@ impl Workspace {
         let pinned = PinnedMemory::new(context, STATUS_BYTES + PINNED_RESULT_BYTES)?;
         // SAFETY: the memory has this size.
         unsafe { pinned.pointer.write_bytes(0, STATUS_BYTES + PINNED_RESULT_BYTES) };
-        Ok(Self { context: Arc::clone(context), pinned, scratch: Default::default(), outgrown: Vec::new() })
+        Ok(Self {
+            context: Arc::clone(context),
+            pinned,
+            scratch: Default::default(),
+            for_groups: None,
+            outgrown: Vec::new(),
+        })
     }
 
     /// A fault's code, and the signal.
@@ -112,11 +123,12 @@ impl Workspace {
         stream: impl Fn() -> CUstream,
     ) -> Result<()> {
         let Request { operands, geometry, offsets, .. } = *request;
-        let tuner = Tuner {
-            profile: Profile::of::<M>(),
-            multiprocessors: gpu.multiprocessors,
-            shared_bytes: gpu.loader.shared_bytes,
-        };
+        self.status()[1].store(0, Ordering::Relaxed);
+        if let Some(ids) = request.ids {
+            // SAFETY: the caller vouches for the call, for whose monoid the function was made.
+            return unsafe { (ids.launch)(Launch { workspace: self, gpu, request, ids, results, stream: stream() }) };
+        }
+        let tuner = gpu.tuner::<M>();
         let column_vectors =
             if offsets.is_none() { operands.column_vectors(geometry, tuner.profile.column_vector()) } else { None };
         let (first, second) = match (offsets, &column_vectors) {
@@ -131,30 +143,31 @@ impl Workspace {
         // All that can fail comes first, since the queue must not be left full.
         let mut launches = SmallVec::<[_; 2]>::new();
         for grid in [Some(first), second].into_iter().flatten() {
-            check_arguments(operands, grid.variant.rank)?;
-            launches.push((gpu.loader.function::<M>(&operands.form, grid.variant)?, grid));
+            launches.push((gpu.function::<M>(operands, &grid)?, grid));
             self.reserve(&grid)?;
         }
-        self.status()[1].store(0, Ordering::Relaxed);
+        let geometry = column_vectors.as_ref().unwrap_or(geometry);
         for (function, grid) in &launches {
-            let words = self.arguments(request, column_vectors.as_ref().unwrap_or(geometry), grid, results, signals);
-            let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
-            let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
-            // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
-            let would_crowd = (2..function.fitting).contains(&grid.blocks.div_ceil(gpu.multiprocessors));
-            let overlaps = gpu.overlaps_launches && !would_crowd;
-            // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
-            unsafe {
-                driver::launch(
-                    function.raw,
-                    (grid.blocks, grid.threads, grid.shared_bytes),
-                    &parameters,
-                    stream(),
-                    overlaps,
-                )?
-            };
+            let arguments = self.arguments(request, geometry, grid, results, signals);
+            // SAFETY: the caller vouches for the call, and the scratch is the grid's.
+            unsafe { gpu.start(*function, grid, (operands, geometry), arguments, stream())? };
         }
         Ok(())
+    }
+
+    /// The addresses of parts of these sizes, which hold anything.
+    pub fn reserve_for_groups<const N: usize>(&mut self, sizes: [usize; N]) -> Result<[u64; N]> {
+        let mut bytes = 0;
+        let starts = sizes.map(|size| {
+            let end = bytes + size.max(1).next_multiple_of(256);
+            std::mem::replace(&mut bytes, end)
+        });
+        if self.for_groups.as_ref().is_none_or(|memory| memory.bytes < bytes) {
+            // Rounding up keeps a queue from outgrowing it often.
+            let larger = DeviceMemory::new(&self.context, bytes.next_multiple_of(bytes.next_power_of_two() / 16))?;
+            self.outgrown.extend(self.for_groups.replace(larger));
+        }
+        Ok(starts.map(|start| self.for_groups.as_ref().map_or(0, |memory| memory.address) + start as u64))
     }
 
     fn reserve(&mut self, grid: &Grid) -> Result<()> {
@@ -167,19 +180,19 @@ impl Workspace {
         Ok(())
     }
 
-    fn arguments(
+    pub fn arguments(
         &self,
         request: &Request<'_>,
         geometry: &Geometry,
         grid: &Grid,
         results: u64,
         signals: bool,
-    ) -> SmallVec<[u64; 32]> {
+    ) -> Arguments {
         let (Geometry { kept, reduced, outputs, len, .. }, offsets) = (geometry, request.offsets.unwrap_or_default());
         let [columns_log, lanes_log, groups_log] = [grid.columns, grid.lanes, grid.groups].map(usize::ilog2);
         let [partials, stacks, tickets, queue] =
             self.scratch.each_ref().map(|memory| memory.as_ref().map_or(0, |memory| memory.address));
-        let arguments = Arguments {
+        Arguments {
             outputs: *outputs as u64,
             len: *len as u64,
             first: request.fold_from.unwrap_or(0),
@@ -202,20 +215,12 @@ impl Workspace {
             queue,
             offsets: offsets.address,
             offset_type: offsets.kind,
+            digit_shift: 0,
+            sorted_ids: 0,
             status: self.pinned.pointer as u64,
             signal: signals.into(),
             keeps_state: request.fold_from.is_some().into(),
-        };
-        // SAFETY: the struct is integers with no padding.
-        let mut words =
-            SmallVec::from_slice(&unsafe { std::mem::transmute::<Arguments, [u64; ARGUMENT_WORDS]>(arguments) });
-        let inputs = request.operands.arguments.len();
-        for dim in kept.iter().chain(reduced) {
-            words.push(dim.len as u64);
-            words.extend(dim.strides[..inputs].iter().map(|&stride| stride as u64));
         }
-        words.resize(ARGUMENT_WORDS + grid.variant.rank * (1 + inputs), 0);
-        words
     }
 
     /// Waits for the launches, and returns any fault since the last wait as an error. `synchronize` waits for their stream.
@@ -240,7 +245,53 @@ impl Workspace {
             2 => Err(Error::Fault("an index out of bounds")),
             3 => Err(Error::Fault("a panic, a failed assertion or an `unwrap` of `None`")),
             4 => Err(Error::Input("the offsets on the GPU fall, or leave the input".to_owned())),
+            6 => Err(Error::Input("an id on the GPU names no group".to_owned())),
             _ => Err(Error::Fault("more than 24 copies of its largest value at once")),
         }
+    }
+}
+
+impl Gpu {
+    pub(super) fn tuner<M: ReduceOp>(&self) -> Tuner {
+        Tuner {
+            profile: Profile::of::<M>(),
+            multiprocessors: self.multiprocessors,
+            shared_bytes: self.loader.shared_bytes,
+        }
+    }
+
+    /// The context must be current.
+    pub(super) fn function<M: ReduceOp>(&self, operands: &Operands<'_>, grid: &Grid) -> Result<Function> {
+        check_arguments(operands, grid.variant.rank)?;
+        self.loader.function::<M>(&operands.form, grid.variant)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Workspace::launch`]. The function is that of these operands and this grid, and so are the arguments.
+    pub(super) unsafe fn start(
+        &self,
+        function: Function,
+        grid: &Grid,
+        (operands, geometry): (&Operands<'_>, &Geometry),
+        arguments: Arguments,
+        stream: CUstream,
+    ) -> Result<()> {
+        // SAFETY: the struct is integers with no padding.
+        let fixed = unsafe { std::mem::transmute::<Arguments, [u64; ARGUMENT_WORDS]>(arguments) };
+        let (mut words, count) = (SmallVec::<[u64; 32]>::from_slice(&fixed), operands.arguments.len());
+        for dim in geometry.kept.iter().chain(&geometry.reduced) {
+            words.push(dim.len as u64);
+            words.extend(dim.strides[..count].iter().map(|&stride| stride as u64));
+        }
+        words.resize(ARGUMENT_WORDS + grid.variant.rank * (1 + count), 0);
+        let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
+        let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
+        // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
+        let would_crowd = (2..function.fitting).contains(&grid.blocks.div_ceil(self.multiprocessors));
+        let (shape, overlaps) =
+            ((grid.blocks, grid.threads, grid.shared_bytes), self.overlaps_launches && !would_crowd);
+        // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
+        unsafe { driver::launch(function.raw, shape, &parameters, stream, overlaps) }
     }
 }

@@ -8,6 +8,8 @@ mod driver;
 #[cfg(feature = "gpu")]
 mod gpu;
 #[cfg(feature = "gpu")]
+mod groups;
+#[cfg(feature = "gpu")]
 mod host;
 #[cfg(feature = "gpu")]
 mod launch;
@@ -34,6 +36,6 @@ pub use self::{
     view::{DeviceView, DeviceViewMut},
 };
 #[cfg(feature = "gpu")]
-pub(crate) use self::{launch::Request, offsets::RawOffsets, operands::Operands};
+pub(crate) use self::{groups::RawIds, launch::Request, offsets::RawOffsets, operands::Operands};
 #[cfg(feature = "gpu")]
 pub use crate::device::{Destination, DeviceSource, HostArray, Offsets};

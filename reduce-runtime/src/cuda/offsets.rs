@@ -13,6 +13,11 @@ pub struct RawOffsets {
 }
 
 impl RawOffsets {
+    /// Offsets of type `u32`.
+    pub fn of_words(address: u64) -> Self {
+        Self { address, kind: 4 }
+    }
+
     pub fn of<O: Integer>(gpu: &Gpu, offsets: &DeviceView<'_, O>) -> Result<Self> {
         check_device(gpu.ordinal(), offsets.context)?;
         let kind = match (O::BITS, O::LOWEST < O::ZERO) {

@@ -96,6 +96,46 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
+    /// The numbers below `len`.
+    pub(super) fn push_positions(&mut self, len: usize) -> Result<()> {
+        self.push(Token::Position, Extent::array(&[len], &[1]), None);
+        self.words.push(0);
+        Ok(())
+    }
+
+    /// The inputs of `other`, which must outlive these.
+    pub(super) fn push_all(&mut self, other: &Operands<'_>) -> Result<()> {
+        self.arguments.extend(other.arguments.iter().map(|&(word, size)| (self.words.len() + word, size)));
+        self.form.extend_from_slice(&other.form);
+        self.extents.extend(other.extents.iter().cloned());
+        self.words.extend_from_slice(&other.words);
+        Ok(())
+    }
+
+    /// The elements of `other` at these positions, each with its index.
+    pub(super) fn gather(
+        &mut self,
+        other: &Operands<'_>,
+        positions: &DeviceView<'_, u32>,
+        first_index: u64,
+    ) -> Result<()> {
+        self.form.push(Token::Gather);
+        self.push_all(other)?;
+        self.extents.push(positions.extent.clone());
+        self.arguments.push((self.words.len(), None));
+        self.words.extend([positions.address, first_index]);
+        Ok(())
+    }
+
+    pub(super) fn pair(
+        gpu: &'a Gpu,
+        first: impl FnOnce(&mut Self) -> Result<()>,
+        second: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Self> {
+        let mut pair = Self::new(gpu);
+        pair.tuple(|pair| first(pair).and_then(|()| second(pair))).map(|()| pair)
+    }
+
     /// Makes a tuple of the inputs that `push` adds.
     pub(crate) fn tuple(&mut self, push: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         self.form.push(Token::Open);
@@ -135,6 +175,11 @@ impl<'a> Operands<'a> {
     /// Whether every run of `run` elements of an output is adjacent, and aligned for its widest load.
     pub(super) fn is_aligned(&self, geometry: &Geometry, run: usize) -> bool {
         self.has_runs(&geometry.reduced, &geometry.kept, run)
+    }
+
+    /// The same where there is one output.
+    pub(super) fn are_aligned(&self, run: usize) -> Result<bool> {
+        Ok(self.is_aligned(&Geometry::whole(&self.extents)?, run))
     }
 
     /// The same for runs along `dims`, at every place among `others`.

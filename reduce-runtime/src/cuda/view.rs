@@ -53,6 +53,10 @@ impl<'a, T: Value> DeviceView<'a, T> {
         }
     }
 
+    pub(crate) fn is_on(&self, gpu: &Gpu) -> bool {
+        self.context.ordinal == gpu.ordinal()
+    }
+
     /// Copies such a list to the host.
     pub(crate) fn download(&self, what: &str) -> Result<Vec<T>> {
         // SAFETY: `listed` has checked that the view has this many adjacent elements.

@@ -1,8 +1,8 @@
-//! The arguments of a call other than its input: offsets, keys and destinations, on the host or on a GPU.
+//! The arguments of a call other than its input: offsets, ids, keys and destinations, on the host or on a GPU.
 
 use std::borrow::Cow;
 
-use ndarray::{ArrayView, ArrayViewD, Dimension};
+use ndarray::{Array1, ArrayView, ArrayView1, ArrayViewD, Dimension};
 
 use super::Resident;
 use super::nulls::without_nulls;
@@ -43,11 +43,31 @@ impl<'a, T: Value> List<'a, T> {
     fn of(stored: &'a (impl Stored<T> + ?Sized), what: &str) -> Result<Self> {
         match stored.place()? {
             Place::Slice(slice) => Ok(Self::Host(slice)),
+            Place::Strided(view) if view.ndim() == 1 => view
+                .to_slice()
+                .map(Self::Host)
+                .ok_or_else(|| Error::Input(format!("{what} must be adjacent; copy them with `to_vec`"))),
             Place::Strided(view) => {
                 Err(Error::Input(format!("{what} have one axis, and these have the shape {:?}", view.shape())))
             }
             #[cfg(feature = "gpu")]
             Place::Device(view) => view.listed(what).map(|_| Self::Device(view)),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Host(values) => values.len(),
+            #[cfg(feature = "gpu")]
+            Self::Device(view) => view.shape()[0],
+        }
+    }
+
+    pub fn on_host(&self) -> Result<&'a [T]> {
+        match self {
+            Self::Host(values) => Ok(values),
+            #[cfg(feature = "gpu")]
+            Self::Device(_) => Err(super::stored::not_on_host()),
         }
     }
 }
@@ -78,7 +98,33 @@ offsets!([] &[O], [const N: usize] &[O; N], [] &Vec<O>, [] &Resident<O>);
 #[cfg(feature = "gpu")]
 offsets!([] &DeviceArray<O>, [] DeviceView<'_, O>);
 
-/// The keys of runs: a reference to a slice, an array, a `Vec` or a [`Resident`], or a `&DeviceArray` or `DeviceView`.
+/// The id of each element's group: adjacent integers of any type, in a slice, an array, a `Vec`, an `Array1`, a
+/// [`Resident`] or a `DeviceArray` by reference, or in a view.
+pub trait Ids {
+    /// One id.
+    type Id: Integer;
+
+    #[doc(hidden)]
+    fn list(&self) -> Result<List<'_, Self::Id>>;
+}
+
+macro_rules! ids {
+    ($([$($generics:tt)*] $ty:ty),*) => {$(
+        impl<Id: Integer, $($generics)*> Ids for $ty {
+            type Id = Id;
+
+            fn list(&self) -> Result<List<'_, Id>> {
+                List::of(self, "ids")
+            }
+        }
+    )*};
+}
+
+ids!([] &[Id], [const N: usize] &[Id; N], [] &Vec<Id>, [] &Resident<Id>, [] &Array1<Id>, [] ArrayView1<'_, Id>);
+#[cfg(feature = "gpu")]
+ids!([] &DeviceArray<Id>, [] DeviceView<'_, Id>);
+
+/// The keys of runs or groups: a reference to a slice, an array, a `Vec` or a [`Resident`], or a `&DeviceArray` or `DeviceView`.
 pub trait Keys<K: Clone> {
     #[doc(hidden)]
     fn on_host(&self) -> Result<Cow<'_, [K]>>;

@@ -3,14 +3,15 @@
 use ndarray::ArrayD;
 
 use super::executor::Executor;
-use super::grouping::{Along, Fold, Segments, Whole};
+use super::grouping::{Along, ById, Fold, Segments, Whole};
 use super::resident::Memory;
-use super::{Destination, HostArray, Input, Keys, Offsets, Resident, run};
+use super::{Destination, HostArray, Ids, Input, KeyKind, Keys, KeysOf, Offsets, Resident, keys, run};
 #[cfg(feature = "gpu")]
 use crate::cuda::DeviceArray;
 use crate::monoid::stack::with_room_for;
 use crate::monoid::value::zeroed;
-use crate::plan::{self, len_of, room_for};
+use crate::ops::grouped::Unfinished;
+use crate::plan::{self, Geometry, len_of, room_for};
 use crate::{Axes, ReduceOp, Result, Value};
 
 /// Where reductions run: a [`Cpu`](crate::Cpu), a `Gpu`, or the [`best_device`](crate::best_device).
@@ -157,6 +158,64 @@ pub trait Device: Executor + Sized {
         let (keys, offsets) = plan::runs(&keys.on_host()?, &run::extents(&input)?)?;
         let outputs = self.reduce_segments::<M>(input, &offsets)?;
         Ok(with_room_for::<M::Output, _>(|| keys.into_iter().zip(outputs).collect()))
+    }
+
+    /// Reduces the elements of each of so many groups. Each element has an id, which names its group, and the ids come in
+    /// any order. An element's index is its position in the input. An id that names no group is an error.
+    fn reduce_groups<M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        ids: impl Ids,
+        groups: usize,
+    ) -> Result<Vec<M::Output>> {
+        run::to_vec::<M, _>(self, &input, ById { ids: ids.list()?, groups, first: 0 })
+    }
+
+    /// Like [`reduce_groups`](Self::reduce_groups), but the results stay on this device.
+    fn reduce_groups_on_device<M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        ids: impl Ids,
+        groups: usize,
+    ) -> Result<Resident<M::Output>> {
+        run::to_resident::<M, _>(self, &input, ById { ids: ids.list()?, groups, first: 0 })
+    }
+
+    /// Like [`reduce_groups`](Self::reduce_groups), but writes the results to `outputs`.
+    fn reduce_groups_into<'a, M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        ids: impl Ids,
+        groups: usize,
+        outputs: impl Into<Destination<'a, M::Output>>,
+    ) -> Result<()> {
+        run::to_destination::<M, _>(self, &input, ById { ids: ids.list()?, groups, first: 0 }, outputs.into())
+    }
+
+    /// The unfinished state of each group, where the first element has the index `first_index`. [`Groups`](crate::Groups)
+    /// joins such states.
+    fn fold_groups<M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        ids: impl Ids,
+        groups: usize,
+        first_index: u64,
+    ) -> Result<Vec<M>> {
+        run::to_vec::<Unfinished<M>, _>(self, &input, ById { ids: ids.list()?, groups, first: first_index })
+    }
+
+    /// Reduces the elements of each distinct key, and returns the keys with their results in order of first appearance.
+    /// An element's index is its position in the input. The host numbers the keys, so those on a GPU are copied to it.
+    fn reduce_by_key<M: ReduceOp, K: KeyKind>(
+        &self,
+        keys: impl Keys<K::Key> + KeysOf<K>,
+        input: impl Input<M::Input>,
+    ) -> Result<Vec<(K::Key, M::Output)>> {
+        let keys = keys.on_host()?;
+        let (distinct, ids) = keys::numbered::<K>(&keys)?;
+        Geometry::groups(&run::extents(&input)?, (keys.len(), "keys"), distinct.len())?;
+        let outputs = self.reduce_groups::<M>(input, &ids, distinct.len())?;
+        Ok(with_room_for::<M::Output, _>(|| distinct.into_iter().zip(outputs).collect()))
     }
 }
 

@@ -6,7 +6,7 @@
 use ndarray::ArrayD;
 
 use super::grouping::{Fold, Whole};
-use super::{Device, Source, run};
+use super::{Device, Ids, KeyKind, Keys, KeysOf, Source, run};
 use crate::{Axes, Cpu, Error, Integer, ReduceOp, Result};
 
 /// Writes methods that make the call of the same name on `$device`, and pass its result to `$then`.
@@ -60,6 +60,12 @@ macro_rules! host_calls {
                 input: impl Source<M::Input>, offsets: &[impl Integer], outputs: &mut [M::Output]
             ) -> ();
             fn reduce_runs[M: ReduceOp, K: PartialEq + Clone]::<M, K>(keys: &[K], input: impl Source<M::Input>) -> Vec<(K, M::Output)>;
+            fn reduce_groups[M: ReduceOp]::<M>(input: impl Source<M::Input>, ids: impl Ids, groups: usize) -> Vec<M::Output>;
+            fn reduce_groups_into[M: ReduceOp]::<M>(input: impl Source<M::Input>, ids: impl Ids, groups: usize, outputs: &mut [M::Output]) -> ();
+            fn fold_groups[M: ReduceOp]::<M>(input: impl Source<M::Input>, ids: impl Ids, groups: usize, first_index: u64) -> Vec<M>;
+            fn reduce_by_key[M: ReduceOp, K: KeyKind]::<M, K>(
+                keys: impl Keys<K::Key> + KeysOf<K>, input: impl Source<M::Input>
+            ) -> Vec<(K::Key, M::Output)>;
         }
     };
 }
@@ -87,7 +93,7 @@ mod gpu {
     use crate::cuda::{DeviceArray, DeviceView, DeviceViewMut, Queue};
     use crate::device::gpu::Enqueuing;
     use crate::device::resident::Memory;
-    use crate::device::{Destination, DeviceSource, HostArray, Input, Keys, Offsets, Resident};
+    use crate::device::{Destination, DeviceSource, HostArray, Input, Offsets, Resident};
     use crate::{Gpu, Value};
 
     fn on_gpu<T>(array: Resident<T>) -> DeviceArray<T> {
@@ -111,6 +117,14 @@ mod gpu {
                 input: impl Input<M::Input>, offsets: impl Offsets, outputs: impl Into<Destination<'a, M::Output>>
             ) -> ();
             fn reduce_runs[M: ReduceOp, K: PartialEq + Clone]::<M, K>(keys: impl Keys<K>, input: impl Input<M::Input>) -> Vec<(K, M::Output)>;
+            fn reduce_groups[M: ReduceOp]::<M>(input: impl Input<M::Input>, ids: impl Ids, groups: usize) -> Vec<M::Output>;
+            fn reduce_groups_into['a, M: ReduceOp]::<M>(
+                input: impl Input<M::Input>, ids: impl Ids, groups: usize, outputs: impl Into<Destination<'a, M::Output>>
+            ) -> ();
+            fn fold_groups[M: ReduceOp]::<M>(input: impl Input<M::Input>, ids: impl Ids, groups: usize, first_index: u64) -> Vec<M>;
+            fn reduce_by_key[M: ReduceOp, K: KeyKind]::<M, K>(
+                keys: impl Keys<K::Key> + KeysOf<K>, input: impl Input<M::Input>
+            ) -> Vec<(K::Key, M::Output)>;
         }
 
         forward! {
@@ -119,10 +133,11 @@ mod gpu {
             fn zeros[T: Value](shape: &[usize]) -> DeviceArray<T>;
             fn reduce_axis_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, axes: impl Axes) -> DeviceArray<M::Output>;
             fn reduce_segments_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, offsets: impl Offsets) -> DeviceArray<M::Output>;
+            fn reduce_groups_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, ids: impl Ids, groups: usize) -> DeviceArray<M::Output>;
         }
     }
 
-    /// These calls enqueue their work. A fault, or a segment's wrong offset, is an error from [`Self::synchronize`].
+    /// These calls enqueue their work. A fault, a wrong offset or a wrong id is an error from [`Self::synchronize`].
     impl Queue<'_> {
         forward! {
             [&mut self,] => &Enqueuing(self), identity;
@@ -133,6 +148,9 @@ mod gpu {
             ) -> ();
             fn reduce_segments_into[M: ReduceOp]::<M>(
                 input: impl DeviceSource<M::Input>, offsets: DeviceView<'_, impl Integer>, outputs: DeviceViewMut<'_, M::Output>
+            ) -> ();
+            fn reduce_groups_into[M: ReduceOp]::<M>(
+                input: impl DeviceSource<M::Input>, ids: DeviceView<'_, impl Integer>, groups: usize, outputs: DeviceViewMut<'_, M::Output>
             ) -> ();
         }
     }

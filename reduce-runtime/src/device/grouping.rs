@@ -5,8 +5,10 @@ use std::mem::MaybeUninit;
 use ndarray::Axis;
 
 use super::arguments::List;
+use crate::cpu::group::Batch;
 use crate::cpu::reader::Reader;
 use crate::cpu::{axis, row, segments};
+use crate::monoid::stack::{Values, with_room_for};
 use crate::plan::{Extent, Geometry, check_offsets};
 use crate::{Cpu, Integer, ReduceOp, Result, Value};
 
@@ -14,6 +16,7 @@ use crate::{Cpu, Integer, ReduceOp, Result, Value};
 pub trait Grouping {
     /// The output, or the state.
     type Result<M: ReduceOp>: Value;
+    /// An offset or an id.
     type Offset: Integer;
 
     /// Checks the arguments against the shapes of the inputs.
@@ -38,6 +41,14 @@ pub trait Grouping {
     }
 
     fn offsets(&self) -> Option<&List<'_, Self::Offset>> {
+        None
+    }
+
+    /// Whether [`Self::ids`] gives any. Only then are a GPU's launches for groups compiled.
+    const HAS_IDS: bool = false;
+
+    /// The ids of groups, and the index of the first element.
+    fn ids(&self) -> Option<(&List<'_, Self::Offset>, u64)> {
         None
     }
 }
@@ -148,16 +159,48 @@ impl<O: Integer> Grouping for Segments<'_, O> {
         geometry: &Geometry,
         results: &mut [MaybeUninit<M::Output>],
     ) -> Result<()> {
-        match self.0 {
-            // SAFETY: the caller vouches for the geometry, whose making checked these offsets.
-            List::Host(offsets) => unsafe { segments::reduce::<M, R, O>(cpu, reader, geometry, offsets, results) },
-            #[cfg(feature = "gpu")]
-            List::Device(_) => return Err(super::stored::not_on_host()),
-        }
+        // SAFETY: the caller vouches for the geometry, whose making checked these offsets.
+        unsafe { segments::reduce::<M, R, O>(cpu, reader, geometry, self.0.on_host()?, results) };
         Ok(())
     }
 
     fn offsets(&self) -> Option<&List<'_, O>> {
         Some(&self.0)
+    }
+}
+
+/// The elements with each id below `groups`. The first element has the index `first`.
+#[derive(Debug)]
+pub struct ById<'a, Id> {
+    pub ids: List<'a, Id>,
+    pub groups: usize,
+    pub first: u64,
+}
+
+impl<Id: Integer> Grouping for ById<'_, Id> {
+    type Result<M: ReduceOp> = M::Output;
+    type Offset = Id;
+
+    const HAS_IDS: bool = true;
+
+    /// Each back end checks the ids as it reads them.
+    fn geometry(&self, extents: &[Extent]) -> Result<Geometry> {
+        Geometry::groups(extents, (self.ids.len(), "ids"), self.groups)
+    }
+
+    unsafe fn run_on_cpu<M: ReduceOp, R: Reader<Item = M::Input>>(
+        &self,
+        cpu: Cpu,
+        reader: R,
+        geometry: &Geometry,
+        results: &mut [MaybeUninit<M::Output>],
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the geometry.
+        let batch = unsafe { Batch::new(cpu, reader, geometry, self.ids.on_host()?, self.first) };
+        with_room_for::<Values<M>, _>(|| batch.reduce::<M>(results))
+    }
+
+    fn ids(&self) -> Option<(&List<'_, Id>, u64)> {
+        Some((&self.ids, self.first))
     }
 }

@@ -1,4 +1,4 @@
-//! What a monoid's own code shows about its state, for the schedules of large states.
+//! What a monoid's own code shows about its state, for the schedules of large states and of groups.
 
 use std::any::TypeId;
 use std::collections::HashMap;
@@ -13,6 +13,8 @@ use crate::translate::{Callable, Translation};
 #[derive(Debug)]
 pub(crate) struct Structure {
     pub split: Split,
+    /// It is false only where `accumulate` provably does not.
+    pub reads_index: bool,
     /// The size of the largest value that any body holds.
     #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "it sizes a GPU's scratch memory"))]
     pub largest_value: usize,
@@ -36,12 +38,15 @@ impl Structure {
     /// Defines the methods that the schedules of large states call, and the split.
     pub fn describe<M: ReduceOp>(out: &mut Translation) -> Self {
         let state = M::c_type(out);
-        for method in [Accumulate::<M>::c_name, Join::<M>::c_name, Finish::<M>::c_name] {
-            method(out, "");
-        }
+        let [accumulate, ..] =
+            [Accumulate::<M>::c_name, Join::<M>::c_name, Finish::<M>::c_name].map(|name| name(out, ""));
         if M::__OWN_TILE {
             FoldTile::<M>::c_name(out, "");
         }
-        Self { split: out.split(&state).unwrap_or_default(), largest_value: out.largest_value() }
+        Self {
+            split: out.split(&state).unwrap_or_default(),
+            reads_index: out.reads_index(&accumulate),
+            largest_value: out.largest_value(),
+        }
     }
 }

@@ -48,11 +48,14 @@ impl<T: Copy> Tree<T> {
 
     #[inline(always)]
     pub fn root(&self, combine: impl Fn(T, T) -> T) -> Option<T> {
-        let (&(mut later), earlier) = self.subtrees.split_last()?;
-        for &subtree in earlier.iter().rev() {
-            later = combine(subtree, later);
-        }
-        Some(later)
+        let (&last, earlier) = self.subtrees.split_last()?;
+        Some(earlier.iter().rfold(last, |later, &subtree| combine(subtree, later)))
+    }
+
+    /// The root, if this were the last value.
+    #[inline(always)]
+    pub fn root_with(&self, last: T, combine: impl Fn(T, T) -> T) -> T {
+        self.subtrees.iter().rfold(last, |later, &subtree| combine(subtree, later))
     }
 }
 

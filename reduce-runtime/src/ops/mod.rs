@@ -8,6 +8,7 @@ mod arithmetic;
 mod distinct;
 mod ends;
 mod extremes;
+pub(crate) mod grouped;
 mod histogram;
 mod log_sum_exp;
 mod mean;

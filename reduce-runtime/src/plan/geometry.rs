@@ -65,6 +65,15 @@ impl Geometry {
         Self::new(extents, &shape, |_| true, &[offsets.checked_sub(1).ok_or_else(missing)?])
     }
 
+    /// The same for groups, where there are so many ids or keys. `what` says which.
+    pub fn groups(extents: &[Extent], (ids, what): (usize, &str), groups: usize) -> Result<Self> {
+        let shape = common_shape(extents)?;
+        if shape[..] != [ids] {
+            return Err(Error::Input(format!("there are {ids} {what} for input of the shape {shape:?}")));
+        }
+        Self::new(extents, &shape, |_| true, &[groups])
+    }
+
     fn new(extents: &[Extent], shape: &[usize], is_reduced: impl Fn(usize) -> bool, extra: &[usize]) -> Result<Self> {
         let kept_axes: SmallVec<[usize; 4]> = (0..shape.len()).filter(|&axis| !is_reduced(axis)).collect();
         let output_shape: SmallVec<_> =
@@ -106,6 +115,11 @@ impl Geometry {
 
     pub fn inner_reduced(&self) -> &Dim {
         &self.reduced[self.reduced.len() - 1]
+    }
+
+    /// Whether any input has a value for each output.
+    pub fn has_parameters(&self) -> bool {
+        self.roles.contains(&Role::Outputs)
     }
 
     /// How far apart in memory neighbours along `dim` lie, in the input where that is farthest.

@@ -3,6 +3,7 @@
 mod axes;
 mod extent;
 mod geometry;
+mod groups;
 mod parameters;
 mod segments;
 
@@ -13,6 +14,7 @@ pub use extent::{Extent, Extents};
 pub(crate) use extent::{for_outputs, len_of};
 pub use geometry::{Dim, Geometry, MAX_INPUTS, Strides};
 pub(crate) use geometry::{UNIT, locate, room_for};
+pub(crate) use groups::{check_ids, group_of};
 pub(crate) use parameters::for_input_tuples;
 pub use parameters::{PerOutput, Splat, per_output, splat};
 pub(crate) use segments::{check_offsets, runs};

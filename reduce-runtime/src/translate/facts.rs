@@ -89,6 +89,16 @@ impl Translation {
         self.joins.insert(fills[facts.state].text.clone(), noted);
     }
 
+    pub fn note_index_passed_to(&mut self, callees: &[usize], fills: &[Fill]) {
+        if callees.iter().all(|&hole| !self.reads_index(&fills[hole].text)) {
+            self.without_index.push(self.latest_function.clone());
+        }
+    }
+
+    pub(crate) fn reads_index(&self, function: &str) -> bool {
+        !self.without_index.iter().any(|known| known == function)
+    }
+
     /// Calls with different ranks touch different slots.
     pub fn note_slotwise(&mut self) {
         self.slotwise.push(self.latest_function.clone());

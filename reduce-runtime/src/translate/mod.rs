@@ -107,6 +107,8 @@ pub struct Translation {
     joins: HashMap<String, Noted<facts::Join>>,
     selections: HashMap<String, facts::Selection>,
     slotwise: Vec<String>,
+    /// The `accumulate`s that never read their index.
+    without_index: Vec<String>,
 }
 
 impl Translation {

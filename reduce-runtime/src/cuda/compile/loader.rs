@@ -64,7 +64,10 @@ impl Loader {
         // SAFETY: the module is loaded, and the pointers are to live locals.
         unsafe {
             driver::cuModuleGetFunction(&raw mut raw, module, name.as_ptr())?;
-            if matches!(variant.schedule, Schedule::Sinks { .. } | Schedule::Warps { .. }) {
+            if matches!(
+                variant.schedule,
+                Schedule::Sinks { .. } | Schedule::Warps { .. } | Schedule::GroupTables { .. } | Schedule::Scatter
+            ) {
                 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
                 driver::cuFuncSetAttribute(raw, MAX_DYNAMIC_SHARED_SIZE_BYTES, self.shared_bytes as i32)?;
             }

@@ -23,6 +23,9 @@ const INPUTS: &str = include_str!("../kernels/inputs.cuh");
 
 const ROWS: &str = concat!(include_str!("../kernels/launch.cuh"), include_str!("../kernels/row.cuh"));
 
+const GROUP_TABLES: &str = include_str!("../kernels/group_tables.cuh");
+const PARTITION: &str = include_str!("../kernels/partition.cuh");
+
 /// The name of every kernel's function.
 pub const ENTRY: &str = "reduce";
 
@@ -143,9 +146,17 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant, members: &str) -> 
         Schedule::Queued => ("BLOCKS", "reduce_queued", include_str!("../kernels/segments.cuh")),
         Schedule::Sinks { .. } => ("BLOCKS", "reduce_into_sinks", include_str!("../kernels/sinks.cuh")),
         Schedule::Warps { .. } => ("BLOCKS", "reduce_by_warps", include_str!("../kernels/warps.cuh")),
+        Schedule::GroupTables { is_per_thread: true } => ("BLOCKS", "reduce_into_tables<true>", GROUP_TABLES),
+        Schedule::GroupTables { is_per_thread: false } => ("BLOCKS", "reduce_into_tables<false>", GROUP_TABLES),
+        Schedule::Digits => ("BLOCKS", "count_digits", PARTITION),
+        Schedule::Scatter => ("BLOCKS", "scatter_by_digit", PARTITION),
+        Schedule::GroupOffsets => ("BLOCKS", "find_offsets", PARTITION),
     };
     let (fold, outputs) = match schedule {
         Schedule::Sinks { .. } | Schedule::Warps { .. } => ("", include_str!("../kernels/pieces.cuh")),
+        Schedule::GroupTables { .. } | Schedule::Digits | Schedule::Scatter | Schedule::GroupOffsets => {
+            ("", include_str!("../kernels/groups.cuh"))
+        }
         _ if profile.is_commutative => {
             (include_str!("../kernels/any_order.cuh"), include_str!("../kernels/outputs.cuh"))
         }
@@ -178,6 +189,13 @@ fn reader(form: &mut impl Iterator<Item = Token>, item: &str, parameters: &mut V
             let member = |position| reader(form, &format!("decltype({item}::m_{position})"), parameters);
             return Some(format!("rt::zip<{item}>({})", (0..).map_while(member).collect::<Vec<_>>().join(", ")));
         }
+        Token::Gather => {
+            let inner = reader(form, &format!("decltype({item}::m_0)"), parameters)?;
+            let number = parameters.len();
+            parameters.push(format!(", rt::Listed input{number}"));
+            return Some(format!("rt::gathered<{number}, {item}>({inner}, args.dims[1], input{number})"));
+        }
+        Token::Position => ("Position", "rt::u64".to_owned()),
         Token::Elements => ("Elements", format!("const {item}*")),
         Token::PerOutput => ("PerOutput", format!("const {item}*")),
         Token::Splat => ("Splat", format!("const __grid_constant__ {item}")),

@@ -66,6 +66,41 @@ template <u32 I, class T> struct Bitmap {
   }
 };
 
+template <u32 I, class T> struct Position {
+  u64 at;
+
+  template <class Dim> RT_FN void move(const Dim& dim, u64 steps) { at += dim.strides[I] * i64(steps); }
+  RT_FN T read() const { return at; }
+};
+
+// Positions in an input whose first element has the index `first`.
+struct Listed {
+  const u32* positions;
+  u64 first;
+};
+
+// Pairs of an element of `inner`, at each listed position `along` a dimension, and its index.
+template <u32 I, class Item, class Inner, class Along> struct Gathered {
+  Inner inner;
+  const Along* along;
+  Listed list;
+
+  RT_FN void move(const Along& dim, u64 steps) {
+    if (dim.strides[I]) list.positions += steps;
+    else inner.move(dim, steps);
+  }
+
+  RT_FN Item read() const {
+    Inner moved = inner;
+    moved.move(*along, *list.positions);
+    return {moved.read(), list.first + *list.positions};
+  }
+};
+
+template <u32 I, class Item, class Inner, class Along> RT_FN Gathered<I, Item, Inner, Along> gathered(const Inner& inner, const Along& along, Listed list) {
+  return {inner, &along, list};
+}
+
 template <class Item, class... Readers> struct Zip : Readers... {
   template <class Dim> RT_FN void move(const Dim& dim, u64 steps) { (Readers::move(dim, steps), ...); }
   RT_FN void skip(u64 steps) { (Readers::skip(steps), ...); }

@@ -54,6 +54,9 @@ arguments! {
     offsets: u64 as "const void*",
     /// See `offset_at` in launch.cuh.
     offset_type: u64 as "u64",
+    /// For a pass of a sort by id: the lowest bit of its digit, and where the ids go.
+    digit_shift: u64 as "u64",
+    sorted_ids: u64 as "u32*",
     /// In pinned host memory: a fault's code, and the signal.
     status: u64 as "volatile u32*",
     /// Whether to set the signal when the result is there.

@@ -2,6 +2,8 @@
 
 pub mod arguments;
 #[cfg(feature = "gpu")]
+pub mod groups;
+#[cfg(feature = "gpu")]
 pub mod large;
 pub mod profile;
 #[cfg(feature = "gpu")]

@@ -154,6 +154,10 @@ impl Profile {
             // The tuner chooses the block, and these only bound the registers.
             (.., Schedule::Sinks { .. }) => (1024, 1),
             (.., Schedule::Warps { .. }) => (32, 16),
+            (..=8, ..=8, Schedule::GroupTables { .. }) => (128, 8),
+            (.., Schedule::GroupTables { .. }) => (128, 4),
+            (_, ..=8, Schedule::Scatter) => (256, 3),
+            (.., Schedule::Digits | Schedule::Scatter | Schedule::GroupOffsets) => (256, 2),
             (..=256, ..) if self.is_staged() => (128, 4),
             _ if self.is_staged() => (64, 4),
             (17.., _, Schedule::ColumnVectors) => (256, 3),

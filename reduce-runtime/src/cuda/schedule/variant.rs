@@ -15,13 +15,27 @@ pub enum Schedule {
     /// Like `Columns`, but a lane loads a few adjacent columns at once.
     ColumnVectors,
     /// A lane group or a warp for each segment. Where they are tiny, a thread first tries several at a time.
-    Segments { are_tiny: bool },
+    Segments {
+        are_tiny: bool,
+    },
     /// Blocks for the segments that `Segments` queued.
     Queued,
     /// A block for each piece of an output or a segment, whose threads share the state's tables and selections.
-    Sinks { is_on_chip: bool },
+    Sinks {
+        is_on_chip: bool,
+    },
     /// A warp for each such piece, which holds one large state.
-    Warps { is_on_chip: bool },
+    Warps {
+        is_on_chip: bool,
+    },
+    /// Each thread, or each warp, has a state for every group.
+    GroupTables {
+        is_per_thread: bool,
+    },
+    /// The kernels of a sort by id: the two of each pass, and the last.
+    Digits,
+    Scatter,
+    GroupOffsets,
 }
 
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
@@ -50,6 +64,10 @@ pub enum Token {
     PerOutput,
     Splat,
     Bitmap,
+    /// Each element is its own position.
+    Position,
+    /// The input that follows, at listed positions and with their indices.
+    Gather,
     /// Starts a tuple.
     Open,
     Close,

@@ -1,0 +1,94 @@
+//! A state for each group, where each element comes with the id of its group.
+//!
+//! A commutative monoid's input is cut into chunks by its length and the number of groups alone, and the chunks' states
+//! are joined on a tree. Threads take chunks, or else ranges of the groups, so their number never changes a result.
+
+mod buffers;
+pub mod keys;
+mod table;
+
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+pub use self::table::Table;
+use super::reader::Reader;
+use super::threads::both;
+use super::{Cpu, kernels};
+use crate::monoid::stack::Values;
+use crate::monoid::tree::left_len;
+use crate::plan::{Geometry, check_ids};
+use crate::{Integer, ReduceOp, Result};
+
+/// A chunk has so many elements for each 8 bytes of its states, which it starts and joins, and at least so many in all.
+const ELEMENTS_PER_WORD: usize = 64;
+const LEAST_CHUNK_LEN: usize = 1 << 16;
+
+/// Whether so many elements make several chunks.
+pub fn is_chunked<M: ReduceOp>(groups: usize, len: usize) -> bool {
+    M::COMMUTATIVE
+        && len / 2 >= groups.saturating_mul(size_of::<M>().div_ceil(8) * ELEMENTS_PER_WORD).max(LEAST_CHUNK_LEN)
+}
+
+/// The elements of a call, with their ids. Only [`Self::new`] makes one, so every element that has an id exists.
+#[derive(Clone, Copy, Debug)]
+pub struct Batch<'a, R, Id> {
+    cpu: Cpu,
+    reader: R,
+    geometry: &'a Geometry,
+    ids: &'a [Id],
+    /// The index of the first element.
+    first: u64,
+}
+
+impl<'a, R: Reader, Id: Integer> Batch<'a, R, Id> {
+    /// # Safety
+    ///
+    /// The geometry is that of the groups, for the reader's inputs and so many ids.
+    pub unsafe fn new(cpu: Cpu, reader: R, geometry: &'a Geometry, ids: &'a [Id], first: u64) -> Self {
+        Self { cpu, reader, geometry, ids, first }
+    }
+
+    /// Writes the result of each group.
+    pub fn reduce<M: ReduceOp<Input = R::Item>>(&self, outputs: &mut [MaybeUninit<M::Output>]) -> Result<()> {
+        if is_chunked::<M>(self.geometry.outputs, self.ids.len()) || buffers::suit::<M>(self.geometry) {
+            kernels::finish_each(self.cpu, &self.fold::<M>(0..self.ids.len(), rayon::current_num_threads())?, outputs);
+        } else {
+            let mut table = Table::<M>::new(self.geometry.outputs)?;
+            table.absorb(self, 0..self.ids.len(), rayon::current_num_threads())?;
+            table.for_each_state(self.cpu, |group, state| _ = outputs[group].write(state.finish()));
+        }
+        Ok(())
+    }
+
+    /// Gives the elements to states that may have seen earlier ones. After an error, those are unchanged.
+    pub fn extend<M: ReduceOp<Input = R::Item>>(&self, table: &mut Table<M>) -> Result<()> {
+        check_ids(self.ids, self.geometry.outputs)?;
+        table.absorb(self, 0..self.ids.len(), rayon::current_num_threads())
+    }
+
+    /// The states of some positions, for a commutative monoid. So many threads would otherwise be idle.
+    fn fold<M: ReduceOp<Input = R::Item>>(&self, part: Range<usize>, threads: usize) -> Result<Vec<M>> {
+        if is_chunked::<M>(self.geometry.outputs, part.len()) {
+            let (middle, threads) = (part.start + left_len(part.len()), threads.div_ceil(2));
+            let (early, late) = both::<Values<M>, _, _>(
+                part.len(),
+                || self.fold::<M>(part.start..middle, threads),
+                || self.fold::<M>(middle..part.end, threads),
+            );
+            let mut states = early?;
+            kernels::join_each(self.cpu, &mut states, &late?);
+            return Ok(states);
+        }
+        if buffers::suit::<M>(self.geometry) {
+            return buffers::fold(self, part);
+        }
+        let mut table = Table::new(self.geometry.outputs)?;
+        table.absorb(self, part, threads).map(|()| table.states(self.cpu))
+    }
+
+    /// The error, once a loop has met an id that names no group.
+    #[cold]
+    fn wrong_id<T>(&self) -> Result<T> {
+        Err(check_ids(self.ids, self.geometry.outputs).expect_err("some id is wrong"))
+    }
+}

@@ -1,0 +1,210 @@
+//! A state for each group, which accumulates the group's elements in turn. It suits any monoid.
+
+use std::ops::Range;
+
+use super::Batch;
+use crate::cpu::kernels::inlined;
+use crate::cpu::reader::Reader;
+use crate::cpu::row::BLOCK;
+use crate::cpu::threads::both;
+use crate::cpu::{Cpu, large};
+use crate::monoid::reducer::joined;
+use crate::monoid::stack::Values;
+use crate::monoid::tree::{MAX_RUN, Tree};
+use crate::plan::{group_of, room_for};
+use crate::{Integer, ReduceOp, Result, TILE};
+
+/// Threads share out the groups only where each gets this many, since each of them reads every id.
+const LEAST_OWNED_GROUPS: usize = 4;
+
+/// The positions that a thread sifts for its own groups at a time.
+const SIFTED: usize = 512;
+
+/// The latest leaf of a group's tree.
+#[derive(Clone, Copy, Debug)]
+struct Leaf<M> {
+    state: M,
+    /// It is zero only for a group with no elements since its last leaf was closed.
+    len: u8,
+}
+
+/// The earlier leaves of a group. Most groups of a large table never have any.
+type Closed<M> = Option<Box<Tree<M>>>;
+
+#[derive(Clone, Debug)]
+pub struct Table<M> {
+    leaves: Vec<Leaf<M>>,
+    closed: Vec<Closed<M>>,
+}
+
+impl<M: ReduceOp> Table<M> {
+    pub fn new(groups: usize) -> Result<Self> {
+        let mut leaves = room_for(groups)?;
+        leaves.resize(groups, Leaf::empty());
+        Ok(Self { leaves, closed: vec![None; groups] })
+    }
+
+    pub fn len(&self) -> usize {
+        self.leaves.len()
+    }
+
+    /// Adds empty groups until there are so many.
+    pub fn grow(&mut self, groups: usize) {
+        self.leaves.resize(groups.max(self.len()), Leaf::empty());
+        self.closed.resize(self.leaves.len(), None);
+    }
+
+    /// Gives each group the state of its later elements. There must be no more of those than groups.
+    pub fn join(&mut self, later: impl Iterator<Item = M>) {
+        for ((leaf, closed), later) in self.leaves.iter_mut().zip(&mut self.closed).zip(later) {
+            if leaf.len > 0 {
+                leaf.close(closed);
+            }
+            *leaf = Leaf { state: later, len: 1 };
+        }
+    }
+
+    pub fn states(&self, cpu: Cpu) -> Vec<M> {
+        let mut states = Vec::with_capacity(self.len());
+        self.for_each_state(cpu, |_, state| states.push(state));
+        states
+    }
+
+    #[inline]
+    pub fn for_each_state(&self, cpu: Cpu, mut visit: impl FnMut(usize, M)) {
+        cpu.run_scalar::<M, _>(inlined!(move || {
+            for (group, (leaf, closed)) in self.leaves.iter().zip(&self.closed).enumerate() {
+                visit(group, closed.as_ref().map_or(leaf.state, |tree| leaf.after(tree)));
+            }
+        }));
+    }
+
+    /// Absorbs some positions of a batch that has this table's groups, on up to so many threads.
+    pub(super) fn absorb<R: Reader<Item = M::Input>, Id: Integer>(
+        &mut self,
+        batch: &Batch<'_, R, Id>,
+        part: Range<usize>,
+        threads: usize,
+    ) -> Result<()> {
+        assert!(self.len() == batch.geometry.outputs);
+        let threads = if part.len() > 16 * BLOCK { threads } else { 1 };
+        let is_right =
+            Owned { leaves: &mut self.leaves, closed: &mut self.closed, first: 0 }.share(batch, &part, threads);
+        if is_right { Ok(()) } else { batch.wrong_id() }
+    }
+}
+
+impl<M: ReduceOp> Leaf<M> {
+    fn empty() -> Self {
+        Self { state: M::identity(), len: 0 }
+    }
+
+    /// The length at which a leaf is closed, which bounds float error and makes the fixed tree.
+    const FULL: u8 = if M::COMMUTATIVE { MAX_RUN } else { TILE } as u8;
+
+    #[cold]
+    #[inline(never)]
+    fn close(&mut self, closed: &mut Closed<M>) {
+        if large::never_restarts::<M>() && self.len == Self::FULL {
+            self.len = 1;
+            return;
+        }
+        closed.get_or_insert_with(|| Box::new(Tree::new())).push(self.state, 1, joined);
+        *self = Self::empty();
+    }
+
+    #[inline(never)]
+    fn after(&self, tree: &Tree<M>) -> M {
+        if self.len == 0 { tree.root(joined).unwrap_or(self.state) } else { tree.root_with(self.state, joined) }
+    }
+}
+
+/// The groups that one thread updates.
+struct Owned<'a, M> {
+    leaves: &'a mut [Leaf<M>],
+    closed: &'a mut [Closed<M>],
+    first: usize,
+}
+
+impl<M: ReduceOp> Owned<'_, M> {
+    /// Returns whether every id named a group.
+    fn share<R: Reader<Item = M::Input>, Id: Integer>(
+        &mut self,
+        batch: &Batch<'_, R, Id>,
+        part: &Range<usize>,
+        threads: usize,
+    ) -> bool {
+        if threads < 2 || self.leaves.len() < 2 * LEAST_OWNED_GROUPS {
+            let mut room = R::Block::default();
+            return part
+                .clone()
+                .step_by(BLOCK)
+                .all(|start| self.absorb(batch, start..part.end.min(start + BLOCK), &mut room));
+        }
+        let middle = self.leaves.len() / threads.min(self.leaves.len()) * (threads.min(self.leaves.len()) / 2);
+        let (leaves, closed) = (self.leaves.split_at_mut(middle), self.closed.split_at_mut(middle));
+        let mut low = Owned { leaves: leaves.0, closed: closed.0, first: self.first };
+        let mut high = Owned { leaves: leaves.1, closed: closed.1, first: self.first + middle };
+        let (low, high) = both::<Values<M>, _, _>(
+            part.len(),
+            || low.share(batch, part, threads / 2),
+            || high.share(batch, part, threads - threads / 2),
+        );
+        low && high
+    }
+
+    fn absorb<R: Reader<Item = M::Input>, Id: Integer>(
+        &mut self,
+        batch: &Batch<'_, R, Id>,
+        block: Range<usize>,
+        room: &mut R::Block,
+    ) -> bool {
+        let (geometry, ids, first) =
+            (batch.geometry, &batch.ids[block.clone()], batch.first.wrapping_add(block.start as u64));
+        let (closed, low, groups) = (&mut *self.closed, self.first, geometry.outputs);
+        let mut update = inlined!(move |leaf: &mut Leaf<M>, own: usize, x: M::Input, position: usize| {
+            leaf.state.accumulate(x, first.wrapping_add(position as u64));
+            leaf.len += 1;
+            if leaf.len == Leaf::<M>::FULL {
+                leaf.close(&mut closed[own]);
+            }
+        });
+        if self.leaves.len() == groups && !geometry.has_parameters() {
+            // SAFETY: the batch has these elements.
+            let reader = unsafe { batch.reader.adjacent(&geometry.reduced, 0, block.start, ids.len(), room) };
+            return batch.cpu.run_on_table::<M, _, _>(
+                &mut *self.leaves,
+                inlined!(move |leaves: &mut [Leaf<M>]| {
+                    for (position, &id) in ids.iter().enumerate() {
+                        let Some(leaf) = leaves.get_mut(group_of(id)) else { return false };
+                        // SAFETY: the reader has an element for each id.
+                        update(leaf, group_of(id), unsafe { reader.at(position) }, position);
+                    }
+                    true
+                }),
+            );
+        }
+        let (along, across) = (geometry.inner_reduced().strides, geometry.inner_kept().strides);
+        let reader = batch.reader.shifted(&along, block.start);
+        let kernel = inlined!(move |leaves: &mut [Leaf<M>]| {
+            let (mut own, mut is_right) = ([0; SIFTED], true);
+            for start in (0..ids.len()).step_by(SIFTED) {
+                // A branch on the owner would often be mispredicted.
+                let mut count = 0;
+                for (position, &id) in (start..).zip(&ids[start..ids.len().min(start + SIFTED)]) {
+                    own[count % SIFTED] = position;
+                    count += usize::from(group_of(id).wrapping_sub(low) < leaves.len());
+                    is_right &= group_of(id) < groups;
+                }
+                for &position in &own[..count] {
+                    let group = group_of(ids[position]);
+                    // SAFETY: the batch has this element, and parameters for this group.
+                    let x = unsafe { reader.shifted(&along, position).shifted(&across, group).read() };
+                    update(&mut leaves[group - low], group - low, x, position);
+                }
+            }
+            is_right
+        });
+        batch.cpu.run_on_table::<M, _, _>(&mut *self.leaves, kernel)
+    }
+}
