@@ -2,6 +2,7 @@
 
 #[allow(dead_code, reason = "the matrix uses the rest")]
 mod cells;
+mod groups;
 #[allow(dead_code, reason = "the matrix uses the rest")]
 mod peers;
 #[path = "../support/mod.rs"]
@@ -48,6 +49,7 @@ fn every_cell(bench: &Bench<'_>) {
         floats.streamed::<TopK<f32, 100>>(chunk);
         words.streamed::<HyperLogLog<16384>>(chunk);
     }
+    groups::every_cell(&floats);
     for pattern in [Pattern::Sorted, Pattern::Constant] {
         let floats = bench.pool::<f32>(pattern);
         sweep!(floats.top(50_257): 8, 100, 1024);

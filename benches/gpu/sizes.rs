@@ -4,6 +4,7 @@
 mod cells;
 #[allow(dead_code, reason = "the matrix uses the rest")]
 mod cub;
+mod groups;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -40,7 +41,9 @@ fn main() -> anyhow::Result<ExitCode> {
             let pool = bench.pool::<f32>(pattern);
             sweep!(pool.top(1, LEN): 8, 50, 100, 256, 600, 1024, 2500, 5400);
         }
-        singles(&bench.pool(Pattern::Random));
+        let pool = bench.pool(Pattern::Random);
+        singles(&pool);
+        groups::every_cell(&pool);
     })
 }
 

@@ -6,6 +6,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cub/cub.cuh>
@@ -20,7 +21,7 @@ static_assert(CUB_VERSION >= 300500);
 
 namespace {
 
-constexpr size_t SCRATCH_BYTES = 1 << 30;
+constexpr size_t SCRATCH_BYTES = 1200 << 20;
 
 struct Memory {
   void *scratch, *on_device, *pinned;
@@ -159,6 +160,27 @@ extern "C" double peer_sized(const char* name, int size, const void* data, int64
     return std::accumulate(all.begin(), all.end(), 0.0);
   } else return NAN;
   return waits ? downloaded(counts)[7] : 0;
+}
+
+// A sort by id, and then each run's sum or variance. The answer is their mean.
+extern "C" double peer_groups(bool is_sum, const float* data, const unsigned* ids, int len, int groups, cudaStream_t stream, bool waits) {
+  constexpr size_t MOST = 1 << 27;
+  static auto* sorted_ids = [] { unsigned* room; cudaMalloc(&room, 16 * MOST); return room; }();
+  auto* sorted = reinterpret_cast<float*>(sorted_ids + MOST);
+  auto *distinct = sorted_ids + 2 * MOST, *found = static_cast<unsigned*>(memory().on_device);
+  size_t bytes = SCRATCH_BYTES;
+  cub::DeviceRadixSort::SortPairs(memory().scratch, bytes, ids, sorted_ids, data, sorted, len, 0, std::max<int>(1, std::bit_width(groups - 1u)), stream);
+  auto by_run = [&]<class State>(auto states, State, auto read) {
+    auto* results = reinterpret_cast<State*>(sorted_ids + 3 * MOST);
+    cub::DeviceReduce::ReduceByKey(memory().scratch, bytes, sorted_ids, distinct, states, results, found, cuda::std::plus<>{}, len, stream);
+    if (!waits) return 0.0;
+    std::vector<State> all(groups);
+    cudaStreamSynchronize(stream);
+    cudaMemcpy(all.data(), results, groups * sizeof(State), cudaMemcpyDeviceToHost);
+    return std::transform_reduce(all.begin(), all.end(), 0.0, std::plus<>{}, read) / groups;
+  };
+  if (is_sum) return by_run(sorted, 0.0f, [](float sum) { return double(sum); });
+  return by_run(cuda::transform_iterator(sorted, Moments<float>::Of{}), Moments<float>{}, [](auto all) { return double(all.squares / all.count); });
 }
 
 extern "C" void peer_segment_sums(const float* data, const int* offsets, int64_t segments, float* sums, cudaStream_t stream) {

@@ -87,6 +87,20 @@ impl<T: Element> Data<T> {
     }
 }
 
+/// Ids that leave no group empty. The rest are uniform, or follow Zipf's law.
+pub fn ids(len: usize, groups: usize, is_zipf: bool) -> Vec<u32> {
+    let mut ids = vec![0; len];
+    ids.par_chunks_mut(1 << 16).enumerate().for_each(|(chunk, ids)| {
+        let mut random = fastrand::Rng::with_seed(!(chunk as u64));
+        for (position, id) in (chunk << 16..).zip(ids) {
+            let drawn =
+                if is_zipf { (groups as f64 + 1.0).powf(random.f64()) as usize - 1 } else { random.usize(..groups) };
+            *id = if position < groups { position } else { drawn.min(groups - 1) } as u32;
+        }
+    });
+    ids
+}
+
 /// The values, of which a tenth are null.
 #[cfg(feature = "arrow")]
 pub fn with_nulls(values: &[f32]) -> arrow_array::Float32Array {

@@ -125,8 +125,9 @@ impl Gpu {
     unsafe fn run<M: ReduceOp>(&self, workspace: &mut Workspace, request: &Request<'_>, results: u64) -> Result<()> {
         let signals = request.can_signal();
         // SAFETY: the caller vouches for the arguments, which outlive the wait.
-        unsafe { workspace.launch::<M>(self, request, (results, signals), || self.context.stream())? };
-        workspace.wait(signals, || self.context.wait())
+        let launched = unsafe { workspace.launch::<M>(self, request, (results, signals), || self.context.stream()) };
+        // Of several kernels, the first may be running even where a later one failed to start.
+        launched.and(workspace.wait(signals, || self.context.wait()))
     }
 
     /// Lends `work` an idle workspace, with the context current.

@@ -91,20 +91,18 @@ impl<'a> Launch<'a> {
     /// Sorts pairs of a `T` and an `Id` by their ids. Returns the addresses of the `T`s and of the groups' offsets.
     unsafe fn sort<T: Value, Id: Integer>(&mut self, pairs: &Operands<'_>) -> Result<(u64, u64)> {
         let (gpu, &Geometry { outputs: groups, len, .. }) = (self.gpu, self.request.geometry);
-        // Each pass must cut the input alike for its two kernels, and the first pass's cut serves them all.
-        let grid = gpu.tuner::<Count<(T, Id)>>().scatter(len, T::LAYOUT.size);
         let (passes, bytes) = (passes(groups), [len * T::LAYOUT.size, 4 * len]);
         let spare = bytes.map(|bytes| if passes > 1 { bytes } else { 0 });
-        let sizes = [4 * (groups + 1), 4 * DIGITS * grid.blocks, bytes[0], bytes[1], spare[0], spare[1]];
-        let [offsets, counts, buffers @ ..] = self.workspace.reserve_for_groups(sizes)?;
+        let [offsets, buffers @ ..] =
+            self.workspace.reserve_for_groups([4 * (groups + 1), bytes[0], bytes[1], spare[0], spare[1]])?;
         let (mut sorted, mut spare) = ([buffers[0], buffers[1]], [buffers[2], buffers[3]]);
         // SAFETY: the caller vouches for the pairs, and each pass reads what the one before it wrote.
         unsafe {
-            self.pass::<T, Id>(pairs, self.ids.address, (&grid, 0, counts), sorted)?;
+            self.pass::<T, Id>(pairs, self.ids.address, 0, sorted)?;
             for pass in 1..passes {
                 let (elements, ids) = (self.list::<T>(sorted[0]), self.list::<u32>(sorted[1]));
                 let pairs = Operands::pair(gpu, |pair| pair.push_view(&elements), |pair| pair.push_view(&ids))?;
-                self.pass::<T, u32>(&pairs, sorted[1], (&grid, pass, counts), spare)?;
+                self.pass::<T, u32>(&pairs, sorted[1], pass, spare)?;
                 std::mem::swap(&mut sorted, &mut spare);
             }
             let (ids, grid) = (self.only::<u32>(sorted[1])?, gpu.tuner::<Count<u32>>().group_offsets(groups));
@@ -118,18 +116,22 @@ impl<'a> Launch<'a> {
         &mut self,
         pairs: &Operands<'_>,
         ids: u64,
-        (grid, pass, counts): (&Grid, u32, u64),
+        pass: u32,
         [elements, sorted_ids]: [u64; 2],
     ) -> Result<()> {
         let (ids, tuner) = (self.only::<Id>(ids)?, self.gpu.tuner::<Count<Id>>());
+        let len = self.request.geometry.len;
+        let digits = tuner.digits(len, ids.are_aligned(tuner.profile.vector())?);
+        let scatter = self.gpu.tuner::<Count<(T, Id)>>().scatter(&digits, len, T::LAYOUT.size);
+        self.workspace.reserve(&digits)?;
         let adjust = |arguments: &mut Arguments| {
-            (arguments.partials, arguments.results, arguments.sorted_ids) = (counts, elements, sorted_ids);
+            (arguments.results, arguments.sorted_ids) = (elements, sorted_ids);
             arguments.digit_shift = u64::from(pass * DIGITS.ilog2());
         };
-        // SAFETY: the caller vouches for the inputs, and for room for the counts, the elements and their ids.
+        // SAFETY: the caller vouches for the inputs, and for room for the elements and their ids.
         unsafe {
-            self.start::<Count<Id>>(&ids, &tuner.digits(grid, ids.are_aligned(tuner.profile.vector())?), adjust)?;
-            self.start::<Count<(T, Id)>>(pairs, grid, adjust)
+            self.start::<Count<Id>>(&ids, &digits, adjust)?;
+            self.start::<Count<(T, Id)>>(pairs, &scatter, adjust)
         }
     }
 

@@ -170,7 +170,7 @@ impl Workspace {
         Ok(starts.map(|start| self.for_groups.as_ref().map_or(0, |memory| memory.address) + start as u64))
     }
 
-    fn reserve(&mut self, grid: &Grid) -> Result<()> {
+    pub fn reserve(&mut self, grid: &Grid) -> Result<()> {
         for (held, bytes) in self.scratch.iter_mut().zip(grid.scratch_bytes()) {
             if bytes > held.as_ref().map_or(0, |memory| memory.bytes) {
                 let larger = DeviceMemory::zeroed(&self.context, bytes.next_power_of_two().max(1 << 16))?;

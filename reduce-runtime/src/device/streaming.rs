@@ -15,7 +15,7 @@ use crate::{Cpu, ReduceOp, Result, TILE};
 
 /// Folds chunks of any size, and ends with the bits of one `reduce::<Reproducible<M>>` over them all.
 ///
-/// It holds fewer than 16 elements and at most 64 states.
+/// It holds fewer than 16 elements and at most 64 states, or one state where that is a selection or a table.
 #[derive(Clone, Debug)]
 pub struct Streaming<M: ReduceOp> {
     /// Where the grouping cannot matter, this is one state.

@@ -9,6 +9,9 @@ use rayon::prelude::*;
 /// A thread takes at least so many keys.
 const LEAST_SHARE: usize = 1 << 16;
 
+/// A table starts with room for so many keys. A few of them then rarely collide, which keeps its branches predictable.
+const SPARSE_KEYS: usize = 4096;
+
 /// The ids of some keys, and the position at which each id first appears.
 #[derive(Debug)]
 pub struct Numbered {
@@ -20,9 +23,12 @@ pub struct Numbered {
 pub fn number<K: Hash + Eq>(len: usize, key: impl Fn(usize) -> K + Sync) -> Numbered {
     let (share, mut ids) = (len.div_ceil(rayon::current_num_threads()).max(LEAST_SHARE), vec![0; len]);
     let number_share = |(number, ids): (usize, &mut [u32])| {
-        let (mut known, mut firsts) = (HashMap::with_hasher(RandomState::default()), Vec::new());
+        let (mut known, mut firsts) =
+            (HashMap::with_capacity_and_hasher(ids.len().min(SPARSE_KEYS), RandomState::default()), Vec::new());
         for (position, id) in (number * share..).zip(ids) {
-            *id = *known.entry(key(position)).or_insert_with(|| {
+            let key = key(position);
+            *id = known.get(&key).copied().unwrap_or_else(|| {
+                known.insert(key, firsts.len() as u32);
                 firsts.push(position);
                 firsts.len() as u32 - 1
             });

@@ -21,7 +21,7 @@ use crate::{Integer, ReduceOp, Result};
 
 /// A chunk has so many elements for each 8 bytes of its states, which it starts and joins, and at least so many in all.
 const ELEMENTS_PER_WORD: usize = 64;
-const LEAST_CHUNK_LEN: usize = 1 << 16;
+const LEAST_CHUNK_LEN: usize = 1 << 17;
 
 /// Whether so many elements make several chunks.
 pub fn is_chunked<M: ReduceOp>(groups: usize, len: usize) -> bool {
@@ -50,12 +50,12 @@ impl<'a, R: Reader, Id: Integer> Batch<'a, R, Id> {
 
     /// Writes the result of each group.
     pub fn reduce<M: ReduceOp<Input = R::Item>>(&self, outputs: &mut [MaybeUninit<M::Output>]) -> Result<()> {
-        if is_chunked::<M>(self.geometry.outputs, self.ids.len()) || buffers::suit::<M>(self.geometry) {
-            kernels::finish_each(self.cpu, &self.fold::<M>(0..self.ids.len(), rayon::current_num_threads())?, outputs);
+        let (whole, threads) = (0..self.ids.len(), rayon::current_num_threads());
+        if is_chunked::<M>(self.geometry.outputs, whole.len()) {
+            kernels::finish_each(self.cpu, &self.fold::<M>(whole, threads)?, outputs);
         } else {
-            let mut table = Table::<M>::new(self.geometry.outputs)?;
-            table.absorb(self, 0..self.ids.len(), rayon::current_num_threads())?;
-            table.for_each_state(self.cpu, |group, state| _ = outputs[group].write(state.finish()));
+            self.table::<M>(whole, threads)?
+                .for_each_state(self.cpu, |group, state| _ = outputs[group].write(state.finish()));
         }
         Ok(())
     }
@@ -79,11 +79,17 @@ impl<'a, R: Reader, Id: Integer> Batch<'a, R, Id> {
             kernels::join_each(self.cpu, &mut states, &late?);
             return Ok(states);
         }
-        if buffers::suit::<M>(self.geometry) {
-            return buffers::fold(self, part);
-        }
+        Ok(self.table(part, threads)?.states(self.cpu))
+    }
+
+    fn table<M: ReduceOp<Input = R::Item>>(&self, part: Range<usize>, threads: usize) -> Result<Table<M>> {
         let mut table = Table::new(self.geometry.outputs)?;
-        table.absorb(self, part, threads).map(|()| table.states(self.cpu))
+        if const { buffers::can_suit::<M>() } && buffers::suit::<M>(self.geometry) {
+            buffers::absorb(&mut table, self, part)?;
+        } else {
+            table.absorb(self, part, threads)?;
+        }
+        Ok(table)
     }
 
     /// The error, once a loop has met an id that names no group.

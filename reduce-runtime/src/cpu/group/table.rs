@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
+use hashbrown::HashMap;
+
 use super::Batch;
 use crate::cpu::kernels::inlined;
 use crate::cpu::reader::Reader;
@@ -26,22 +29,23 @@ struct Leaf<M> {
     state: M,
     /// It is zero only for a group with no elements since its last leaf was closed.
     len: u8,
+    has_closed: bool,
 }
 
-/// The earlier leaves of a group. Most groups of a large table never have any.
-type Closed<M> = Option<Box<Tree<M>>>;
+/// The earlier leaves of each group that has any.
+type Closed<M> = HashMap<usize, Box<Tree<M>>, RandomState>;
 
 #[derive(Clone, Debug)]
 pub struct Table<M> {
     leaves: Vec<Leaf<M>>,
-    closed: Vec<Closed<M>>,
+    closed: Closed<M>,
 }
 
 impl<M: ReduceOp> Table<M> {
     pub fn new(groups: usize) -> Result<Self> {
         let mut leaves = room_for(groups)?;
         leaves.resize(groups, Leaf::empty());
-        Ok(Self { leaves, closed: vec![None; groups] })
+        Ok(Self { leaves, closed: Closed::default() })
     }
 
     pub fn len(&self) -> usize {
@@ -51,17 +55,23 @@ impl<M: ReduceOp> Table<M> {
     /// Adds empty groups until there are so many.
     pub fn grow(&mut self, groups: usize) {
         self.leaves.resize(groups.max(self.len()), Leaf::empty());
-        self.closed.resize(self.leaves.len(), None);
     }
 
     /// Gives each group the state of its later elements. There must be no more of those than groups.
     pub fn join(&mut self, later: impl Iterator<Item = M>) {
-        for ((leaf, closed), later) in self.leaves.iter_mut().zip(&mut self.closed).zip(later) {
+        for (group, (leaf, later)) in self.leaves.iter_mut().zip(later).enumerate() {
             if leaf.len > 0 {
-                leaf.close(closed);
+                leaf.close(group, &mut self.closed);
             }
-            *leaf = Leaf { state: later, len: 1 };
+            (leaf.state, leaf.len) = (later, 1);
         }
+    }
+
+    /// Gives one group the state of some elements, for a commutative monoid.
+    #[inline(always)]
+    pub(super) fn add(&mut self, group: usize, later: M) {
+        self.leaves[group].state.join(later);
+        self.leaves[group].count(group, &mut self.closed);
     }
 
     pub fn states(&self, cpu: Cpu) -> Vec<M> {
@@ -73,8 +83,8 @@ impl<M: ReduceOp> Table<M> {
     #[inline]
     pub fn for_each_state(&self, cpu: Cpu, mut visit: impl FnMut(usize, M)) {
         cpu.run_scalar::<M, _>(inlined!(move || {
-            for (group, (leaf, closed)) in self.leaves.iter().zip(&self.closed).enumerate() {
-                visit(group, closed.as_ref().map_or(leaf.state, |tree| leaf.after(tree)));
+            for (group, leaf) in self.leaves.iter().enumerate() {
+                visit(group, if leaf.has_closed { leaf.after(&self.closed[&group]) } else { leaf.state });
             }
         }));
     }
@@ -96,21 +106,30 @@ impl<M: ReduceOp> Table<M> {
 
 impl<M: ReduceOp> Leaf<M> {
     fn empty() -> Self {
-        Self { state: M::identity(), len: 0 }
+        Self { state: M::identity(), len: 0, has_closed: false }
     }
 
     /// The length at which a leaf is closed, which bounds float error and makes the fixed tree.
     const FULL: u8 = if M::COMMUTATIVE { MAX_RUN } else { TILE } as u8;
 
+    /// Notes that the state has absorbed one more value.
+    #[inline(always)]
+    fn count(&mut self, group: usize, closed: &mut Closed<M>) {
+        self.len += 1;
+        if self.len == Self::FULL {
+            self.close(group, closed);
+        }
+    }
+
     #[cold]
     #[inline(never)]
-    fn close(&mut self, closed: &mut Closed<M>) {
+    fn close(&mut self, group: usize, closed: &mut Closed<M>) {
         if large::never_restarts::<M>() && self.len == Self::FULL {
             self.len = 1;
             return;
         }
-        closed.get_or_insert_with(|| Box::new(Tree::new())).push(self.state, 1, joined);
-        *self = Self::empty();
+        closed.entry(group).or_insert_with(|| Box::new(Tree::new())).push(self.state, 1, joined);
+        *self = Self { has_closed: true, ..Self::empty() };
     }
 
     #[inline(never)]
@@ -122,7 +141,7 @@ impl<M: ReduceOp> Leaf<M> {
 /// The groups that one thread updates.
 struct Owned<'a, M> {
     leaves: &'a mut [Leaf<M>],
-    closed: &'a mut [Closed<M>],
+    closed: &'a mut Closed<M>,
     first: usize,
 }
 
@@ -142,14 +161,16 @@ impl<M: ReduceOp> Owned<'_, M> {
                 .all(|start| self.absorb(batch, start..part.end.min(start + BLOCK), &mut room));
         }
         let middle = self.leaves.len() / threads.min(self.leaves.len()) * (threads.min(self.leaves.len()) / 2);
-        let (leaves, closed) = (self.leaves.split_at_mut(middle), self.closed.split_at_mut(middle));
-        let mut low = Owned { leaves: leaves.0, closed: closed.0, first: self.first };
-        let mut high = Owned { leaves: leaves.1, closed: closed.1, first: self.first + middle };
+        let leaves = self.leaves.split_at_mut(middle);
+        let mut later = self.closed.extract_if(|&group, _| group >= self.first + middle).collect();
+        let mut low = Owned { leaves: leaves.0, closed: self.closed, first: self.first };
+        let mut high = Owned { leaves: leaves.1, closed: &mut later, first: self.first + middle };
         let (low, high) = both::<Values<M>, _, _>(
             part.len(),
             || low.share(batch, part, threads / 2),
             || high.share(batch, part, threads - threads / 2),
         );
+        self.closed.extend(later);
         low && high
     }
 
@@ -162,12 +183,9 @@ impl<M: ReduceOp> Owned<'_, M> {
         let (geometry, ids, first) =
             (batch.geometry, &batch.ids[block.clone()], batch.first.wrapping_add(block.start as u64));
         let (closed, low, groups) = (&mut *self.closed, self.first, geometry.outputs);
-        let mut update = inlined!(move |leaf: &mut Leaf<M>, own: usize, x: M::Input, position: usize| {
+        let mut update = inlined!(move |leaf: &mut Leaf<M>, group: usize, x: M::Input, position: usize| {
             leaf.state.accumulate(x, first.wrapping_add(position as u64));
-            leaf.len += 1;
-            if leaf.len == Leaf::<M>::FULL {
-                leaf.close(&mut closed[own]);
-            }
+            leaf.count(group, closed);
         });
         if self.leaves.len() == groups && !geometry.has_parameters() {
             // SAFETY: the batch has these elements.
@@ -200,7 +218,7 @@ impl<M: ReduceOp> Owned<'_, M> {
                     let group = group_of(ids[position]);
                     // SAFETY: the batch has this element, and parameters for this group.
                     let x = unsafe { reader.shifted(&along, position).shifted(&across, group).read() };
-                    update(&mut leaves[group - low], group - low, x, position);
+                    update(&mut leaves[group - low], group, x, position);
                 }
             }
             is_right

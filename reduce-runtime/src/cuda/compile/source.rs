@@ -113,7 +113,13 @@ pub fn kernel<M: ReduceOp>(form: &[Token], variant: Variant) -> Result<String> {
         return Ok(definitions + &entry(&profile, form, variant, &members));
     }
     let setting = if profile.is_staged() { "#define RT_IN_MEMORY true\n" } else { "" };
-    Ok(setting.to_owned() + &cuda_header::<M>("Reduction")? + &entry(&profile, form, variant, ""))
+    let members = match variant.schedule {
+        Schedule::GroupTables { .. } => {
+            format!("  static constexpr rt::u32 STORED_BYTES = {};\n", profile.stored_bytes())
+        }
+        _ => String::new(),
+    };
+    Ok(setting.to_owned() + &cuda_header::<M>("Reduction")? + &entry(&profile, form, variant, &members))
 }
 
 /// `members` goes into the kernel's description.

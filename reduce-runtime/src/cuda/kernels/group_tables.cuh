@@ -4,9 +4,10 @@
 namespace rt {
 
 // Each piece of a state lies beside the same piece of its neighbours, so that a warp's accesses share no bank.
-template <class State> struct SharedStates {
-  using Piece = Chunk<sizeof(State)>;
-  using Pieces = Array<Piece, sizeof(State) / sizeof(Piece)>;
+template <class K> struct SharedStates {
+  using State = StateOf<K>;
+  using Piece = Chunk<K::STORED_BYTES>;
+  using Pieces = Array<Piece, K::STORED_BYTES / sizeof(Piece)>;
   u32 count;
 
   RT_FN Piece& piece(u32 slot, u32 k) const { return reinterpret_cast<Piece*>(dynamic_shared)[k * count + slot]; }
@@ -26,15 +27,15 @@ template <class State> struct SharedStates {
 };
 
 // The first of the peers receives the join of their states. The whole warp calls it.
-template <class M> RT_FN void join_peers(typename M::State& state, u32 peers, Fault& fault) {
+template <class K> RT_FN void join_peers(StateOf<K>& state, u32 peers, Fault& fault) {
   const u32 rank = __popc(peers & earlier_lanes());
   // The peers after this one that still hold a state.
   u32 later = peers & ~earlier_lanes() << 1;
 #pragma unroll 1
   for (u32 step = 1; __any_sync(EVERY_LANE, later); step *= 2) {
-    const auto other = shuffle<FROM>(EVERY_LANE, state, __ffs(later) - 1);
+    const auto other = reinterpret<StateOf<K>>(shuffle<FROM>(EVERY_LANE, reinterpret<typename SharedStates<K>::Pieces>(state), __ffs(later) - 1));
     const bool stays = (rank & (2 * step - 1)) == 0;
-    if (stays && later) M::join(state, other, fault);
+    if (stays && later) K::M::join(state, other, fault);
     later &= __ballot_sync(EVERY_LANE, stays) & (stays ? EVERY_LANE : 0);
   }
 }
@@ -43,7 +44,7 @@ template <bool IS_PER_THREAD, class K, class Reader> RT_FN void reduce_into_tabl
   using M = typename K::M;
   constexpr u32 COPIES = IS_PER_THREAD ? K::THREADS : K::THREADS / WARP;
   const u32 groups = args.outputs, bits = 32 - __clz(groups - 1);
-  const SharedStates<StateOf<K>> states{groups * COPIES};
+  const SharedStates<K> states{groups * COPIES};
   auto slot_of = [&](u32 group, u32 copy) { return IS_PER_THREAD ? group * COPIES + copy : copy * groups + group; };
   Subtrees<K> unused;
   Fault fault = 0;
@@ -55,7 +56,7 @@ template <bool IS_PER_THREAD, class K, class Reader> RT_FN void reduce_into_tabl
     if constexpr (IS_PER_THREAD) states.write(slot, state);
     else {
       const u32 peers = peers_of(group, bits);
-      join_peers<M>(state, peers, fault);
+      join_peers<K>(state, peers, fault);
       if ((peers & earlier_lanes()) == 0) {
         auto total = states.read(slot);
         M::join(total, state, fault);
@@ -84,10 +85,12 @@ template <bool IS_PER_THREAD, class K, class Reader> RT_FN void reduce_into_tabl
           states.write(slot_of(group, copy), state);
           continue;
         }
-        auto& partial = args.partials[u64(blockIdx.x) * groups + group];
-        auto total = start == begin ? M::identity(fault) : partial;
+        // The second kernel takes the states of the monoid that `M` wraps.
+        auto total = M::identity(fault);
+        auto& partial = reinterpret_cast<decltype(total.m_0)*>(args.partials)[u64(blockIdx.x) * groups + group];
+        if (start > begin) total.m_0 = partial;
         M::join(total, state, fault);
-        partial = total;
+        partial = total.m_0;
       }
     }
     __syncthreads();

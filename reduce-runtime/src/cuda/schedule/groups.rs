@@ -7,8 +7,9 @@ use crate::monoid::tree::MAX_RUN;
 
 const WARP: usize = 32;
 
-/// The values of a digit, as in partition.cuh.
+/// The values of a digit, and the elements that a block sorts, as in partition.cuh.
 pub const DIGITS: usize = 256;
+const ROUND: usize = DIGITS * TILE;
 
 /// The most bytes of a table for each thread, and for each warp. Larger ones leave too few warps on a multiprocessor.
 const THREAD_TABLE_BYTES: usize = 640;
@@ -20,7 +21,7 @@ const MOVED_BYTES: usize = 16;
 impl Tuner {
     /// The grid for tables, where they serve. The profile is that of elements with their ids.
     pub fn group_tables(&self, groups: usize, len: usize, is_aligned: bool) -> Option<Grid> {
-        let bytes = groups.saturating_mul(self.profile.state.size);
+        let bytes = groups.saturating_mul(self.profile.stored_bytes());
         let grids =
             [(true, THREAD_TABLE_BYTES), (false, WARP_TABLE_BYTES)].into_iter().filter(|&(_, most)| bytes <= most);
         let mut grid = grids
@@ -46,18 +47,17 @@ impl Tuner {
         bytes <= MOVED_BYTES && round_bytes(bytes) <= self.shared_bytes
     }
 
-    /// The grid that moves elements of this size. The profile is that of elements with their ids.
-    pub fn scatter(&self, len: usize, bytes: usize) -> Grid {
-        let mut grid = self.start(Variant { schedule: Schedule::Scatter, is_aligned: false, rank: RANKS[0] });
-        grid.shared_bytes = round_bytes(bytes);
+    /// The grid that counts digits. The profile is that of the ids.
+    pub fn digits(&self, len: usize, is_aligned: bool) -> Grid {
+        let mut grid = self.start(Variant { schedule: Schedule::Digits, is_aligned, rank: RANKS[0] });
         self.share_out(&mut grid, len, usize::MAX);
-        grid
+        Grid { partials: (len.div_ceil(ROUND) + grid.blocks) * DIGITS, partial_bytes: 4, tickets: 1, ..grid }
     }
 
-    /// The grid that counts the digits for a scatter.
-    pub fn digits(&self, scatter: &Grid, is_aligned: bool) -> Grid {
-        let grid = self.start(Variant { schedule: Schedule::Digits, is_aligned, rank: RANKS[0] });
-        Grid { blocks: scatter.blocks, span: scatter.span, ..grid }
+    /// The grid that then moves elements of this size. The profile is that of elements with their ids.
+    pub fn scatter(&self, digits: &Grid, len: usize, bytes: usize) -> Grid {
+        let grid = self.start(Variant { schedule: Schedule::Scatter, is_aligned: false, rank: RANKS[0] });
+        Grid { blocks: len.div_ceil(ROUND).max(1), span: digits.span, shared_bytes: round_bytes(bytes), ..grid }
     }
 
     pub fn group_offsets(&self, groups: usize) -> Grid {
@@ -77,7 +77,7 @@ impl Tuner {
 
 /// The shared memory in which a block sorts a round of elements and their ids.
 fn round_bytes(element_bytes: usize) -> usize {
-    DIGITS * TILE * (4 + element_bytes)
+    ROUND * (4 + element_bytes)
 }
 
 /// The passes that sort by ids below this.

@@ -59,8 +59,13 @@ impl Profile {
     /// The monoid that the kernel of a schedule runs.
     pub fn under(&self, schedule: Schedule) -> Self {
         let count = if schedule == Schedule::ColumnVectors { self.column_vector() } else { 1 };
-        let widened = |layout: Layout| Layout { size: count * layout.size, ..layout };
+        let widened = |layout: Layout| Layout { size: count * layout.size, used: count * layout.size, ..layout };
         Self { state: widened(self.state), input: widened(self.input), ..*self }
+    }
+
+    /// The bytes of a state in a table of groups.
+    pub fn stored_bytes(&self) -> usize {
+        self.state.used.max(1).next_multiple_of(4)
     }
 
     /// Whether registers can hold a tile of elements.
@@ -154,9 +159,9 @@ impl Profile {
             // The tuner chooses the block, and these only bound the registers.
             (.., Schedule::Sinks { .. }) => (1024, 1),
             (.., Schedule::Warps { .. }) => (32, 16),
-            (..=8, ..=8, Schedule::GroupTables { .. }) => (128, 8),
+            (_, ..=8, Schedule::GroupTables { .. }) if self.stored_bytes() <= 8 => (128, 8),
             (.., Schedule::GroupTables { .. }) => (128, 4),
-            (_, ..=8, Schedule::Scatter) => (256, 3),
+            (_, ..=8, Schedule::Digits | Schedule::Scatter) => (256, 4),
             (.., Schedule::Digits | Schedule::Scatter | Schedule::GroupOffsets) => (256, 2),
             (..=256, ..) if self.is_staged() => (128, 4),
             _ if self.is_staged() => (64, 4),

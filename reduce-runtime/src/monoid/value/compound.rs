@@ -64,7 +64,7 @@ tuples! {
 unsafe impl<T: Value, const N: usize> Value for [T; N] {
     const LAYOUT: Layout = {
         let size = T::LAYOUT.size * larger(N, 1);
-        Layout { size, is_plain: T::LAYOUT.is_plain && N > 0, array_bytes: size, ..T::LAYOUT }
+        Layout { size, used: size, is_plain: T::LAYOUT.is_plain && N > 0, array_bytes: size, ..T::LAYOUT }
     };
 
     fn c_type(out: &mut Translation) -> String {

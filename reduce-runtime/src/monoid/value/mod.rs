@@ -80,6 +80,8 @@ impl Translation {
 pub struct Layout {
     /// Never zero.
     pub(crate) size: usize,
+    /// The bytes before the last padding, which includes any field that holds nothing.
+    pub(crate) used: usize,
     pub(crate) align: usize,
     /// Whether Rust uses the same bytes, with no padding, so that a copy converts it.
     pub(crate) is_plain: bool,
@@ -92,13 +94,20 @@ pub struct Layout {
 
 impl Layout {
     const fn scalar(size: usize) -> Self {
-        Self { size, align: size, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 }
+        Self { size, used: size, align: size, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 }
     }
 
     /// The layout of a struct, from each field's layout and its offset in Rust.
     pub const fn of_struct<T>(fields: &[(Layout, usize)]) -> Self {
-        let mut whole =
-            Self { size: 0, align: 1, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 };
+        let mut whole = Self {
+            size: 0,
+            used: 0,
+            align: 1,
+            is_plain: true,
+            takes_any_bits: true,
+            has_floats: false,
+            array_bytes: 0,
+        };
         let mut position = 0;
         while position < fields.len() {
             let (field, rust_offset) = fields[position];
@@ -107,6 +116,7 @@ impl Layout {
             whole.takes_any_bits &= field.takes_any_bits;
             whole.has_floats |= field.has_floats;
             whole.size = offset + field.size;
+            whole.used = if field.used > 0 { offset + field.used } else { whole.used };
             whole.align = larger(whole.align, field.align);
             whole.array_bytes = larger(whole.array_bytes, field.array_bytes);
             position += 1;
