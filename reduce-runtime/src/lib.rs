@@ -33,6 +33,8 @@ pub use device::{
 pub use error::{Error, Result};
 #[cfg(feature = "arrow")]
 pub use interop::arrow;
+#[cfg(feature = "datafusion")]
+pub use interop::datafusion;
 #[cfg(feature = "mpi")]
 pub use interop::mpi;
 #[cfg(feature = "serde")]

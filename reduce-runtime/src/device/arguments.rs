@@ -99,7 +99,7 @@ offsets!([] &[O], [const N: usize] &[O; N], [] &Vec<O>, [] &Resident<O>);
 offsets!([] &DeviceArray<O>, [] DeviceView<'_, O>);
 
 /// The id of each element's group: adjacent integers of any type, in a slice, an array, a `Vec`, an `Array1`, a
-/// [`Resident`] or a `DeviceArray` by reference, or in a view.
+/// [`Resident`], a `DeviceArray` or an Arrow array without nulls by reference, or in a view.
 pub trait Ids {
     /// One id.
     type Id: Integer;
@@ -123,6 +123,15 @@ macro_rules! ids {
 ids!([] &[Id], [const N: usize] &[Id; N], [] &Vec<Id>, [] &Resident<Id>, [] &Array1<Id>, [] ArrayView1<'_, Id>);
 #[cfg(feature = "gpu")]
 ids!([] &DeviceArray<Id>, [] DeviceView<'_, Id>);
+
+#[cfg(feature = "arrow")]
+impl<P: arrow_array::ArrowPrimitiveType<Native: Integer>> Ids for &arrow_array::PrimitiveArray<P> {
+    type Id = P::Native;
+
+    fn list(&self) -> Result<List<'_, P::Native>> {
+        without_nulls(self, "a list of ids").and_then(|()| List::of(self, "ids"))
+    }
+}
 
 /// The keys of runs or groups: a reference to a slice, an array, a `Vec` or a [`Resident`], or a `&DeviceArray` or `DeviceView`.
 pub trait Keys<K: Clone> {

@@ -4,6 +4,8 @@
 pub mod arrow;
 #[cfg(feature = "cuda")]
 mod cust;
+#[cfg(feature = "datafusion")]
+pub mod datafusion;
 #[cfg(feature = "mpi")]
 pub mod mpi;
 #[cfg(feature = "serde")]

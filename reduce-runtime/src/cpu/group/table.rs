@@ -104,6 +104,44 @@ impl<M: ReduceOp> Table<M> {
     }
 }
 
+impl<M> Default for Table<M> {
+    fn default() -> Self {
+        Self { leaves: Vec::new(), closed: Closed::default() }
+    }
+}
+
+/// For a caller that brings rows and partial states itself, and takes groups away as they end.
+#[cfg(feature = "datafusion")]
+impl<M: ReduceOp> Table<M> {
+    /// Has `absorb` give each of the rows to the state of its group.
+    pub fn update(&mut self, cpu: Cpu, rows: &[usize], group: impl Fn(usize) -> usize, absorb: impl Fn(&mut M, usize)) {
+        let closed = &mut self.closed;
+        let kernel = inlined!(move |leaves: &mut [Leaf<M>]| {
+            for &row in rows {
+                let leaf = &mut leaves[group(row)];
+                absorb(&mut leaf.state, row);
+                leaf.count(group(row), closed);
+            }
+        });
+        cpu.run_on_table::<M, _, _>(&mut self.leaves[..], kernel);
+    }
+
+    pub fn is_empty(&self, group: usize) -> bool {
+        self.leaves[group].len == 0 && !self.leaves[group].has_closed
+    }
+
+    /// Removes the first groups, and numbers the others from zero.
+    pub fn take_first(&mut self, groups: usize) -> Self {
+        let later = self.closed.extract_if(|&group, _| group >= groups).map(|(group, tree)| (group - groups, tree));
+        let rest = Self { closed: later.collect(), leaves: self.leaves.split_off(groups) };
+        std::mem::replace(self, rest)
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.leaves.capacity() * size_of::<Leaf<M>>() + self.closed.allocation_size() + self.closed.len() * size_of::<Tree<M>>()
+    }
+}
+
 impl<M: ReduceOp> Leaf<M> {
     fn empty() -> Self {
         Self { state: M::identity(), len: 0, has_closed: false }
