@@ -82,7 +82,8 @@ fn summary(path: &Path) -> anyhow::Result<Vec<String>> {
     }
     let line = |(key, own): (String, Totals)| {
         let sums = [(own.quantity, 2), (own.price, 2), (own.discounted, 4), (own.charge, 6)];
-        let means = [own.quantity, own.price, own.discount].map(|sum| format!("{:.6}", sum as f64 / 100.0 / own.lines as f64));
+        let means =
+            [own.quantity, own.price, own.discount].map(|sum| format!("{:.6}", sum as f64 / 100.0 / own.lines as f64));
         format!("{key} {} {} {}", sums.map(|(sum, places)| decimal(sum, places)).join(" "), means.join(" "), own.lines)
     };
     Ok(totals.into_iter().filter(|(_, own)| own.lines > 0).map(line).collect())
@@ -108,10 +109,12 @@ mod tests {
     fn sums_the_lines_that_shipped_in_time() -> anyhow::Result<()> {
         let text = |values: [&str; 3]| Arc::new(StringArray::from_iter_values(values)) as ArrayRef;
         let amounts = |values| Decimal128Array::from_iter_values(values).with_precision_and_scale(15, 2).unwrap();
-        let amounts = [[100, 500, 200], [1000, 7, 2050], [10, 0, 0], [5, 0, 8]].map(|values| Arc::new(amounts(values)) as _);
+        let amounts =
+            [[100, 500, 200], [1000, 7, 2050], [10, 0, 0], [5, 0, 8]].map(|values| Arc::new(amounts(values)) as _);
         let days = Arc::new(Date32Array::from(vec![LAST_DAY, LAST_DAY + 1, 9000])) as _;
         let columns = [text(["R", "N", "R"]), text(["F", "O", "F"])].into_iter().chain(amounts).chain([days]);
-        let (batch, file) = (RecordBatch::try_from_iter(COLUMNS.into_iter().zip(columns))?, tempfile::NamedTempFile::new()?);
+        let (batch, file) =
+            (RecordBatch::try_from_iter(COLUMNS.into_iter().zip(columns))?, tempfile::NamedTempFile::new()?);
         let mut writer = parquet::arrow::ArrowWriter::try_new(file.as_file(), batch.schema(), None)?;
         writer.write(&batch).and_then(|()| writer.close())?;
         assert_eq!(summary(file.path())?, ["R F 3.00 30.50 29.5000 31.590000 1.500000 15.250000 0.050000 2"]);

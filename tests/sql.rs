@@ -46,9 +46,12 @@ fn context(config: SessionConfig) -> SessionContext {
     let mut times = Vec::from_iter(0..ROWS);
     fastrand::Rng::with_seed(1).shuffle(&mut times);
     let batch = |times: &[i64]| {
-        let integers = |of: fn(i64) -> Option<i64>| Arc::new(Int64Array::from_iter(times.iter().map(|&time| of(time)))) as ArrayRef;
+        let integers = |of: fn(i64) -> Option<i64>| {
+            Arc::new(Int64Array::from_iter(times.iter().map(|&time| of(time)))) as ArrayRef
+        };
         let y = Arc::new(Float64Array::from_iter_values(times.iter().map(|&time| (time as f64).sqrt()))) as ArrayRef;
-        let columns = [("time", integers(Some)), ("k", integers(|time| Some(time % 7))), ("x", integers(value)), ("y", y)];
+        let columns =
+            [("time", integers(Some)), ("k", integers(|time| Some(time % 7))), ("x", integers(value)), ("y", y)];
         RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true))).unwrap()
     };
     let partitions = Vec::from_iter(times.chunks(5000).map(|part| Vec::from_iter(part.chunks(700).map(batch))));
@@ -97,7 +100,8 @@ async fn agrees_with_sqls_own_functions() {
             ] {
                 let own = answer(&context, &format!("SELECT {ours} FROM {rest}")).await.concat();
                 let right = answer(&context, &format!("SELECT {theirs} FROM {rest}")).await.concat();
-                let is_near = |(a, b): (&Option<f64>, &Option<f64>)| a.zip(*b).map_or(a == b, |(a, b)| (a - b).abs() < 1e-7);
+                let is_near =
+                    |(a, b): (&Option<f64>, &Option<f64>)| a.zip(*b).map_or(a == b, |(a, b)| (a - b).abs() < 1e-7);
                 assert!(own.len() == right.len() && own.iter().zip(&right).all(is_near), "{ours} FROM {rest}");
             }
         }
@@ -106,14 +110,18 @@ async fn agrees_with_sqls_own_functions() {
 
 #[tokio::test]
 async fn an_ordered_monoid_follows_its_order_by() {
-    let query = "SELECT hash(x ORDER BY time), hash(x ORDER BY y DESC), arg_max(x ORDER BY time) FROM t GROUP BY k ORDER BY k";
+    let query =
+        "SELECT hash(x ORDER BY time), hash(x ORDER BY y DESC), arg_max(x ORDER BY time) FROM t GROUP BY k ORDER BY k";
     let columns = answer(&context(SessionConfig::new()), query).await;
     for group in 0..7 {
         let values = Vec::from_iter((group as i64..ROWS).step_by(7).filter_map(value));
         let step = |hash: u32, &x: &i64| hash.wrapping_mul(31).wrapping_add(x as u32);
         let best = values.iter().position(|x| Some(x) == values.iter().max());
         let right = best.map(|best| [values.iter().fold(0, step), values.iter().rfold(0, step), best as u32]);
-        assert_eq!([0, 1, 2].map(|column| columns[column][group]), [0, 1, 2].map(|column| right.map(|right| right[column].into())));
+        assert_eq!(
+            [0, 1, 2].map(|column| columns[column][group]),
+            [0, 1, 2].map(|column| right.map(|right| right[column].into()))
+        );
     }
 }
 

@@ -30,6 +30,10 @@ pub use device::{
     Resident, Source, Streaming, best_device, fold, fold_groups, fold_into, reduce, reduce_axis, reduce_axis_into,
     reduce_by_key, reduce_groups, reduce_groups_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into,
 };
+pub use device::{
+    Bounds, InPlace, Over, ScanOptions, ScanOver, Segmented, Windows, between, carried, exclusive, from_right, rolling,
+    rolling_into, scan, scan_in_place, scan_into, segments, since, starts_within,
+};
 pub use error::{Error, Result};
 #[cfg(feature = "arrow")]
 pub use interop::arrow;
@@ -44,6 +48,6 @@ pub use monoid::reducer::{ReduceKind, Reducer, Serial, Team};
 pub use monoid::size::MAX_STATE_BYTES;
 pub use monoid::value::Value;
 pub use monoid::{ReduceOp, TILE, TileIndices};
-pub use plan::{Axes, PerOutput, Splat, per_output, splat};
+pub use plan::{Axes, PerOutput, Splat, Window, per_output, splat};
 pub use reduce_macros::monoid;
 pub use {half, ndarray};

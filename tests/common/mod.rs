@@ -3,6 +3,7 @@
 
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod lines;
 pub mod monoids;
 
 use std::fmt::Debug;

@@ -7,11 +7,15 @@ mod kernels;
 mod lanes;
 pub mod large;
 mod levels;
+pub mod lines;
+pub mod places;
 pub mod reader;
 pub mod row;
+pub mod scan;
 pub mod segments;
 mod threads;
 mod transpose;
+pub mod window;
 
 use pulp::Arch;
 

@@ -50,7 +50,7 @@ unsafe fn launch<M: ReduceOp, Id: Integer>(mut call: Launch<'_>) -> Result<()> {
         if const { M::COMMUTATIVE } && !geometry.has_parameters() {
             let (pairs, tuner) = (paired()?, gpu.tuner::<WithId<M, Id>>());
             if let Some(grid) = tuner.group_tables(groups, len, pairs.are_aligned(tuner.profile.vector())?) {
-                let [partials] = call.workspace.reserve_for_groups([grid.blocks * groups * M::LAYOUT.size])?;
+                let [partials] = call.workspace.reserve_parts([grid.blocks * groups * M::LAYOUT.size])?;
                 call.start::<WithId<M, Id>>(&pairs, &grid, |arguments| arguments.partials = partials)?;
                 let mut table = Operands::new(gpu);
                 table.push_view(&DeviceView::<M>::row_major(&gpu.context, partials, &[grid.blocks, groups]))?;
@@ -94,7 +94,7 @@ impl<'a> Launch<'a> {
         let (passes, bytes) = (passes(groups), [len * T::LAYOUT.size, 4 * len]);
         let spare = bytes.map(|bytes| if passes > 1 { bytes } else { 0 });
         let [offsets, buffers @ ..] =
-            self.workspace.reserve_for_groups([4 * (groups + 1), bytes[0], bytes[1], spare[0], spare[1]])?;
+            self.workspace.reserve_parts([4 * (groups + 1), bytes[0], bytes[1], spare[0], spare[1]])?;
         let (mut sorted, mut spare) = ([buffers[0], buffers[1]], [buffers[2], buffers[3]]);
         // SAFETY: the caller vouches for the pairs, and each pass reads what the one before it wrote.
         unsafe {
@@ -148,13 +148,13 @@ impl<'a> Launch<'a> {
         adjust: impl FnOnce(&mut Arguments),
     ) -> Result<()> {
         let geometry = Geometry::whole(&operands.extents)?;
-        let request = Request { operands, geometry: &geometry, offsets: None, ids: None, fold_from: None };
+        let request = Request { operands, geometry: &geometry, offsets: None, ids: None, lines: None, fold_from: None };
         let mut arguments = self.workspace.arguments(&request, &geometry, grid, 0, false);
         (arguments.outputs, arguments.first) = (self.request.geometry.outputs as u64, self.ids.first_index);
         adjust(&mut arguments);
         let function = self.gpu.function::<M>(operands, grid)?;
         // SAFETY: the caller vouches for the inputs and the addresses.
-        unsafe { self.gpu.start(function, grid, (operands, &geometry), arguments, self.stream) }
+        unsafe { self.gpu.start(function, grid, (operands, &geometry), (arguments, None), self.stream) }
     }
 
     unsafe fn finish_segments<M: ReduceOp>(&mut self, operands: &Operands<'_>, offsets: u64) -> Result<()> {
@@ -170,7 +170,7 @@ impl<'a> Launch<'a> {
         geometry: &Geometry,
         offsets: Option<RawOffsets>,
     ) -> Result<()> {
-        let request = Request { operands, geometry, offsets, ids: None, fold_from: None };
+        let request = Request { operands, geometry, offsets, ids: None, lines: None, fold_from: None };
         // SAFETY: the caller vouches for the inputs, and the geometry has an output for each group.
         unsafe { self.workspace.launch::<M>(self.gpu, &request, (self.results, false), || self.stream) }
     }

@@ -152,6 +152,7 @@ impl Stage {
             geometry: &geometry,
             offsets: None,
             ids: None,
+            lines: None,
             fold_from: Some(first_index),
         };
         // SAFETY: the stage owns all that the copy and the kernel use, and waits for them before it drops.

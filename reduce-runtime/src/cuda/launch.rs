@@ -7,15 +7,18 @@ use std::time::{Duration, Instant};
 use smallvec::SmallVec;
 
 use super::Gpu;
-use super::compile::loader::Function;
+use super::compile::loader::{Function, Source};
+use super::compile::source;
 use super::driver::memory::{DeviceMemory, PinnedMemory};
 use super::driver::{self, CUstream, Context};
 use super::groups::{Launch, RawIds};
+use super::lines::LineCall;
 use super::offsets::RawOffsets;
 use super::operands::Operands;
-use super::schedule::arguments::Arguments;
+use super::schedule::arguments::{Arguments, LineArguments};
 use super::schedule::profile::Profile;
 use super::schedule::tuning::{Grid, Tuner};
+use super::schedule::variant::{Schedule, Variant};
 use crate::plan::Geometry;
 use crate::{Error, MAX_STATE_BYTES, ReduceOp, Result};
 
@@ -26,6 +29,7 @@ pub struct Request<'a> {
     pub geometry: &'a Geometry,
     pub offsets: Option<RawOffsets>,
     pub ids: Option<RawIds>,
+    pub lines: Option<&'a LineCall<'a>>,
     /// For a fold, the first index. The one result is then the state.
     pub fold_from: Option<u64>,
 }
@@ -33,7 +37,7 @@ pub struct Request<'a> {
 impl Request<'_> {
     /// Whether the kernel can tell the host that its one result is there.
     pub fn can_signal(&self) -> bool {
-        self.geometry.outputs == 1 && self.offsets.is_none() && self.ids.is_none()
+        self.geometry.outputs == 1 && self.offsets.is_none() && self.ids.is_none() && self.lines.is_none()
     }
 }
 
@@ -43,10 +47,11 @@ const ARGUMENT_WORDS: usize = size_of::<Arguments>() / 8;
 const MAX_ARGUMENT_BYTES: usize = 4096;
 
 /// Room for many axes leaves less for splats.
-fn check_arguments(operands: &Operands<'_>, rank: usize) -> Result<()> {
+fn check_arguments(operands: &Operands<'_>, variant: Variant) -> Result<()> {
     let inputs = operands.arguments.len();
     // Each input may need a word of padding.
-    let bytes = 8 * (ARGUMENT_WORDS + rank * (1 + inputs) + operands.words.len() + inputs);
+    let bytes = 8 * (ARGUMENT_WORDS + variant.rank * (1 + inputs) + operands.words.len() + inputs)
+        + if matches!(variant.schedule, Schedule::Lines { .. }) { size_of::<LineArguments>() } else { 0 };
     let too_large = || {
         Error::Input(format!(
             "these axes and splats take {bytes} bytes of arguments, and a kernel has {MAX_ARGUMENT_BYTES}; upload a splat \
@@ -71,8 +76,10 @@ pub struct Workspace {
     context: Arc<Context>,
     pinned: PinnedMemory,
     scratch: [Option<DeviceMemory>; 4],
-    /// What the kernels for groups pass on to the last of them.
-    for_groups: Option<DeviceMemory>,
+    /// What a call's kernels pass on to the last of them.
+    passed_on: Option<DeviceMemory>,
+    /// Only scans use it, since its words outlast a call.
+    board: Option<DeviceMemory>,
     /// Scratch that was outgrown, which launches on a stream or in a graph may still use.
     pub outgrown: Vec<DeviceMemory>,
 }
@@ -86,7 +93,8 @@ impl Workspace {
             context: Arc::clone(context),
             pinned,
             scratch: Default::default(),
-            for_groups: None,
+            passed_on: None,
+            board: None,
             outgrown: Vec::new(),
         })
     }
@@ -128,6 +136,10 @@ impl Workspace {
             // SAFETY: the caller vouches for the call, for whose monoid the function was made.
             return unsafe { (ids.launch)(Launch { workspace: self, gpu, request, ids, results, stream: stream() }) };
         }
+        if let Some(lines) = request.lines {
+            // SAFETY: as above.
+            return unsafe { lines.launch(self, gpu, request, results, stream()) };
+        }
         let tuner = gpu.tuner::<M>();
         let column_vectors =
             if offsets.is_none() { operands.column_vectors(geometry, tuner.profile.column_vector()) } else { None };
@@ -150,24 +162,33 @@ impl Workspace {
         for (function, grid) in &launches {
             let arguments = self.arguments(request, geometry, grid, results, signals);
             // SAFETY: the caller vouches for the call, and the scratch is the grid's.
-            unsafe { gpu.start(*function, grid, (operands, geometry), arguments, stream())? };
+            unsafe { gpu.start(*function, grid, (operands, geometry), (arguments, None), stream())? };
         }
         Ok(())
     }
 
     /// The addresses of parts of these sizes, which hold anything.
-    pub fn reserve_for_groups<const N: usize>(&mut self, sizes: [usize; N]) -> Result<[u64; N]> {
+    pub fn reserve_parts<const N: usize>(&mut self, sizes: [usize; N]) -> Result<[u64; N]> {
         let mut bytes = 0;
         let starts = sizes.map(|size| {
             let end = bytes + size.max(1).next_multiple_of(256);
             std::mem::replace(&mut bytes, end)
         });
-        if self.for_groups.as_ref().is_none_or(|memory| memory.bytes < bytes) {
+        if self.passed_on.as_ref().is_none_or(|memory| memory.bytes < bytes) {
             // Rounding up keeps a queue from outgrowing it often.
             let larger = DeviceMemory::new(&self.context, bytes.next_multiple_of(bytes.next_power_of_two() / 16))?;
-            self.outgrown.extend(self.for_groups.replace(larger));
+            self.outgrown.extend(self.passed_on.replace(larger));
         }
-        Ok(starts.map(|start| self.for_groups.as_ref().map_or(0, |memory| memory.address) + start as u64))
+        Ok(starts.map(|start| self.passed_on.as_ref().map_or(0, |memory| memory.address) + start as u64))
+    }
+
+    /// The address of a scan's board.
+    pub fn reserve_board(&mut self, words: usize) -> Result<u64> {
+        if self.board.as_ref().is_none_or(|board| board.bytes < 8 * words) {
+            let larger = DeviceMemory::zeroed(&self.context, (8 * words).next_power_of_two().max(1 << 16))?;
+            self.outgrown.extend(self.board.replace(larger));
+        }
+        Ok(self.board.as_ref().map_or(0, |board| board.address))
     }
 
     pub fn reserve(&mut self, grid: &Grid) -> Result<()> {
@@ -246,6 +267,7 @@ impl Workspace {
             3 => Err(Error::Fault("a panic, a failed assertion or an `unwrap` of `None`")),
             4 => Err(Error::Input("the offsets on the GPU fall, or leave the input".to_owned())),
             6 => Err(Error::Input("an id on the GPU names no group".to_owned())),
+            7 => Err(Error::Input("the bounds of windows on the GPU fall, or leave the input".to_owned())),
             _ => Err(Error::Fault("more than 24 copies of its largest value at once")),
         }
     }
@@ -262,8 +284,17 @@ impl Gpu {
 
     /// The context must be current.
     pub(super) fn function<M: ReduceOp>(&self, operands: &Operands<'_>, grid: &Grid) -> Result<Function> {
-        check_arguments(operands, grid.variant.rank)?;
-        self.loader.function::<M>(&operands.form, grid.variant)
+        self.function_from::<M>(operands, grid, source::kernel::<M>)
+    }
+
+    pub(super) fn function_from<M: ReduceOp>(
+        &self,
+        operands: &Operands<'_>,
+        grid: &Grid,
+        source: Source,
+    ) -> Result<Function> {
+        check_arguments(operands, grid.variant)?;
+        self.loader.function::<M>(&operands.form, grid.variant, source)
     }
 
     /// # Safety
@@ -274,7 +305,7 @@ impl Gpu {
         function: Function,
         grid: &Grid,
         (operands, geometry): (&Operands<'_>, &Geometry),
-        arguments: Arguments,
+        (arguments, lines): (Arguments, Option<&LineArguments>),
         stream: CUstream,
     ) -> Result<()> {
         // SAFETY: the struct is integers with no padding.
@@ -286,7 +317,10 @@ impl Gpu {
         }
         words.resize(ARGUMENT_WORDS + grid.variant.rank * (1 + count), 0);
         let inputs = operands.arguments.iter().map(|&(word, _)| operands.words[word..].as_ptr());
-        let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr()).chain(inputs).collect();
+        let parameters: SmallVec<[_; 4]> = std::iter::once(words.as_ptr())
+            .chain(inputs)
+            .chain(lines.map(|lines| std::ptr::from_ref(lines).cast()))
+            .collect();
         // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
         let would_crowd = (2..function.fitting).contains(&grid.blocks.div_ceil(self.multiprocessors));
         let (shape, overlaps) =

@@ -14,6 +14,8 @@ mod host;
 #[cfg(feature = "gpu")]
 mod launch;
 #[cfg(feature = "gpu")]
+mod lines;
+#[cfg(feature = "gpu")]
 mod offsets;
 #[cfg(feature = "gpu")]
 mod operands;
@@ -36,6 +38,6 @@ pub use self::{
     view::{DeviceView, DeviceViewMut},
 };
 #[cfg(feature = "gpu")]
-pub(crate) use self::{groups::RawIds, launch::Request, offsets::RawOffsets, operands::Operands};
+pub(crate) use self::{groups::RawIds, launch::Request, lines::LineCall, offsets::RawOffsets, operands::Operands};
 #[cfg(feature = "gpu")]
 pub use crate::device::{Destination, DeviceSource, HostArray, Offsets};

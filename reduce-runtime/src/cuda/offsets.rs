@@ -8,7 +8,7 @@ use crate::{Error, Integer, Result};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RawOffsets {
     pub address: u64,
-    /// See `offset_at` in launch.cuh.
+    /// See `integer_at` in launch.cuh.
     pub kind: u64,
 }
 

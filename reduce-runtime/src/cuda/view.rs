@@ -34,8 +34,15 @@ impl<'a, T> DeviceViewMut<'a, T> {
     }
 
     /// The same places, for a type of the same layout.
-    pub(crate) fn cast<U>(self) -> DeviceViewMut<'a, U> {
+    pub(crate) fn cast<U>(&self) -> DeviceViewMut<'a, U> {
         DeviceViewMut::new(self.context, self.address, self.len)
+    }
+}
+
+impl<'a, T: Value> DeviceViewMut<'a, T> {
+    /// What the room holds, in a shape of its length.
+    pub(crate) fn contents(&self, shape: &[usize]) -> DeviceView<'a, T> {
+        DeviceView::row_major(self.context, self.address, shape)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Input;
 use super::executor::{Executor, Plan, Room};
-use super::grouping::Grouping;
+use super::grouping::Runs;
 #[cfg(feature = "gpu")]
 use crate::Gpu;
 use crate::{Cpu, ReduceOp, Result};
@@ -42,10 +42,10 @@ impl std::fmt::Display for AnyDevice {
 
 // SAFETY: each device vouches for itself.
 unsafe impl Executor for AnyDevice {
-    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
+    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
         &self,
         plan: Plan<'_, I, G>,
-        room: Room<'_, G::Result<M>>,
+        room: Room<'_, G::Result>,
     ) -> Result<()> {
         // SAFETY: the caller vouches for the plan and the room.
         unsafe {

@@ -63,6 +63,15 @@ impl<'a, T: Value> List<'a, T> {
         }
     }
 
+    /// The values, unless they are on another GPU.
+    #[cfg(feature = "gpu")]
+    pub fn copied_from(&self, gpu: &crate::Gpu) -> Result<Option<Cow<'a, [T]>>> {
+        match self {
+            Self::Host(values) => Ok(Some(Cow::Borrowed(values))),
+            Self::Device(view) => view.is_on(gpu).then(|| view.download("values").map(Cow::Owned)).transpose(),
+        }
+    }
+
     pub fn on_host(&self) -> Result<&'a [T]> {
         match self {
             Self::Host(values) => Ok(values),

@@ -6,6 +6,7 @@ use super::executor::Executor;
 use super::grouping::{Along, ById, Fold, Segments, Whole};
 use super::resident::Memory;
 use super::{Destination, HostArray, Ids, Input, KeyKind, Keys, KeysOf, Offsets, Resident, keys, run};
+use super::{InPlace, Over, ScanOver, Windows, in_place, rolling};
 #[cfg(feature = "gpu")]
 use crate::cuda::DeviceArray;
 use crate::monoid::stack::with_room_for;
@@ -216,6 +217,62 @@ pub trait Device: Executor + Sized {
         Geometry::groups(&run::extents(&input)?, (keys.len(), "keys"), distinct.len())?;
         let outputs = self.reduce_groups::<M>(input, &ids, distinct.len())?;
         Ok(with_room_for::<M::Output, _>(|| distinct.into_iter().zip(outputs).collect()))
+    }
+
+    /// The running value at each element: the result of its line up to and including it. `over` is `..`, an `Axis` or
+    /// [`segments`](crate::segments), and the results have the input's shape. An element's index is its position in its line.
+    ///
+    /// Every device gives the same bits, and later elements never change an earlier result.
+    fn scan<'a, M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl ScanOver<'a, M>,
+    ) -> Result<Resident<M::Output>> {
+        run::to_resident::<M, _>(self, &input, over.options().grouping(&input)?)
+    }
+
+    /// Like [`scan`](Self::scan), but writes the results to `outputs` in row-major order.
+    fn scan_into<'a, 'b, M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl ScanOver<'a, M>,
+        outputs: impl Into<Destination<'b, M::Output>>,
+    ) -> Result<()> {
+        run::to_destination::<M, _>(self, &input, over.options().grouping(&input)?, outputs.into())
+    }
+
+    /// Like [`scan`](Self::scan), but replaces each element with its result.
+    fn scan_in_place<'a, M: ReduceOp<Output = <M as ReduceOp>::Input>>(
+        &self,
+        data: &mut (impl InPlace<M::Input> + ?Sized),
+        over: impl ScanOver<'a, M>,
+    ) -> Result<()> {
+        let (input, room) = in_place::split(data)?;
+        run::to_room::<M, _>(self, &&input, over.options().grouping(&&input)?, room)
+    }
+
+    /// The result of a window at each element. `over` is as for [`scan`](Self::scan), and `windows` is a width, a
+    /// [`Window`](crate::Window) or [`Bounds`](crate::Bounds). A width of zero, or bounds that fall, is an error.
+    ///
+    /// A window only joins, so an element that has left has no effect. Every device gives the same bits.
+    fn rolling<M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl Over,
+        windows: impl Windows,
+    ) -> Result<Resident<M::Output>> {
+        run::to_resident::<M, _>(self, &input, rolling::grouping(&input, &over, &windows)?)
+    }
+
+    /// Like [`rolling`](Self::rolling), but writes the results to `outputs` in row-major order.
+    fn rolling_into<'a, M: ReduceOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl Over,
+        windows: impl Windows,
+        outputs: impl Into<Destination<'a, M::Output>>,
+    ) -> Result<()> {
+        run::to_destination::<M, _>(self, &input, rolling::grouping(&input, &over, &windows)?, outputs.into())
     }
 }
 

@@ -1,9 +1,9 @@
 //! What differs between devices: how a checked plan is executed.
 
-use std::mem::MaybeUninit;
-
+use super::Destination;
 use super::Input;
-use super::grouping::Grouping;
+use super::grouping::Runs;
+use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
 use crate::cpu::row;
 #[cfg(feature = "gpu")]
@@ -22,7 +22,7 @@ pub struct Plan<'a, I, G> {
 /// A place for each result.
 #[derive(Debug)]
 pub enum Room<'a, T> {
-    Host(&'a mut [MaybeUninit<T>]),
+    Host(Places<'a, T>),
     #[cfg(feature = "gpu")]
     Device(DeviceViewMut<'a, T>),
 }
@@ -39,15 +39,30 @@ impl<'a, T> Room<'a, T> {
     /// # Safety
     ///
     /// `U` is `T`, or a struct whose only field is `T`.
-    pub unsafe fn cast<U>(self) -> Room<'a, U> {
-        assert!(size_of::<T>() == size_of::<U>() && align_of::<T>() == align_of::<U>());
+    pub unsafe fn cast<U>(&self) -> Room<'a, U> {
         match self {
-            Self::Host(places) => {
-                // SAFETY: a field that is as large as its struct starts it, so the two types have the same bytes.
-                Room::Host(unsafe { std::slice::from_raw_parts_mut(places.as_mut_ptr().cast(), places.len()) })
-            }
+            // SAFETY: a field that is as large as its struct starts it, so the two types have the same bytes.
+            Self::Host(places) => Room::Host(unsafe { places.cast() }),
             #[cfg(feature = "gpu")]
             Self::Device(view) => Room::Device(view.cast()),
+        }
+    }
+
+    pub fn on_host(self) -> Result<Places<'a, T>> {
+        match self {
+            Self::Host(places) => Ok(places),
+            #[cfg(feature = "gpu")]
+            Self::Device(_) => Err(super::stored::not_on_host()),
+        }
+    }
+}
+
+impl<'a, T> From<Destination<'a, T>> for Room<'a, T> {
+    fn from(destination: Destination<'a, T>) -> Self {
+        match destination {
+            Destination::Host(values) => Self::Host(Places::over(values)),
+            #[cfg(feature = "gpu")]
+            Destination::Device(view) => Self::Device(view),
         }
     }
 }
@@ -59,10 +74,10 @@ pub unsafe trait Executor {
     /// # Safety
     ///
     /// The geometry is the grouping's for this input, and the room has a place for each of its outputs.
-    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
+    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
         &self,
         plan: Plan<'_, I, G>,
-        room: Room<'_, G::Result<M>>,
+        room: Room<'_, G::Result>,
     ) -> Result<()>;
 
     /// The state of an input that is so short that planning would cost more than folding it.
@@ -81,19 +96,13 @@ pub unsafe trait Executor {
 // SAFETY: `run_on_cpu` writes every result.
 unsafe impl Executor for Cpu {
     #[inline]
-    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
+    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
         &self,
         plan: Plan<'_, I, G>,
-        room: Room<'_, G::Result<M>>,
+        room: Room<'_, G::Result>,
     ) -> Result<()> {
-        match room {
-            // SAFETY: the caller vouches for the geometry and the room.
-            Room::Host(results) => unsafe {
-                plan.grouping.run_on_cpu::<M, _>(*self, plan.input.reader()?, plan.geometry, results)
-            },
-            #[cfg(feature = "gpu")]
-            Room::Device(_) => Err(super::stored::not_on_host()),
-        }
+        // SAFETY: the caller vouches for the geometry and the room.
+        unsafe { plan.grouping.run_on_cpu(*self, plan.input.reader()?, plan.geometry, room.on_host()?) }
     }
 
     #[inline(always)]

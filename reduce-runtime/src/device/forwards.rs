@@ -6,7 +6,8 @@
 use ndarray::ArrayD;
 
 use super::grouping::{Fold, Whole};
-use super::{Device, Ids, KeyKind, Keys, KeysOf, Source, run};
+use super::resident::Memory;
+use super::{Device, Ids, InPlace, KeyKind, Keys, KeysOf, Over, Resident, ScanOver, Source, Windows, run};
 use crate::{Axes, Cpu, Error, Integer, ReduceOp, Result};
 
 /// Writes methods that make the call of the same name on `$device`, and pass its result to `$then`.
@@ -66,6 +67,19 @@ macro_rules! host_calls {
             fn reduce_by_key[M: ReduceOp, K: KeyKind]::<M, K>(
                 keys: impl Keys<K::Key> + KeysOf<K>, input: impl Source<M::Input>
             ) -> Vec<(K::Key, M::Output)>;
+            fn scan_into['a, M: ReduceOp]::<M>(input: impl Source<M::Input>, over: impl ScanOver<'a, M>, outputs: &mut [M::Output]) -> ();
+            fn scan_in_place['a, M: ReduceOp<Output = <M as ReduceOp>::Input>]::<M>(
+                data: &mut (impl InPlace<M::Input> + ?Sized), over: impl ScanOver<'a, M>
+            ) -> ();
+            fn rolling_into[M: ReduceOp]::<M>(
+                input: impl Source<M::Input>, over: impl Over, windows: impl Windows, outputs: &mut [M::Output]
+            ) -> ();
+        }
+
+        forward! {
+            [$($receiver)*] => $cpu, on_host;
+            fn scan['a, M: ReduceOp]::<M>(input: impl Source<M::Input>, over: impl ScanOver<'a, M>) -> ArrayD<M::Output>;
+            fn rolling[M: ReduceOp]::<M>(input: impl Source<M::Input>, over: impl Over, windows: impl Windows) -> ArrayD<M::Output>;
         }
     };
 }
@@ -74,6 +88,14 @@ host_calls!([] => &Cpu::new());
 
 impl Cpu {
     host_calls!([&self,] => self);
+}
+
+fn on_host<T>(array: Resident<T>) -> ArrayD<T> {
+    match array.0 {
+        Memory::Host(array) => array,
+        #[cfg(feature = "gpu")]
+        Memory::Device(_) => unreachable!("the CPU's arrays are in host memory"),
+    }
 }
 
 #[inline]
@@ -92,8 +114,7 @@ mod gpu {
     use super::*;
     use crate::cuda::{DeviceArray, DeviceView, DeviceViewMut, Queue};
     use crate::device::gpu::Enqueuing;
-    use crate::device::resident::Memory;
-    use crate::device::{Destination, DeviceSource, HostArray, Input, Offsets, Resident};
+    use crate::device::{Destination, DeviceSource, HostArray, Input, Offsets};
     use crate::{Gpu, Value};
 
     fn on_gpu<T>(array: Resident<T>) -> DeviceArray<T> {
@@ -125,6 +146,15 @@ mod gpu {
             fn reduce_by_key[M: ReduceOp, K: KeyKind]::<M, K>(
                 keys: impl Keys<K::Key> + KeysOf<K>, input: impl Input<M::Input>
             ) -> Vec<(K::Key, M::Output)>;
+            fn scan_into['a, 'b, M: ReduceOp]::<M>(
+                input: impl Input<M::Input>, over: impl ScanOver<'a, M>, outputs: impl Into<Destination<'b, M::Output>>
+            ) -> ();
+            fn scan_in_place['a, M: ReduceOp<Output = <M as ReduceOp>::Input>]::<M>(
+                data: &mut (impl InPlace<M::Input> + ?Sized), over: impl ScanOver<'a, M>
+            ) -> ();
+            fn rolling_into['a, M: ReduceOp]::<M>(
+                input: impl Input<M::Input>, over: impl Over, windows: impl Windows, outputs: impl Into<Destination<'a, M::Output>>
+            ) -> ();
         }
 
         forward! {
@@ -134,6 +164,8 @@ mod gpu {
             fn reduce_axis_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, axes: impl Axes) -> DeviceArray<M::Output>;
             fn reduce_segments_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, offsets: impl Offsets) -> DeviceArray<M::Output>;
             fn reduce_groups_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, ids: impl Ids, groups: usize) -> DeviceArray<M::Output>;
+            fn scan['a, M: ReduceOp]::<M>(input: impl Input<M::Input>, over: impl ScanOver<'a, M>) -> DeviceArray<M::Output>;
+            fn rolling[M: ReduceOp]::<M>(input: impl Input<M::Input>, over: impl Over, windows: impl Windows) -> DeviceArray<M::Output>;
         }
     }
 
@@ -151,6 +183,12 @@ mod gpu {
             ) -> ();
             fn reduce_groups_into[M: ReduceOp]::<M>(
                 input: impl DeviceSource<M::Input>, ids: DeviceView<'_, impl Integer>, groups: usize, outputs: DeviceViewMut<'_, M::Output>
+            ) -> ();
+            fn scan_into['a, M: ReduceOp]::<M>(
+                input: impl DeviceSource<M::Input>, over: impl ScanOver<'a, M>, outputs: DeviceViewMut<'_, M::Output>
+            ) -> ();
+            fn rolling_into[M: ReduceOp]::<M>(
+                input: impl DeviceSource<M::Input>, over: impl Over, windows: impl Windows, outputs: DeviceViewMut<'_, M::Output>
             ) -> ();
         }
     }

@@ -3,13 +3,27 @@
 use super::Input;
 use super::arguments::List;
 use super::executor::{Executor, Plan, Room};
-use super::grouping::Grouping;
-use crate::cuda::{Operands, Queue, RawIds, RawOffsets, Request};
-use crate::plan::{check_ids, check_offsets};
-use crate::{Error, Gpu, ReduceOp, Result, Scalar};
+use super::grouping::Runs;
+use crate::cuda::{DeviceArray, Operands, Queue, RawIds, RawOffsets, Request};
+use crate::{Error, Gpu, Integer, ReduceOp, Result};
+
+/// Offsets or bounds as a kernel reads them. Those in host memory are uploaded, and kept in `copies`.
+pub fn raw_offsets<O: Integer>(
+    gpu: &Gpu,
+    offsets: &List<'_, O>,
+    copies: &mut Vec<DeviceArray<u64>>,
+) -> Result<RawOffsets> {
+    match offsets {
+        List::Device(offsets) => RawOffsets::of(gpu, offsets),
+        List::Host(offsets) => {
+            copies.push(gpu.upload(&offsets.iter().map(|offset| offset.cast()).collect::<Vec<u64>>())?);
+            RawOffsets::of(gpu, &copies[copies.len() - 1].view())
+        }
+    }
+}
 
 /// Calls `run` with the plan as the GPU takes it. Whatever is in host memory is copied for as long as `run` takes.
-fn with_request<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
+fn with_request<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
     gpu: &Gpu,
     plan: &Plan<'_, I, G>,
     run: impl FnOnce(&Request<'_>) -> Result<()>,
@@ -17,15 +31,8 @@ fn with_request<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
     let mut operands = Operands::new(gpu);
     plan.input.push_operands(&mut operands)?;
     let of_copies = operands.has_uploads().then(|| plan.grouping.geometry(&operands.extents)).transpose()?;
-    let uploaded;
-    let offsets = match plan.grouping.offsets() {
-        Some(List::Host(offsets)) => {
-            uploaded = gpu.upload(&offsets.iter().map(|offset| offset.cast()).collect::<Vec<u64>>())?;
-            Some(RawOffsets::of(gpu, &uploaded.view())?)
-        }
-        Some(List::Device(offsets)) => Some(RawOffsets::of(gpu, offsets)?),
-        None => None,
-    };
+    let mut copies = Vec::new();
+    let offsets = plan.grouping.offsets().map(|offsets| raw_offsets(gpu, offsets, &mut copies)).transpose()?;
     let uploaded_ids;
     let ids = if const { G::HAS_IDS } {
         match plan.grouping.ids() {
@@ -40,38 +47,28 @@ fn with_request<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
         None
     };
     let geometry = of_copies.as_ref().unwrap_or(plan.geometry);
-    run(&Request { operands: &operands, geometry, offsets, ids, fold_from: plan.grouping.fold_from() })
+    let fold_from = plan.grouping.fold_from();
+    plan.grouping
+        .with_line_call(gpu, |lines| run(&Request { operands: &operands, geometry, offsets, ids, lines, fold_from }))
 }
 
 // SAFETY: `run_to_host` writes every result, after the kernels have succeeded.
 unsafe impl Executor for Gpu {
-    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
+    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
         &self,
         plan: Plan<'_, I, G>,
-        room: Room<'_, G::Result<M>>,
+        room: Room<'_, G::Result>,
     ) -> Result<()> {
         // SAFETY: the input is `M`'s, the grouping gives the type of the results, and the caller vouches for the room.
+        // An input in host memory has been copied by then.
         let outcome = with_request::<M, I, G>(self, &plan, |request| unsafe {
             match room {
-                Room::Host(results) => self.run_to_host::<M, _>(request, results),
+                Room::Host(results) => self.run_to_host::<M, _>(request, results.into_slice()),
                 Room::Device(results) => self.run_to_device::<M, _>(request, &results),
             }
         });
-        // A kernel only reports that an offset or an id is wrong. The host can name it.
-        if let (Err(Error::Input(_) | Error::Fault(_)), Some(List::Device(offsets))) =
-            (&outcome, plan.grouping.offsets())
-        {
-            RawOffsets::of(self, offsets)?;
-            check_offsets(&offsets.download("offsets")?, plan.geometry.len)?;
-        }
-        match (&outcome, plan.grouping.ids()) {
-            (Err(Error::Input(_) | Error::Fault(_)), Some((List::Host(ids), _))) => {
-                check_ids(ids, plan.geometry.outputs)?
-            }
-            (Err(Error::Input(_) | Error::Fault(_)), Some((List::Device(ids), _))) if ids.is_on(self) => {
-                check_ids(&ids.download("ids")?, plan.geometry.outputs)?;
-            }
-            _ => {}
+        if let Err(Error::Input(_) | Error::Fault(_)) = outcome {
+            plan.grouping.check_on_host(self, plan.geometry)?;
         }
         outcome
     }
@@ -87,14 +84,15 @@ pub struct Enqueuing<'a>(pub &'a Queue<'a>);
 
 // SAFETY: it refuses host memory.
 unsafe impl Executor for Enqueuing<'_> {
-    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Grouping>(
+    unsafe fn execute<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
         &self,
         plan: Plan<'_, I, G>,
-        room: Room<'_, G::Result<M>>,
+        room: Room<'_, G::Result>,
     ) -> Result<()> {
         with_request::<M, I, G>(self.0.gpu, &plan, |request| match room {
             Room::Device(results)
                 if !request.operands.has_uploads()
+                    && !request.lines.is_some_and(|lines| lines.has_uploads)
                     && !matches!(
                         plan.grouping.offsets().or(plan.grouping.ids().map(|(ids, _)| ids)),
                         Some(List::Host(_))

@@ -1,39 +1,36 @@
 //! Which elements go to which result.
 
-use std::mem::MaybeUninit;
-
 use ndarray::Axis;
 
 use super::arguments::List;
 use crate::cpu::group::Batch;
+use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
 use crate::cpu::{axis, row, segments};
+#[cfg(feature = "gpu")]
+use crate::cuda::{Gpu, LineCall};
 use crate::monoid::stack::{Values, with_room_for};
+use crate::ops::Masked;
 use crate::plan::{Extent, Geometry, check_offsets};
 use crate::{Cpu, Integer, ReduceOp, Result, Value};
 
 /// It is a type, so that a program compiles only the CPU kernels of the calls that it makes.
 pub trait Grouping {
-    /// The output, or the state.
-    type Result<M: ReduceOp>: Value;
     /// An offset or an id.
     type Offset: Integer;
 
     /// Checks the arguments against the shapes of the inputs.
     fn geometry(&self, extents: &[Extent]) -> Result<Geometry>;
 
-    /// Writes every result.
-    ///
-    /// # Safety
-    ///
-    /// The geometry is this grouping's for the reader's inputs, and there is a place for each of its outputs.
-    unsafe fn run_on_cpu<M: ReduceOp, R: Reader<Item = M::Input>>(
-        &self,
-        cpu: Cpu,
-        reader: R,
-        geometry: &Geometry,
-        results: &mut [MaybeUninit<Self::Result<M>>],
-    ) -> Result<()>;
+    fn result_shape<'a>(&'a self, geometry: &'a Geometry) -> &'a [usize] {
+        &geometry.output_shape
+    }
+
+    /// A kernel only reports that something in a GPU's memory is wrong. This finds it, and names it.
+    #[cfg(feature = "gpu")]
+    fn check_on_host(&self, _gpu: &Gpu, _geometry: &Geometry) -> Result<()> {
+        Ok(())
+    }
 
     /// Where the result is a state, the index of its first element.
     fn fold_from(&self) -> Option<u64> {
@@ -53,9 +50,42 @@ pub trait Grouping {
     }
 }
 
+/// How a grouping runs one monoid.
+pub trait Runs<M: ReduceOp>: Grouping {
+    /// The output, the state, or a mapped element.
+    type Result: Value;
+
+    /// Writes every result.
+    ///
+    /// # Safety
+    ///
+    /// The geometry is this grouping's for the reader's inputs, and there is a place for each result. Only a scan or a map
+    /// may have its input as those places.
+    unsafe fn run_on_cpu<R: Reader<Item = M::Input>>(
+        &self,
+        cpu: Cpu,
+        reader: R,
+        geometry: &Geometry,
+        results: Places<'_, Self::Result>,
+    ) -> Result<()>;
+
+    /// Calls `run`, with what a GPU needs to know if each element has a result.
+    #[cfg(feature = "gpu")]
+    fn with_line_call(&self, _gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+        run(None)
+    }
+}
+
+pub type ResultOf<G, M> = <G as Runs<M>>::Result;
+
+/// A grouping that runs a monoid with nulls or without.
+pub trait Call<M: ReduceOp>: Runs<M> + Runs<Masked<M>> {}
+
+impl<M: ReduceOp, G: Runs<M> + Runs<Masked<M>>> Call<M> for G {}
+
 /// A grouping that has one result, for every element.
-pub trait Total: Grouping {
-    fn result<M: ReduceOp>(state: M) -> Self::Result<M>;
+pub trait Total<M: ReduceOp>: Call<M> {
+    fn result(state: M) -> ResultOf<Self, M>;
 }
 
 /// Every element, to an output.
@@ -69,24 +99,10 @@ pub struct Fold(pub u64);
 macro_rules! total {
     ($grouping:ty, $result:ty, |$this:pat_param| $fold_from:expr, |$state:ident| $finish:expr) => {
         impl Grouping for $grouping {
-            type Result<M: ReduceOp> = $result;
             type Offset = u64;
 
             fn geometry(&self, extents: &[Extent]) -> Result<Geometry> {
                 Geometry::whole(extents)
-            }
-
-            unsafe fn run_on_cpu<M: ReduceOp, R: Reader<Item = M::Input>>(
-                &self,
-                cpu: Cpu,
-                reader: R,
-                geometry: &Geometry,
-                results: &mut [MaybeUninit<$result>],
-            ) -> Result<()> {
-                // SAFETY: the caller vouches for the geometry.
-                let state = unsafe { row::fold_all::<M, R>(cpu, reader, geometry, self.fold_from().unwrap_or(0)) };
-                results[0].write(Self::result(state));
-                Ok(())
             }
 
             #[inline(always)]
@@ -96,9 +112,28 @@ macro_rules! total {
             }
         }
 
-        impl Total for $grouping {
+        impl<M: ReduceOp> Runs<M> for $grouping {
+            type Result = $result;
+
+            unsafe fn run_on_cpu<R: Reader<Item = M::Input>>(
+                &self,
+                cpu: Cpu,
+                reader: R,
+                geometry: &Geometry,
+                results: Places<'_, $result>,
+            ) -> Result<()> {
+                // SAFETY: the caller vouches for the geometry and the room.
+                unsafe {
+                    let state = row::fold_all::<M, R>(cpu, reader, geometry, self.fold_from().unwrap_or(0));
+                    results.at(0).write(<Self as Total<M>>::result(state));
+                }
+                Ok(())
+            }
+        }
+
+        impl<M: ReduceOp> Total<M> for $grouping {
             #[inline(always)]
-            fn result<M: ReduceOp>($state: M) -> $result {
+            fn result($state: M) -> $result {
                 $finish
             }
         }
@@ -113,22 +148,25 @@ total!(Fold, M, |Fold(first)| Some(*first), |state| state);
 pub struct Along<'a>(pub &'a [Axis]);
 
 impl Grouping for Along<'_> {
-    type Result<M: ReduceOp> = M::Output;
     type Offset = u64;
 
     fn geometry(&self, extents: &[Extent]) -> Result<Geometry> {
         Geometry::along(extents, self.0)
     }
+}
 
-    unsafe fn run_on_cpu<M: ReduceOp, R: Reader<Item = M::Input>>(
+impl<M: ReduceOp> Runs<M> for Along<'_> {
+    type Result = M::Output;
+
+    unsafe fn run_on_cpu<R: Reader<Item = M::Input>>(
         &self,
         cpu: Cpu,
         reader: R,
         geometry: &Geometry,
-        results: &mut [MaybeUninit<M::Output>],
+        results: Places<'_, M::Output>,
     ) -> Result<()> {
         // SAFETY: the caller vouches for the geometry and the room.
-        unsafe { axis::reduce::<M, R>(cpu, reader, geometry, results) };
+        unsafe { axis::reduce::<M, R>(cpu, reader, geometry, results.into_slice()) };
         Ok(())
     }
 }
@@ -138,7 +176,6 @@ impl Grouping for Along<'_> {
 pub struct Segments<'a, O>(pub List<'a, O>);
 
 impl<O: Integer> Grouping for Segments<'_, O> {
-    type Result<M: ReduceOp> = M::Output;
     type Offset = O;
 
     fn geometry(&self, extents: &[Extent]) -> Result<Geometry> {
@@ -152,20 +189,29 @@ impl<O: Integer> Grouping for Segments<'_, O> {
         }
     }
 
-    unsafe fn run_on_cpu<M: ReduceOp, R: Reader<Item = M::Input>>(
-        &self,
-        cpu: Cpu,
-        reader: R,
-        geometry: &Geometry,
-        results: &mut [MaybeUninit<M::Output>],
-    ) -> Result<()> {
-        // SAFETY: the caller vouches for the geometry, whose making checked these offsets.
-        unsafe { segments::reduce::<M, R, O>(cpu, reader, geometry, self.0.on_host()?, results) };
-        Ok(())
+    #[cfg(feature = "gpu")]
+    fn check_on_host(&self, gpu: &Gpu, geometry: &Geometry) -> Result<()> {
+        self.0.copied_from(gpu)?.map_or(Ok(()), |offsets| check_offsets(&offsets, geometry.len))
     }
 
     fn offsets(&self) -> Option<&List<'_, O>> {
         Some(&self.0)
+    }
+}
+
+impl<M: ReduceOp, O: Integer> Runs<M> for Segments<'_, O> {
+    type Result = M::Output;
+
+    unsafe fn run_on_cpu<R: Reader<Item = M::Input>>(
+        &self,
+        cpu: Cpu,
+        reader: R,
+        geometry: &Geometry,
+        results: Places<'_, M::Output>,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the room and the geometry, whose making checked these offsets.
+        unsafe { segments::reduce::<M, R, O>(cpu, reader, geometry, self.0.on_host()?, results.into_slice()) };
+        Ok(())
     }
 }
 
@@ -178,7 +224,6 @@ pub struct ById<'a, Id> {
 }
 
 impl<Id: Integer> Grouping for ById<'_, Id> {
-    type Result<M: ReduceOp> = M::Output;
     type Offset = Id;
 
     const HAS_IDS: bool = true;
@@ -188,19 +233,29 @@ impl<Id: Integer> Grouping for ById<'_, Id> {
         Geometry::groups(extents, (self.ids.len(), "ids"), self.groups)
     }
 
-    unsafe fn run_on_cpu<M: ReduceOp, R: Reader<Item = M::Input>>(
-        &self,
-        cpu: Cpu,
-        reader: R,
-        geometry: &Geometry,
-        results: &mut [MaybeUninit<M::Output>],
-    ) -> Result<()> {
-        // SAFETY: the caller vouches for the geometry.
-        let batch = unsafe { Batch::new(cpu, reader, geometry, self.ids.on_host()?, self.first) };
-        with_room_for::<Values<M>, _>(|| batch.reduce::<M>(results))
+    #[cfg(feature = "gpu")]
+    fn check_on_host(&self, gpu: &Gpu, _: &Geometry) -> Result<()> {
+        self.ids.copied_from(gpu)?.map_or(Ok(()), |ids| crate::plan::check_ids(&ids, self.groups))
     }
 
     fn ids(&self) -> Option<(&List<'_, Id>, u64)> {
         Some((&self.ids, self.first))
+    }
+}
+
+impl<M: ReduceOp, Id: Integer> Runs<M> for ById<'_, Id> {
+    type Result = M::Output;
+
+    unsafe fn run_on_cpu<R: Reader<Item = M::Input>>(
+        &self,
+        cpu: Cpu,
+        reader: R,
+        geometry: &Geometry,
+        results: Places<'_, M::Output>,
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the geometry and the room.
+        let (batch, results) =
+            unsafe { (Batch::new(cpu, reader, geometry, self.ids.on_host()?, self.first), results.into_slice()) };
+        with_room_for::<Values<M>, _>(|| batch.reduce::<M>(results))
     }
 }

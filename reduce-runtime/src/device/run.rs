@@ -5,14 +5,15 @@ use std::mem::MaybeUninit;
 use ndarray::ArrayD;
 
 use super::executor::{Executor, Plan, Room};
-use super::grouping::{Grouping, Total};
+use super::grouping::{Call, ResultOf, Total};
 use super::nulls::{Validity, WithValidity};
 use super::resident::Memory;
 use super::{Destination, Input, Resident};
+use crate::cpu::places::Places;
 use crate::monoid::size::check_state_size;
 use crate::monoid::stack::{Values, with_room_for};
 use crate::ops::Masked;
-use crate::plan::{Extents, Geometry, room_for};
+use crate::plan::{Extents, check_room, room_for};
 use crate::{Error, ReduceOp, Result};
 
 /// Runs a checked plan into the room that it is given, after checking that room's size.
@@ -24,12 +25,12 @@ pub fn extents<T>(input: &impl Input<T>) -> Result<Extents> {
     input.push_extents(&mut extents).map(|()| extents)
 }
 
-/// Checks a call, and has `deliver` execute it.
-fn checked<M: ReduceOp, I: Input<M::Input>, G: Grouping, R>(
+/// Checks a call, and has `deliver` execute it. That is given the shape of the results.
+fn checked<M: ReduceOp, I: Input<M::Input>, G: Call<M>, R>(
     executor: &impl Executor,
     input: &I,
     grouping: &G,
-    deliver: impl FnOnce(&Geometry, Execute<'_, G::Result<M>>) -> Result<R>,
+    deliver: impl FnOnce(&[usize], Execute<'_, ResultOf<G, M>>) -> Result<R>,
 ) -> Result<R> {
     const { check_state_size::<M>() };
     // Both are large, so they are used where they are made.
@@ -37,8 +38,9 @@ fn checked<M: ReduceOp, I: Input<M::Input>, G: Grouping, R>(
     input.push_extents(&mut own)?;
     let geometry = grouping.geometry(&own);
     let geometry = geometry.as_ref().map_err(Error::clone)?;
-    deliver(geometry, &|room| {
-        geometry.check_room(room.len())?;
+    let shape = grouping.result_shape(geometry);
+    deliver(shape, &|room| {
+        check_room(room.len(), shape.iter().product())?;
         if const { I::IS_NULLABLE }
             && let Some(valid) = Validity::of(input)
         {
@@ -55,11 +57,11 @@ fn checked<M: ReduceOp, I: Input<M::Input>, G: Grouping, R>(
 
 /// The one result of a grouping of every element. The error is boxed to keep a short fold's result in registers.
 #[inline(always)]
-pub fn to_value<M: ReduceOp, G: Total>(
+pub fn to_value<M: ReduceOp, G: Total<M>>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
-) -> Result<G::Result<M>, Box<Error>> {
+) -> Result<ResultOf<G, M>, Box<Error>> {
     with_room_for::<Values<M>, _>(
         #[inline(always)]
         move || match executor.fold_short::<M, _>(input, grouping.fold_from().unwrap_or(0)) {
@@ -70,71 +72,72 @@ pub fn to_value<M: ReduceOp, G: Total>(
 }
 
 #[inline(never)]
-fn planned_value<M: ReduceOp, G: Total>(
+fn planned_value<M: ReduceOp, G: Total<M>>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
-) -> Result<G::Result<M>, Box<Error>> {
+) -> Result<ResultOf<G, M>, Box<Error>> {
     let mut result = [MaybeUninit::uninit()];
-    checked::<M, _, G, _>(executor, input, &grouping, |_, execute| execute(Room::Host(&mut result)))?;
+    checked::<M, _, G, _>(executor, input, &grouping, |_, execute| execute(Room::Host(Places::new(&mut result))))?;
     // SAFETY: an executor that succeeds has written every result.
     Ok(unsafe { result[0].assume_init() })
 }
 
-pub fn to_destination<M: ReduceOp, G: Grouping>(
+pub fn to_destination<M: ReduceOp, G: Call<M>>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
-    destination: Destination<'_, G::Result<M>>,
+    destination: Destination<'_, ResultOf<G, M>>,
 ) -> Result<()> {
-    let room = match destination {
-        Destination::Host(values) => {
-            // SAFETY: the layouts are equal, and an executor writes only whole results.
-            Room::Host(unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), values.len()) })
-        }
-        #[cfg(feature = "gpu")]
-        Destination::Device(view) => Room::Device(view),
-    };
+    to_room::<M, G>(executor, input, grouping, destination.into())
+}
+
+pub fn to_room<M: ReduceOp, G: Call<M>>(
+    executor: &impl Executor,
+    input: &impl Input<M::Input>,
+    grouping: G,
+    room: Room<'_, ResultOf<G, M>>,
+) -> Result<()> {
     with_room_for::<Values<M>, _>(|| checked::<M, _, G, _>(executor, input, &grouping, |_, execute| execute(room)))
 }
 
-pub fn to_vec<M: ReduceOp, G: Grouping>(
+pub fn to_vec<M: ReduceOp, G: Call<M>>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
-) -> Result<Vec<G::Result<M>>> {
+) -> Result<Vec<ResultOf<G, M>>> {
     checked::<M, _, G, _>(executor, input, &grouping, collected)
 }
 
-pub fn to_array<M: ReduceOp, G: Grouping>(
+pub fn to_array<M: ReduceOp, G: Call<M>>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
-) -> Result<ArrayD<G::Result<M>>> {
-    checked::<M, _, G, _>(executor, input, &grouping, |geometry, execute| {
-        let results = collected(geometry, execute)?;
-        Ok(ArrayD::from_shape_vec(&geometry.output_shape[..], results).expect("the shape has this many outputs"))
+) -> Result<ArrayD<ResultOf<G, M>>> {
+    checked::<M, _, G, _>(executor, input, &grouping, |shape, execute| {
+        Ok(ArrayD::from_shape_vec(shape, collected(shape, execute)?).expect("the shape has this many outputs"))
     })
 }
 
-fn collected<T>(geometry: &Geometry, execute: Execute<'_, T>) -> Result<Vec<T>> {
-    let mut results = room_for(geometry.outputs)?;
-    execute(Room::Host(&mut results.spare_capacity_mut()[..geometry.outputs]))?;
+fn collected<T>(shape: &[usize], execute: Execute<'_, T>) -> Result<Vec<T>> {
+    let len = shape.iter().product();
+    let mut results = room_for(len)?;
+    execute(Room::Host(Places::new(&mut results.spare_capacity_mut()[..len])))?;
     // SAFETY: an executor that succeeds has written every result.
-    unsafe { results.set_len(geometry.outputs) };
+    unsafe { results.set_len(len) };
     Ok(results)
 }
 
-pub fn to_resident<M: ReduceOp, G: Grouping>(
+pub fn to_resident<M: ReduceOp, G: Call<M>>(
     executor: &impl Executor,
     input: &impl Input<M::Input>,
     grouping: G,
-) -> Result<Resident<G::Result<M>>> {
+) -> Result<Resident<ResultOf<G, M>>> {
     #[cfg(feature = "gpu")]
     if let Some(gpu) = executor.gpu() {
-        return checked::<M, _, G, _>(executor, input, &grouping, |geometry, execute| {
+        return checked::<M, _, G, _>(executor, input, &grouping, |shape, execute| {
             // SAFETY: the kernels write every result, or the array is dropped.
-            let mut results = unsafe { crate::cuda::DeviceArray::uninit(&gpu.context, &geometry.output_shape)? };
+            let mut results = unsafe { crate::cuda::DeviceArray::uninit(&gpu.context, shape)? };
             execute(Room::Device(results.view_mut()))?;
             Ok(Resident(Memory::Device(results)))
         });

@@ -148,10 +148,10 @@ impl Geometry {
         self.reduced.len() == 1 && self.roles.iter().zip(self.reduced[0].strides).all(is_adjacent)
     }
 
-    pub fn check_room(&self, room: usize) -> Result<()> {
-        let outputs = self.outputs;
-        let misfit = || Error::Input(format!("the output buffer holds {room} values, and the call gives {outputs}"));
-        (room == outputs).then_some(()).ok_or_else(misfit)
+    /// Whether each output's elements follow those of the one before it, in every input.
+    pub fn has_packed_rows(&self) -> bool {
+        let ([across], [along]) = (&self.kept[..], &self.reduced[..]) else { return false };
+        across.len == 1 || across.strides == along.strides.map(|stride| stride.wrapping_mul(along.len as isize))
     }
 }
 
@@ -192,5 +192,26 @@ pub(crate) fn locate(dims: &[Dim], mut position: usize) -> Strides {
 pub(crate) fn room_for<T>(outputs: usize) -> Result<Vec<T>> {
     let mut room = Vec::new();
     room.try_reserve_exact(outputs).map_err(|_| Error::Input(format!("{outputs} outputs do not fit in memory")))?;
+    #[cfg(target_os = "linux")]
+    ask_for_huge_pages(room.spare_capacity_mut());
     Ok(room)
+}
+
+/// Faulting in small pages costs more than most calls spend on their results.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages<T>(room: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (start, bytes) = (room.as_mut_ptr().cast::<u8>(), size_of_val(room));
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+        // SAFETY: the range is within the room, and the advice changes no contents. A refusal costs only speed.
+        unsafe {
+            libc::madvise(start.add(skipped).cast(), (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE)
+        };
+    }
+}
+
+pub(crate) fn check_room(room: usize, results: usize) -> Result<()> {
+    let misfit = || Error::Input(format!("the output buffer holds {room} values, and the call gives {results}"));
+    (room == results).then_some(()).ok_or_else(misfit)
 }

@@ -4,8 +4,10 @@ mod axes;
 mod extent;
 mod geometry;
 mod groups;
+mod lines;
 mod parameters;
 mod segments;
+mod windows;
 
 pub use axes::Axes;
 #[cfg(feature = "gpu")]
@@ -13,8 +15,12 @@ pub use extent::Role;
 pub use extent::{Extent, Extents};
 pub(crate) use extent::{for_outputs, len_of};
 pub use geometry::{Dim, Geometry, MAX_INPUTS, Strides};
-pub(crate) use geometry::{UNIT, locate, room_for};
+pub(crate) use geometry::{UNIT, check_room, locate, room_for};
 pub(crate) use groups::{check_ids, group_of};
+pub(crate) use lines::check_cover;
+pub use lines::{ResultLayout, ScanOrder};
 pub(crate) use parameters::for_input_tuples;
 pub use parameters::{PerOutput, Splat, per_output, splat};
 pub(crate) use segments::{check_offsets, runs};
+pub use windows::{Parts, Window};
+pub(crate) use windows::{check_bound_count, check_bounds, push_starts};

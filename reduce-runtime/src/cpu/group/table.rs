@@ -138,7 +138,9 @@ impl<M: ReduceOp> Table<M> {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.leaves.capacity() * size_of::<Leaf<M>>() + self.closed.allocation_size() + self.closed.len() * size_of::<Tree<M>>()
+        self.leaves.capacity() * size_of::<Leaf<M>>()
+            + self.closed.allocation_size()
+            + self.closed.len() * size_of::<Tree<M>>()
     }
 }
 

@@ -52,7 +52,7 @@ macro_rules! inlined {
 pub(super) use inlined;
 
 #[inline(always)]
-fn tile<T>(read: impl Fn(usize) -> T) -> [T; TILE] {
+pub(super) fn tile<T>(read: impl Fn(usize) -> T) -> [T; TILE] {
     macro_rules! each {
         ($($k:literal)*) => { [$(read($k)),*] };
     }

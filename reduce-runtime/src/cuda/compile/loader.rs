@@ -11,11 +11,14 @@ use super::source;
 use crate::cuda::driver::{self, Attribute, CUfunction, CUmodule, Context};
 use crate::cuda::schedule::profile::Profile;
 use crate::cuda::schedule::tuning::STATIC_SHARED_BYTES;
-use crate::cuda::schedule::variant::{Form, Schedule, Variant};
+use crate::cuda::schedule::variant::{Form, Schedule, Token, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The codes with which a driver refuses a cubin.
 const REFUSALS: [u32; 5] = [200, 209, 218, 222, 300];
+
+/// Writes a kernel of one monoid.
+pub type Source = fn(&[Token], Variant) -> Result<String>;
 
 #[derive(Debug)]
 pub struct Loader {
@@ -49,7 +52,7 @@ impl Loader {
     }
 
     /// The context must be current. The function lives as long as `self`.
-    pub fn function<M: ReduceOp>(&self, form: &Form, variant: Variant) -> Result<Function> {
+    pub fn function<M: ReduceOp>(&self, form: &Form, variant: Variant, source: Source) -> Result<Function> {
         let key = (TypeId::of::<M>(), form.clone(), variant);
         let known = self.kernels.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
         let add = || Arc::clone(self.kernels.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_default());
@@ -58,7 +61,7 @@ impl Loader {
         if let Some((_, function)) = *loaded {
             return Ok(function);
         }
-        let module = self.load(&source::kernel::<M>(form, variant)?)?;
+        let module = self.load(&source(form, variant)?)?;
         let (mut raw, mut fitting, name) = (null_mut(), 0, CString::new(source::ENTRY).expect("the name has no NUL"));
         let threads = Profile::of::<M>().under(variant.schedule).occupancy(variant.schedule).0 as i32;
         // SAFETY: the module is loaded, and the pointers are to live locals.
@@ -66,7 +69,11 @@ impl Loader {
             driver::cuModuleGetFunction(&raw mut raw, module, name.as_ptr())?;
             if matches!(
                 variant.schedule,
-                Schedule::Sinks { .. } | Schedule::Warps { .. } | Schedule::GroupTables { .. } | Schedule::Scatter
+                Schedule::Sinks { .. }
+                    | Schedule::Warps { .. }
+                    | Schedule::GroupTables { .. }
+                    | Schedule::Scatter
+                    | Schedule::Lines { .. }
             ) {
                 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
                 driver::cuFuncSetAttribute(raw, MAX_DYNAMIC_SHARED_SIZE_BYTES, self.shared_bytes as i32)?;

@@ -7,6 +7,8 @@ pub mod compiler;
 #[cfg(feature = "gpu")]
 mod large;
 #[cfg(feature = "gpu")]
+pub mod lines;
+#[cfg(feature = "gpu")]
 pub mod loader;
 #[cfg(feature = "gpu")]
 mod nvrtc;

@@ -19,9 +19,10 @@ pub(super) const PRELUDE: &str = concat!(
     "#endif\n#endif\n\n",
 );
 
-const INPUTS: &str = include_str!("../kernels/inputs.cuh");
+pub(super) const INPUTS: &str = include_str!("../kernels/inputs.cuh");
 
-const ROWS: &str = concat!(include_str!("../kernels/launch.cuh"), include_str!("../kernels/row.cuh"));
+pub(super) const LAUNCH: &str = include_str!("../kernels/launch.cuh");
+const ROW: &str = include_str!("../kernels/row.cuh");
 
 const GROUP_TABLES: &str = include_str!("../kernels/group_tables.cuh");
 const PARTITION: &str = include_str!("../kernels/partition.cuh");
@@ -157,6 +158,7 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant, members: &str) -> 
         Schedule::Digits => ("BLOCKS", "count_digits", PARTITION),
         Schedule::Scatter => ("BLOCKS", "scatter_by_digit", PARTITION),
         Schedule::GroupOffsets => ("BLOCKS", "find_offsets", PARTITION),
+        Schedule::Lines { .. } => unreachable!("lines.rs writes those kernels"),
     };
     let (fold, outputs) = match schedule {
         Schedule::Sinks { .. } | Schedule::Warps { .. } => ("", include_str!("../kernels/pieces.cuh")),
@@ -169,7 +171,7 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant, members: &str) -> 
         _ => (include_str!("../kernels/ordered.cuh"), include_str!("../kernels/outputs.cuh")),
     };
     format!(
-        "{INPUTS}{ARGUMENTS}{ROWS}{fold}{outputs}{extra}
+        "{INPUTS}{ARGUMENTS}{LAUNCH}{ROW}{fold}{outputs}{extra}
 struct Kernel {{
   using M = {monoid};
   static constexpr rt::u32 GROUPS = 0, BLOCKS = 1, COLUMNS = 2, LAYOUT = {layout};
@@ -188,7 +190,11 @@ extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})
 }
 
 /// The reader of the next input, whose elements are `item`, or `None` at the end of a tuple.
-fn reader(form: &mut impl Iterator<Item = Token>, item: &str, parameters: &mut Vec<String>) -> Option<String> {
+pub(super) fn reader(
+    form: &mut impl Iterator<Item = Token>,
+    item: &str,
+    parameters: &mut Vec<String>,
+) -> Option<String> {
     let (name, parameter) = match form.next()? {
         Token::Close => return None,
         Token::Open => {

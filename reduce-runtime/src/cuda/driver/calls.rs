@@ -90,6 +90,7 @@ calls! {
     cuMemHostAlloc(pointer: *mut *mut c_void, bytes: usize, flags: u32);
     cuMemFreeHost(pointer: *mut c_void);
     cuMemsetD8Async(address: u64, byte: u8, bytes: usize, stream: CUstream);
+    cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: CUstream);
     cuMemcpyHtoDAsync_v2(to: u64, from: *const c_void, bytes: usize, stream: CUstream);
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: u64, bytes: usize, stream: CUstream);
     cuPointerGetAttribute(value: *mut c_void, attribute: u32, address: u64);

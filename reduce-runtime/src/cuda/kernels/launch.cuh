@@ -20,12 +20,14 @@ template <class K> RT_FN void report(const Arguments<K>& args, Fault fault) {
   __threadfence_system();
 }
 
-// `offset_type` is 8 for 64 bits, 4 for `u32`, and otherwise `i32`. A negative offset reads as a huge one.
-template <class K> RT_FN u64 offset_at(const Arguments<K>& args, u64 number) {
-  if (args.offset_type == 8) return static_cast<const u64*>(args.offsets)[number];
-  u32 offset = static_cast<const u32*>(args.offsets)[number];
-  return args.offset_type == 4 ? u64(offset) : u64(i64(i32(offset)));
+// `type` is 8 for 64 bits, 4 for `u32`, and otherwise `i32`. A negative integer reads as a huge one.
+RT_FN u64 integer_at(const void* list, u64 type, u64 number) {
+  if (type == 8) return static_cast<const u64*>(list)[number];
+  u32 word = static_cast<const u32*>(list)[number];
+  return type == 4 ? u64(word) : u64(i64(i32(word)));
 }
+
+template <class K> RT_FN u64 offset_at(const Arguments<K>& args, u64 number) { return integer_at(args.offsets, args.offset_type, number); }
 
 template <class K, class Reader> RT_FN Reader segment_reader(const Arguments<K>& args, Reader reader, u64 segment, u64 begin) {
   reader.move(args.dims[0], segment);

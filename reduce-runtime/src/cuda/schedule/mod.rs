@@ -5,6 +5,8 @@ pub mod arguments;
 pub mod groups;
 #[cfg(feature = "gpu")]
 pub mod large;
+#[cfg(feature = "gpu")]
+pub mod lines;
 pub mod profile;
 #[cfg(feature = "gpu")]
 pub mod tuning;

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::variant::{RANKS, Schedule, Token, Variant};
+use super::variant::{LineKernel, RANKS, Schedule, Token, Variant};
 use crate::monoid::structure::Structure;
 use crate::monoid::value::{Layout, Value};
 use crate::translate::split::Sink;
@@ -163,6 +163,10 @@ impl Profile {
             (.., Schedule::GroupTables { .. }) => (128, 4),
             (_, ..=8, Schedule::Digits | Schedule::Scatter) => (256, 4),
             (.., Schedule::Digits | Schedule::Scatter | Schedule::GroupOffsets) => (256, 2),
+            (.., Schedule::Lines { kernel: LineKernel::ScanInOnePass { .. }, .. }) => (256, 3),
+            (..=8, ..=4, Schedule::Lines { .. }) => (128, 7),
+            (.., Schedule::Lines { kernel: LineKernel::WindowGroups(_), .. }) => (128, 3),
+            (.., Schedule::Lines { .. }) => (128, 4),
             (..=256, ..) if self.is_staged() => (128, 4),
             _ if self.is_staged() => (64, 4),
             (17.., _, Schedule::ColumnVectors) => (256, 3),

@@ -310,13 +310,13 @@ fn lanes_for(len: usize) -> usize {
     1 << (len / (2 * TILE)).max((len / TILE).min(4)).clamp(1, WARP).ilog2()
 }
 
-fn rank(geometry: &Geometry) -> Result<usize> {
+pub(super) fn rank(geometry: &Geometry) -> Result<usize> {
     let dims = geometry.kept.len() + geometry.reduced.len();
     let too_many = || Error::Input(format!("the GPU takes views of at most {} axes, not {dims}", RANKS[2]));
     RANKS.into_iter().find(|&rank| dims <= rank).ok_or_else(too_many)
 }
 
-fn check_size(elements: usize) -> Result<()> {
+pub(super) fn check_size(elements: usize) -> Result<()> {
     let too_many = || Error::Input(format!("one GPU call takes at most 2^44 elements, not {elements}"));
     (elements <= MAX_ELEMENTS).then_some(()).ok_or_else(too_many)
 }

@@ -36,6 +36,29 @@ pub enum Schedule {
     Digits,
     Scatter,
     GroupOffsets,
+    /// A kernel of a call that gives a result for each element. Rows have adjacent results, and one dimension.
+    Lines {
+        kernel: LineKernel,
+        are_rows: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
+pub enum LineKernel {
+    /// The subtrees of one height, which the others read.
+    Subtrees,
+    Scan {
+        is_exclusive: bool,
+    },
+    /// It needs no subtrees, and each warp takes so many strips of 32 leaves.
+    ScanInOnePass {
+        is_exclusive: bool,
+        strips: usize,
+    },
+    /// A thread for 16 fixed windows, in groups of this length.
+    WindowGroups(usize),
+    EachWindow,
 }
 
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]

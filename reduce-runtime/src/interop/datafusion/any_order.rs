@@ -60,20 +60,43 @@ impl<M: ReduceOp<Input: SqlArguments>, T: SqlResult> States<M, T> {
     }
 
     /// Gives `table` the kept rows, where `group` gives each row's.
-    fn absorb(table: &mut Table<M>, columns: &[ArrayRef], filter: Option<&BooleanArray>, group: impl Fn(usize) -> usize) {
+    fn absorb(
+        table: &mut Table<M>,
+        columns: &[ArrayRef],
+        filter: Option<&BooleanArray>,
+        group: impl Fn(usize) -> usize,
+    ) {
         let (rows, x) = (kept_rows::<M::Input>(columns, filter), M::Input::rows(columns));
-        table.update(Cpu::new(), &rows, group, #[inline(always)] |state, row| state.accumulate(x(row), 0));
+        table.update(
+            Cpu::new(),
+            &rows,
+            group,
+            #[inline(always)]
+            |state, row| state.accumulate(x(row), 0),
+        );
     }
 
     fn merge(&mut self, partials: &[ArrayRef], group: impl Fn(usize) -> usize) {
         let partials = partials[0].as_fixed_size_binary();
         let rows = Vec::from_iter((0..partials.len()).filter(|&row| partials.is_valid(row)));
-        self.table.update(Cpu::new(), &rows, group, #[inline(always)] |state, row| state.join(decode(partials.value(row))));
+        self.table.update(
+            Cpu::new(),
+            &rows,
+            group,
+            #[inline(always)]
+            |state, row| state.join(decode(partials.value(row))),
+        );
     }
 }
 
 impl<M: ReduceOp<Input: SqlArguments>, T: SqlResult> GroupsAccumulator for States<M, T> {
-    fn update_batch(&mut self, columns: &[ArrayRef], ids: &[usize], filter: Option<&BooleanArray>, groups: usize) -> Result<()> {
+    fn update_batch(
+        &mut self,
+        columns: &[ArrayRef],
+        ids: &[usize],
+        filter: Option<&BooleanArray>,
+        groups: usize,
+    ) -> Result<()> {
         with_room_for::<M, _>(|| {
             self.table.grow(groups);
             Self::absorb(&mut self.table, columns, filter, |row| ids[row]);

@@ -121,10 +121,7 @@ impl<M: ReduceOp<Input: SqlArguments>, T: SqlResult> AggregateUDFImpl for Aggreg
         if Self::needs_order() { AggregateOrderSensitivity::Beneficial } else { AggregateOrderSensitivity::Insensitive }
     }
 
-    fn with_beneficial_ordering(
-        self: Arc<Self>,
-        _: bool,
-    ) -> Result<Option<Arc<dyn AggregateUDFImpl>>> {
+    fn with_beneficial_ordering(self: Arc<Self>, _: bool) -> Result<Option<Arc<dyn AggregateUDFImpl>>> {
         Ok(Some(self))
     }
 

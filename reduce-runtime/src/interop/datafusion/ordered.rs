@@ -25,7 +25,10 @@ pub struct Rows<M: ReduceOp, T> {
 
 impl<M: ReduceOp, T> Rows<M, T> {
     pub fn new(args: &AccumulatorArgs<'_>, result: fn(M::Output) -> T) -> Result<Self> {
-        let fields = args.order_bys.iter().map(|key| Ok(SortField::new_with_options(key.expr.data_type(args.schema)?, key.options)));
+        let fields = args
+            .order_bys
+            .iter()
+            .map(|key| Ok(SortField::new_with_options(key.expr.data_type(args.schema)?, key.options)));
         Ok(Self { converter: RowConverter::new(fields.collect::<Result<_>>()?)?, records: Vec::new(), result })
     }
 }
@@ -53,10 +56,14 @@ impl<M: ReduceOp<Input: SqlArguments>, T: SqlResult> Accumulator for Rows<M, T> 
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
         let mut rest = &self.records[..];
-        let mut records = Vec::from_iter(std::iter::from_fn(|| rest.split_off(..8).and_then(|len| rest.split_off(..decode::<u64>(len) as usize))));
+        let mut records = Vec::from_iter(std::iter::from_fn(|| {
+            rest.split_off(..8).and_then(|len| rest.split_off(..decode::<u64>(len) as usize))
+        }));
         // The element's bytes break ties, so that the order in which partitions arrive cannot.
         records.sort_unstable();
-        let rows = Vec::from_iter(records.iter().map(|record| decode::<M::Input>(&record[record.len() - M::Input::LAYOUT.size..])));
+        let rows = Vec::from_iter(
+            records.iter().map(|record| decode::<M::Input>(&record[record.len() - M::Input::LAYOUT.size..])),
+        );
         let result = || with_room_for::<Values<M>, _>(|| (self.result)(reduce::<M>(&rows)).nullable());
         ScalarValue::try_from_array(&T::Type::column(vec![if rows.is_empty() { None } else { result() }]), 0)
     }

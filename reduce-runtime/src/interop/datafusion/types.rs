@@ -59,7 +59,10 @@ impl SqlType for bool {
 }
 
 /// The input of an aggregate function: a [`SqlType`], or a tuple of up to eight.
-#[diagnostic::on_unimplemented(message = "SQL cannot pass `{Self}`", note = "take a number or a `bool`, or a tuple of them")]
+#[diagnostic::on_unimplemented(
+    message = "SQL cannot pass `{Self}`",
+    note = "take a number or a `bool`, or a tuple of them"
+)]
 pub trait SqlArguments: Value {
     #[doc(hidden)]
     const COUNT: usize;
