@@ -11,7 +11,7 @@ use std::mem;
 use common::{assert_reduces, panic_of};
 use reduce_runtime::half::f16;
 use reduce_runtime::ops::{self, Last};
-use reduce_runtime::{Float, Number, ReduceOp, monoid, reduce};
+use reduce_runtime::{Float, MapOp, Number, ReduceOp, monoid, reduce};
 
 #[monoid]
 fn bump(counter: &mut i32) -> i32 {
@@ -220,6 +220,33 @@ impl<M: ReduceOp<Input = T>, T: Float> ReduceOp for Lowest<M, T> {
 fn an_early_return_leaves_only_join() {
     let data: Vec<f64> = (0..50_000).map(|position| f64::from((position * 7 + 3) % 1000)).collect();
     assert_reduces::<(Lowest<ops::Sum<f64>, f64>, ops::Count<f64>)>(&data, ((24_975_000.0, 0.0), 50_000));
+}
+
+#[monoid]
+impl<M: ReduceOp<Input = T>, T: Float> MapOp for Lowest<M, T> {
+    type Mapped = (T, u64);
+
+    fn map((_, lowest): (M::Output, T), x: T, index: u64) -> (T, u64) {
+        (x - lowest, index)
+    }
+}
+
+#[test]
+fn a_body_calls_any_monoids_map() {
+    type Shifted = Lowest<ops::Count<f32>, f32>;
+
+    #[monoid]
+    fn second<M: MapOp>(pair: [M::Input; 2]) -> M::Mapped {
+        let mut state = M::identity();
+        state.accumulate(pair[0], 0);
+        state.accumulate(pair[1], 1);
+        M::map(state.finish(), pair[1], 1)
+    }
+
+    body!(|pair: [f32; 2]| -> [(f32, u64); 3] {
+        [second::<Shifted>(pair), Shifted::map((0, 1.0), pair[0], 7), <Shifted as MapOp>::map((0, 2.0), pair[0], 8)]
+    });
+    assert_reduces::<Body>(&[[2.0, 5.0]], [(3.0, 1), (1.0, 7), (0.0, 8)]);
 }
 
 #[test]

@@ -37,6 +37,7 @@ pub use interop::arrow;
 pub use interop::mpi;
 #[cfg(feature = "serde")]
 pub use interop::saved;
+pub use monoid::map::MapOp;
 pub use monoid::number::{Bits, Float, Integer, Number, Scalar};
 pub use monoid::reducer::{ReduceKind, Reducer, Serial, Team};
 pub use monoid::size::MAX_STATE_BYTES;

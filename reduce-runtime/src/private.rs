@@ -4,18 +4,19 @@ pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 
 pub use crate::language::containers::mem;
 pub use crate::language::{checks, field, loops, resolution};
+pub use crate::monoid::map::{MapBody, MarkedMap};
 pub use crate::monoid::number::operators::{self, Equality, Order};
 pub use crate::monoid::size::refusal_of_size;
 pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store};
 pub use crate::monoid::{Bodies, Marked};
 pub use crate::translate::{Call, Mode, Run, facts};
 pub use crate::translate::{Callable, Slot, Translation, check_same_function};
-pub use crate::{ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
+pub use crate::{MapOp, ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
 
 /// The twins of each trait that a path can name, as in `<T as Ord>::max`.
 pub mod twins {
     pub use crate::language::containers::CloneMethods;
-    pub use crate::language::monoids::MonoidMethods;
+    pub use crate::language::monoids::{MapMethods, MonoidMethods};
     pub use crate::monoid::number::convert::{CastMethods, FromMethods, IntoMethods};
     pub use crate::monoid::number::integers::IntegerMethods;
     pub use crate::monoid::number::methods::{NumberMethods, OrderMethods};
@@ -25,7 +26,7 @@ pub mod twins {
 pub mod methods {
     pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _};
     pub use crate::language::loops::WalkMethods as _;
-    pub use crate::language::monoids::{MonoidMethods as _, ReducerMethods as _};
+    pub use crate::language::monoids::{MapMethods as _, MonoidMethods as _, ReducerMethods as _};
     pub use crate::monoid::number::convert::{CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _};
     pub use crate::monoid::number::floats::{BitsMethods as _, FloatMethods as _, MathMethods as _, RealMethods as _};
     pub use crate::monoid::number::integers::{

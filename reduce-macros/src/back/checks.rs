@@ -156,7 +156,11 @@ impl Writer<'_> {
                 let reason = format!(
                     "a method without `#[monoid]` hides the trait's `{name}`; put `#[monoid]` on its impl, or name the trait"
                 );
-                let excuse = if name == "clone" { quote!(clone) } else { quote!(finish) };
+                let excuse = match name.to_string().as_str() {
+                    "clone" => quote!(clone),
+                    "map" => quote!(__uses_the_import),
+                    _ => quote!(finish),
+                };
                 // No scalar has an inherent `cast`, and another trait's is ambiguous with the import.
                 let lint = (name != "cast").then(|| quote!(#[deny(unused_imports, reason = #reason)]));
                 let excuse = lint.as_ref().map(|_| quote!(let _ = #site.stand_in().#excuse();));

@@ -13,7 +13,28 @@ use super::{inline, rust, twin};
 use crate::tree::{Access, Function, Role, Runtime};
 
 pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime: &Runtime) -> TokenStream {
+    let syn::ItemImpl { generics, self_ty, .. } = header;
+    let private = runtime.private(self_ty.span());
+    let size_check = generics.params.is_empty().then(|| {
+        quote_spanned! {self_ty.span()=>
+            const _: () = if let ::core::option::Option::Some(refusal) = #private::refusal_of_size(::core::mem::size_of::<#self_ty>()) {
+                ::core::panic!("{}", refusal.text())
+            };
+        }
+    });
+    let impls = emit_roles(header, methods, ["Bodies", "Marked"], runtime);
+    quote!(#impls #size_check)
+}
+
+/// An impl of `ReduceOp` or `MapOp`, and of the `hidden` traits that hold its bodies and mark it.
+pub fn emit_roles(
+    header: &syn::ItemImpl,
+    methods: &[(Role, Function)],
+    hidden: [&str; 2],
+    runtime: &Runtime,
+) -> TokenStream {
     let syn::ItemImpl { attrs, generics, self_ty, items, trait_, .. } = header;
+    let [holder, mark] = hidden.map(|name| format_ident!("{name}"));
     let (parameters, _, clause) = generics.split_for_impl();
     let path = trait_.as_ref().map(|(_, path, _)| path);
     let methods = methods.iter().map(|(role, function)| {
@@ -27,16 +48,17 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
             Role::Ignores => (None, quote!(&Self, Self::Input, u64), quote!(bool)),
             Role::SelectionKey => (None, quote!(Self::Input,), quote!(::core::option::Option<u64>)),
             Role::StoreSelected => (None, quote!(&mut Self, usize, Self::Input, u64), quote!(())),
+            Role::Map => (None, quote!(Self::Output, Self::Input, u64), quote!(Self::Mapped)),
             Role::JoinParallel => {
                 let name = function.signature.generics.type_params().next();
                 let name = name.map_or_else(|| format_ident!("__Reducer"), |parameter| parameter.ident.clone());
                 (Some(quote!(#name: #runtime::Reducer,)), quote!(&mut Self, &mut #name), quote!(()))
             }
         };
-        let visible = visible(function, &quote!(<Self as #runtime::Bodies>::#body), runtime);
+        let visible = visible(function, &quote!(<Self as #runtime::#holder>::#body), runtime);
         let forward = quote! {
             fn #hidden<#generics __Mode: #runtime::Mode>(__call: #runtime::Call<__Mode, (#arguments)>) -> #runtime::Call<__Mode, #output> {
-                <Self as #runtime::Bodies>::#body(__call)
+                <Self as #runtime::#holder>::#body(__call)
             }
         };
         let definition = definition(
@@ -60,22 +82,13 @@ pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime
         (quote!(#visible #forward #flag), definition)
     });
     let ((methods, bodies), (attrs, lints)): ((Vec<_>, Vec<_>), _) = (methods.unzip(), impl_attributes(attrs));
-    let private = runtime.private(self_ty.span());
-    let size_check = generics.params.is_empty().then(|| {
-        quote_spanned! {self_ty.span()=>
-            const _: () = if let ::core::option::Option::Some(refusal) = #private::refusal_of_size(::core::mem::size_of::<#self_ty>()) {
-                ::core::panic!("{}", refusal.text())
-            };
-        }
-    });
     quote! {
         #(#attrs)*
         impl #parameters #path for #self_ty #clause { #(#items)* #(#methods)* }
         #(#lints)*
-        impl #parameters #runtime::Bodies for #self_ty #clause { #(#bodies)* }
+        impl #parameters #runtime::#holder for #self_ty #clause { #(#bodies)* }
         #[allow(clippy::undocumented_unsafe_blocks)]
-        unsafe impl #parameters #runtime::Marked for #self_ty #clause {}
-        #size_check
+        unsafe impl #parameters #runtime::#mark for #self_ty #clause {}
     }
 }
 

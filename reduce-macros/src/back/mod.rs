@@ -17,6 +17,7 @@ pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
         Item::Struct(item, comparisons) => value::emit_struct(item, comparisons, runtime),
         Item::Enum(item, comparisons, integer) => value::emit_enum(item, comparisons, integer, runtime),
         Item::Monoid(header, methods) => functions::emit_monoid(header, methods, runtime),
+        Item::Map(header, methods) => functions::emit_roles(header, methods, ["MapBody", "MarkedMap"], runtime),
         Item::Methods(header, methods) => functions::emit_methods(header, methods, runtime),
         Item::Helper(function) => functions::emit_helper(function, runtime),
         Item::Refused(tokens) => tokens.clone(),

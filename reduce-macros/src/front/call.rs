@@ -68,6 +68,7 @@ impl Checker<'_> {
             return ExprKind::Call(Call { hole, callee, arguments, probe: None }).at(span);
         }
         let provider = match &callee {
+            Callee::Method(..) if name == "map" => None,
             Callee::Method(..) | Callee::Associated(..) => self.provider(&name),
             _ => None,
         };
@@ -105,7 +106,7 @@ impl Checker<'_> {
 
     /// The trait whose method of this name a user's own method could hide.
     fn provider(&self, name: &syn::Ident) -> Option<proc_macro2::TokenStream> {
-        let is_hideable = is_monoid_method(name) || name == "clone" || name == "cast";
+        let is_hideable = is_monoid_method(name) || ["clone", "cast", "map"].iter().any(|known| name == known);
         self.trait_of(name).filter(|_| is_hideable).map(|(real, _)| real)
     }
 
@@ -114,6 +115,7 @@ impl Checker<'_> {
         let (span, private) = (name.span(), self.runtime.private(name.span()));
         Some(match name.to_string().as_str() {
             _ if is_monoid_method(name) => (quote::quote_spanned!(span=> #private::ReduceOp), "MonoidMethods"),
+            "map" => (quote::quote_spanned!(span=> #private::MapOp), "MapMethods"),
             "cast" => (quote::quote_spanned!(span=> #private::Scalar), "CastMethods"),
             "clone" => (quote::quote_spanned!(span=> ::core::clone::Clone), "CloneMethods"),
             "from" => (quote!(::core::convert::From<_>), "FromMethods"),
@@ -146,7 +148,7 @@ impl Checker<'_> {
         match owners.last().map(|owner| &owner.ident) {
             None if is_own_name && self.source.is_free => Err(RECURSION),
             Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() => Err(RECURSION),
-            Some(owner) if ["ReduceOp", "From", "Into"].iter().any(|name| owner == name) => {
+            Some(owner) if ["ReduceOp", "MapOp", "From", "Into"].iter().any(|name| owner == name) => {
                 of_trait(syn::parse_quote!(_))
             }
             Some(owner) if owner == "mem" && (last.ident == "swap" || last.ident == "replace") => {

@@ -10,8 +10,10 @@ use super::{last_name, types};
 use crate::report::Report;
 use crate::tree::{Function, Item, Role, Runtime};
 
-/// Each method with its signature.
-const METHODS: [(&str, Role, &str); 9] = [
+/// A method with its signature.
+type Method = (&'static str, Role, &'static str);
+
+const METHODS: [Method; 9] = [
     ("identity", Role::Identity, "fn identity() -> Self"),
     ("accumulate", Role::Accumulate, "fn accumulate(&mut self, x: Self::Input, index: u64)"),
     ("join", Role::Join, "fn join(&mut self, later: Self)"),
@@ -22,6 +24,8 @@ const METHODS: [(&str, Role, &str); 9] = [
     ("selection_key", Role::SelectionKey, "fn selection_key(x: Self::Input) -> Option<u64>"),
     ("store_selected", Role::StoreSelected, "fn store_selected(&mut self, rank: usize, x: Self::Input, index: u64)"),
 ];
+
+const MAP: [Method; 1] = [("map", Role::Map, "fn map(row: Self::Output, x: Self::Input, index: u64) -> Self::Mapped")];
 
 pub fn is_monoid_method(name: &syn::Ident) -> bool {
     METHODS.iter().any(|(known, ..)| name == known)
@@ -35,16 +39,31 @@ pub fn check(mut item: syn::ItemImpl, runtime: &Runtime, report: &mut Report) ->
         let functions = sources.into_iter().map(|source| function::check(source, runtime, report)).collect();
         return Item::Methods(item, functions);
     };
-    let has_input = item.items.iter().any(|item| matches!(item, syn::ImplItem::Type(ty) if ty.ident == "Input"));
-    // A renamed import of the trait still has its `Input`.
-    if last_name(path) != "ReduceOp" && !has_input {
-        report.refuse(path, "the only trait that `#[monoid]` implements is `ReduceOp`; use an inherent impl");
+    // A renamed import of a trait still has its types.
+    let is = |name: &str, ty: &str| {
+        last_name(path) == name
+            || item.items.iter().any(|item| matches!(item, syn::ImplItem::Type(own) if own.ident == ty))
+    };
+    if is("MapOp", "Mapped") {
+        let methods = check_methods(&mut item, ("MapOp", &MAP), runtime, report);
+        return Item::Map(item, methods);
+    }
+    if !is("ReduceOp", "Input") {
+        report.refuse(path, "`#[monoid]` implements `ReduceOp` and `MapOp`; use an inherent impl");
         return Item::Refused(item.into_token_stream());
     }
     complete(&mut item, report);
-    let sources = take_functions(&mut item, report);
-    let methods = sources.into_iter().filter_map(|source| check_method(source, runtime, report)).collect();
+    let methods = check_methods(&mut item, ("ReduceOp", &METHODS), runtime, report);
     Item::Monoid(item, methods)
+}
+
+fn check_methods(
+    item: &mut syn::ItemImpl,
+    known: (&str, &[Method]),
+    runtime: &Runtime,
+    report: &mut Report,
+) -> Vec<(Role, Function)> {
+    take_functions(item, report).into_iter().filter_map(|source| check_method(source, known, runtime, report)).collect()
 }
 
 /// Supplies `Output` and `finish` for a monoid that finishes to itself.
@@ -113,11 +132,16 @@ fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> 
     sources
 }
 
-fn check_method(mut source: Source, runtime: &Runtime, report: &mut Report) -> Option<(Role, Function)> {
+fn check_method(
+    mut source: Source,
+    (owner, methods): (&str, &[Method]),
+    runtime: &Runtime,
+    report: &mut Report,
+) -> Option<(Role, Function)> {
     let name = &source.signature.ident;
-    let Some(&(_, role, expected)) = METHODS.iter().find(|(known, ..)| name == known) else {
+    let Some(&(_, role, expected)) = methods.iter().find(|(known, ..)| name == known) else {
         report
-            .refuse(name, format!("`{name}` is not a method of `ReduceOp`; move it to a `#[monoid] impl` of the type"));
+            .refuse(name, format!("`{name}` is not a method of `{owner}`; move it to a `#[monoid] impl` of the type"));
         return None;
     };
     source.role = Some(role);

@@ -35,6 +35,8 @@ pub enum Item {
     Enum(syn::ItemEnum, Comparisons, Ident),
     /// An `impl ReduceOp`. The header keeps the items that are not functions.
     Monoid(syn::ItemImpl, Vec<(Role, Function)>),
+    /// The same for `MapOp`.
+    Map(syn::ItemImpl, Vec<(Role, Function)>),
     /// An inherent impl. The header keeps the items that are not functions.
     Methods(syn::ItemImpl, Vec<Function>),
     Helper(Box<Function>),
@@ -49,7 +51,7 @@ pub struct Comparisons {
     pub order: Option<syn::Path>,
 }
 
-/// A method of `ReduceOp`.
+/// A method of `ReduceOp` or `MapOp`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Identity,
@@ -61,6 +63,7 @@ pub enum Role {
     JoinParallel,
     SelectionKey,
     StoreSelected,
+    Map,
 }
 
 pub struct Function {

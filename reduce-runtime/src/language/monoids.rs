@@ -3,7 +3,7 @@
 use super::resolution::{ByMutable, ByPath, ByShared, ByValue, Everyone, Implementors, Twin};
 use crate::monoid::callees::*;
 use crate::translate::{Callable, Translation};
-use crate::{Number, ReduceOp, Reducer, TILE, TileIndices};
+use crate::{MapOp, Number, ReduceOp, Reducer, TILE, TileIndices};
 
 type MonoidSlot<F, M, Step> = Twin<F, M, Step, Implementors>;
 
@@ -82,6 +82,20 @@ pub trait MonoidMethods: ReduceOp {
 }
 
 impl<M: ReduceOp> MonoidMethods for M {}
+
+pub trait MapMethods: MapOp {
+    #[inline(always)]
+    fn map_marked_with_monoid(
+        row: Self::Output,
+        x: Self::Input,
+        index: u64,
+        _: MonoidSlot<Map<Self>, Self, ByPath>,
+    ) -> Self::Mapped {
+        Self::map(row, x, index)
+    }
+}
+
+impl<M: MapOp> MapMethods for M {}
 
 /// The all-reduce of a scalar, by the operator of the same name.
 #[derive(Debug)]

@@ -12,7 +12,7 @@ use half::{bf16, f16};
 use super::checks::{Declared, Is};
 use crate::translate::Slot;
 pub use crate::translate::twin::*;
-use crate::{ReduceOp, monoid};
+use crate::{MapOp, ReduceOp, monoid};
 
 /// The type is among `Owners`.
 pub trait Among<Owners> {}
@@ -196,11 +196,20 @@ impl ReduceOp for StandIn {
     fn join(&mut self, _later: Self) {}
 }
 
+#[monoid]
+impl MapOp for StandIn {
+    type Mapped = ();
+
+    fn map(_row: Self, (): (), _index: u64) {}
+}
+
 #[derive(Debug)]
 pub struct Inherent;
 
 impl Inherent {
     pub fn finish(self) {}
+
+    pub fn __uses_the_import(self) {}
 
     #[allow(clippy::should_implement_trait, reason = "it must not be the trait's")]
     pub fn clone(&self) {}

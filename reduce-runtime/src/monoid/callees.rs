@@ -5,15 +5,15 @@ use std::marker::PhantomData;
 use super::reducer::Serial;
 use crate::translate::facts::Selection;
 use crate::translate::{Call, Callable, Translation};
-use crate::{ReduceOp, Value};
+use crate::{MapOp, ReduceOp, Value};
 
 macro_rules! methods {
-    ($($marker:ident $hidden:expr;)*) => {$(
+    ($bound:ident: $($marker:ident $hidden:expr;)*) => {$(
         #[derive(Debug)]
         pub struct $marker<M>(PhantomData<M>);
 
         // SAFETY: the C function has the meaning of the twin that takes this slot.
-        unsafe impl<M: ReduceOp> Callable for $marker<M> {
+        unsafe impl<M: $bound> Callable for $marker<M> {
             fn c_name(out: &mut Translation, _: &str) -> String {
                 out.function::<Self>(|out| {
                     $hidden(Call::describing(out));
@@ -24,6 +24,7 @@ macro_rules! methods {
 }
 
 methods! {
+    ReduceOp:
     Identity M::__identity;
     SelectionKey M::__selection_key;
     StoreSelected M::__store_selected;
@@ -34,6 +35,8 @@ methods! {
     Ignores M::__ignores;
     JoinParallel M::__join_parallel::<Serial, _>;
 }
+
+methods!(MapOp: Map M::__map;);
 
 /// The methods of a selection can stand in for `accumulate`, so they are defined before it.
 fn describe_accumulate<M: ReduceOp>(call: Call<&mut Translation, ()>) {

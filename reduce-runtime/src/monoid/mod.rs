@@ -1,6 +1,7 @@
 //! The trait that describes a reduction, and the values, numbers and reducers that it speaks of.
 
 pub mod callees;
+pub mod map;
 pub mod number;
 pub mod parts;
 pub mod reducer;
