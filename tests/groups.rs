@@ -281,6 +281,22 @@ fn keys_come_in_order_of_first_appearance() {
 }
 
 #[test]
+fn keys_on_a_device_are_numbered_as_on_the_host() {
+    let data = words(LEN);
+    for (seed, count) in (0..).zip([1_000_000, 5000, 3, 1]) {
+        let keys = Vec::from_iter(ids(LEN, count, seed).into_iter().map(|id| (id as u8 % 2, i128::from(id / 2) << 70)));
+        for len in [0, 1, LEN] {
+            let expected = reduce_by_key::<Chain, _>(&keys[..len], &data[..len]).unwrap();
+            let right = on_each!(|device| {
+                device.reduce_by_key::<Chain, _>(&device.upload(&keys[..len]).unwrap(), &data[..len]).unwrap()
+                    == expected
+            });
+            assert!(!right.contains(&false), "{len} of {count} keys: {right:?}");
+        }
+    }
+}
+
+#[test]
 fn every_nan_is_one_key_and_so_are_both_zeros() {
     for counts in on_each!(|device| {
         let keys = device.upload(&[f64::NAN, -f64::NAN, 0.0, -0.0, 0.0]).unwrap();

@@ -166,7 +166,7 @@ fn segments_start_afresh() {
 fn a_large_state_scans() {
     let data = floats(700);
     let best = |results: Vec<TopK<f32, 40>>| {
-        Vec::from_iter(results.iter().map(|top| top.iter().map(|(value, index)| value * index as f32).sum::<f32>()))
+        Vec::from_iter(results.iter().map(|top| top.iter().map(|(index, value)| value * index as f32).sum::<f32>()))
     };
     let expected = best(in_turn::<TopK<f32, 40>>(&data));
     assert_on_each!(

@@ -136,7 +136,7 @@ fn an_element_that_has_left_has_no_effect() {
 fn a_large_state_rolls() {
     let data = floats(300);
     let best = |results: Vec<TopK<f32, 40>>| {
-        Vec::from_iter(results.iter().map(|top| top.iter().map(|(value, index)| value * index as f32).sum::<f32>()))
+        Vec::from_iter(results.iter().map(|top| top.iter().map(|(index, value)| value * index as f32).sum::<f32>()))
     };
     let expected = best(rolled::<TopK<f32, 40>>(&data, 70, 0));
     assert_on_each!(

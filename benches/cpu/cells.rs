@@ -100,7 +100,18 @@ impl<T: Element> Pool<'_, T> {
     }
 
     fn python(&self, job: &str, start: usize, (shape, axis): (&[usize], usize), offsets: Value) -> Vec<Timing> {
-        let request = || json!({ "job": job, "type": T::NAME, "path": self.data.path(), "start": start, "shape": shape, "axis": axis, "offsets": offsets });
+        self.sized_python((job, 0), start, (shape, axis), offsets)
+    }
+
+    /// The same for a job that has a size, such as its width.
+    pub fn sized_python(
+        &self,
+        (job, size): (&str, usize),
+        start: usize,
+        (shape, axis): (&[usize], usize),
+        offsets: Value,
+    ) -> Vec<Timing> {
+        let request = || json!({ "job": job, "size": size, "type": T::NAME, "path": self.data.path(), "start": start, "shape": shape, "axis": axis, "offsets": offsets });
         self.bench.python.borrow_mut().as_mut().map_or_else(Vec::new, |python| python.ask(&request()))
     }
 

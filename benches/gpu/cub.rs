@@ -14,6 +14,8 @@ pub struct Cub {
     pub sized: unsafe extern "C" fn(*const c_char, i32, u64, i64, Stream, bool) -> f64,
     /// Whether to sum, the elements, their ids, their number, the groups, the stream, and whether to wait for the answer.
     pub groups: unsafe extern "C" fn(bool, u64, u64, i32, i32, Stream, bool) -> f64,
+    /// The job, the elements, the results, their number and the stream. It returns whether it has the job.
+    pub scan: unsafe extern "C" fn(*const c_char, u64, u64, i32, Stream) -> bool,
     pub segment_sums: unsafe extern "C" fn(u64, u64, i64, u64, Stream),
     pub read: unsafe extern "C" fn(u64, usize, i32, Stream),
     pub pinned_copy: unsafe extern "C" fn(u64, usize),
@@ -37,6 +39,7 @@ impl Cub {
                 reduce: *library.get("peer_reduce")?,
                 sized: *library.get("peer_sized")?,
                 groups: *library.get("peer_groups")?,
+                scan: *library.get("peer_scan")?,
                 segment_sums: *library.get("peer_segment_sums")?,
                 read: *library.get("peer_read")?,
                 pinned_copy: *library.get("peer_pinned_copy")?,

@@ -1,7 +1,7 @@
 //! The sweep of the number of groups.
 
 use reduce_runtime::ops::*;
-use reduce_runtime::reduce_groups;
+use reduce_runtime::{reduce_by_key, reduce_groups};
 
 use crate::cells::Pool;
 use crate::support::data::ids;
@@ -21,6 +21,7 @@ pub fn every_cell(pool: &Pool<'_, f32>) {
         pool.groups::<Variance<f32>>(LEN, groups, true);
         pool.groups::<Reproducible<Sum<f32>>>(LEN, groups, false);
         pool.groups::<Position<f32, true>>(LEN, groups, false);
+        pool.keys(groups);
     }
     for groups in [6, 256, 10_000] {
         pool.groups::<Sum<f32>>(100_000, groups, false);
@@ -28,6 +29,20 @@ pub fn every_cell(pool: &Pool<'_, f32>) {
 }
 
 impl Pool<'_, f32> {
+    /// From the call to the results on the host.
+    fn keys(&self, groups: usize) {
+        self.cell("sum", &format!("{} uniform keys groups={groups}", spelled(LEN)), |name| {
+            let keys = Vec::from_iter(ids(LEN, groups, false).into_iter().map(|id| id.wrapping_mul(0x9e37_79b9)));
+            let (gpu, sums) =
+                (self.bench.gpu, |all: Vec<(u32, f32)>| answer::<Sum<f32>>(all.into_iter().map(|(_, sum)| sum)));
+            let on_device = gpu.upload(&keys).unwrap();
+            let call = || gpu.reduce_by_key::<Sum<f32>, _>(&on_device, self.part(0, LEN)).unwrap();
+            let ours = Timing::new("ours", self.bench.timed(|_| _ = call()), sums(call()));
+            let expected = Some(sums(reduce_by_key::<Sum<f32>, _>(&keys, &self.loaded.0.values[..LEN]).unwrap()));
+            Cell { name, ours, peers: Vec::new(), expected, limit: self.bench.limit(8 * LEN) }
+        });
+    }
+
     fn groups<M: Job<Input = f32>>(&self, len: usize, groups: usize, is_zipf: bool) {
         let (bench, law) = (self.bench, if is_zipf { "zipf" } else { "uniform" });
         self.cell(M::NAME, &format!("{} {law} ids groups={groups}", spelled(len)), |name| {

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import math
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -50,6 +51,46 @@ POLARS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def softmax(x: numpy.ndarray, axis: int) -> numpy.ndarray:
+    """With no array but the result."""
+    shares = x - x.max(axis, keepdims=True)
+    numpy.exp(shares, out=shares)
+    return numpy.divide(shares, shares.sum(axis, keepdims=True), out=shares)
+
+
+def layer_norm(x: numpy.ndarray, axis: int) -> numpy.ndarray:
+    """The first row serves as the weight and the bias."""
+    normal = x - x.mean(axis, keepdims=True)
+    normal /= numpy.sqrt(numpy.square(normal).mean(axis, keepdims=True) + 1e-5)
+    normal *= x[0]
+    return numpy.add(normal, x[0], out=normal)
+
+
+# Each has a result for each element, and its digest is their mean magnitude. NumPy's take an axis, and the others a width.
+EACH: dict[str, dict[str, Callable[..., Any]]] = {
+    "numpy": {
+        "running-sum": numpy.add.accumulate,
+        "running-max": numpy.maximum.accumulate,
+        "running-logsumexp": numpy.logaddexp.accumulate,
+        "softmax": softmax,
+        "layer-norm": layer_norm,
+    },
+    "polars": {
+        "running-sum": lambda x, _: x.cum_sum(),
+        "running-max": lambda x, _: x.cum_max(),
+        "running-average": lambda x, _: x.ewm_mean(alpha=0.01, adjust=False),
+        "rolling-mean": lambda x, width: x.rolling_mean(width, min_samples=1),
+        "rolling-max": lambda x, width: x.rolling_max(width, min_samples=1),
+        "rolling-variance": lambda x, width: x.rolling_var(width, min_samples=1, ddof=0),
+    },
+    "bottleneck": {
+        "rolling-mean": lambda x, width: sys.modules["bottleneck"].move_mean(x, width, 1),
+        "rolling-max": lambda x, width: sys.modules["bottleneck"].move_max(x, width, 1),
+        "rolling-variance": lambda x, width: sys.modules["bottleneck"].move_var(x, width, 1),
+    },
+}
+
+
 @functools.lru_cache(maxsize=1)
 def load(path: str, type_name: str) -> numpy.ndarray:
     """The file's elements."""
@@ -70,6 +111,12 @@ def answer(request: Request) -> Iterator[Timing]:
     if job == "segment-sums":
         offsets = numpy.fromfile(request["offsets"], "i4")[:-1].astype(numpy.intp)
         yield measure("numpy", lambda: numpy.add.reduceat(x, offsets))
+    for name, jobs in EACH.items():
+        if job in jobs and (name == "numpy" or x.ndim == 1) and importlib.util.find_spec(name):
+            module = importlib.import_module(name)
+            data = module.Series(x) if name == "polars" else x
+            call = functools.partial(jobs[job], data, axis if name == "numpy" else request["size"])
+            yield timing(name, timed(call), float(numpy.abs(numpy.asarray(call())).mean(dtype=float)))
     if job in NUMPY:
         yield measure("numpy", lambda: NUMPY[job](x, axis))
     if job in POLARS and x.ndim == 1 and x.dtype != "f2" and importlib.util.find_spec("polars"):

@@ -69,6 +69,23 @@ template <class Real> struct Exponentials {
   }
 };
 
+struct Average {
+  float decay, value;
+
+  struct Of {
+    __device__ Average operator()(float x) const { return {0.99f, 0.01f * x}; }
+  };
+
+  __device__ Average operator+(const Average& later) const { return {decay * later.decay, value * later.decay + later.value}; }
+};
+
+// What a scan writes of each state.
+struct Finish {
+  __device__ float operator()(Average state) const { return state.value; }
+  __device__ float operator()(Moments<float> state) const { return state.squares / state.count; }
+  __device__ float operator()(Exponentials<float> state) const { return state.max + log(state.sum); }
+};
+
 template <class T, class Wide, class Real>
 double reduce(std::string_view job, const void* data, int64_t len, cudaStream_t stream, bool to_host) {
   using Reduce = cub::DeviceReduce;
@@ -181,6 +198,21 @@ extern "C" double peer_groups(bool is_sum, const float* data, const unsigned* id
   };
   if (is_sum) return by_run(sorted, 0.0f, [](float sum) { return double(sum); });
   return by_run(cuda::transform_iterator(sorted, Moments<float>::Of{}), Moments<float>{}, [](auto all) { return double(all.squares / all.count); });
+}
+
+// Returns whether it has the job.
+extern "C" bool peer_scan(const char* name, const float* data, float* results, int len, cudaStream_t stream) {
+  const std::string_view job = name;
+  size_t bytes = SCRATCH_BYTES;
+  auto scan = [&](auto of) {
+    cub::DeviceScan::InclusiveScan(memory().scratch, bytes, cuda::transform_iterator(data, of), cuda::transform_output_iterator(results, Finish{}), cuda::std::plus<>{}, len, stream);
+  };
+  if (job == "running-sum") cub::DeviceScan::InclusiveSum(memory().scratch, bytes, data, results, len, stream);
+  else if (job == "running-average") scan(Average::Of{});
+  else if (job == "running-variance") scan(Moments<float>::Of{});
+  else if (job == "running-logsumexp") scan(Exponentials<float>::Of{});
+  else return false;
+  return true;
 }
 
 extern "C" void peer_segment_sums(const float* data, const int* offsets, int64_t segments, float* sums, cudaStream_t stream) {

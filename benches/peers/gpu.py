@@ -60,6 +60,34 @@ SIZED: dict[str, tuple[Callable[[Any, int], Any], Callable[[Any], Any]]] = {
     "top": (lambda x, k: x.topk(k), lambda top: top.values.double().sum(-1).mean()),
     "histogram": (lambda x, bins: torch.histc(x, bins, 0, 4), lambda counts: counts[7]),
 }
+
+
+def quantise(x: torch.Tensor, axis: int) -> torch.Tensor:
+    """By each row's greatest magnitude."""
+    return (x.float() / (x.abs().amax(axis, keepdim=True).float() / 127)).round().to(torch.int8)
+
+
+# Each has a result for each element, and takes an axis and a size. Its digest is their mean magnitude.
+Each = Callable[[Any, int, int], Any]
+SCANS: dict[str, Each] = {
+    "running-sum": lambda x, axis, _: x.cumsum(axis),
+    "running-logsumexp": lambda x, axis, _: x.logcumsumexp(axis),
+    "rolling-max": lambda x, _, width: x.unfold(0, width, 1).amax(1),
+    "rolling-variance": lambda x, _, width: x.unfold(0, width, 1).var(1, correction=0),
+}
+MAPS: dict[str, Each] = {
+    "softmax": lambda x, axis, _: x.softmax(axis),
+    "layer-norm": lambda x, *_: torch.nn.functional.layer_norm(x, x.shape[1:], x[0], x[0], 1e-5),
+    "rms-norm": lambda x, *_: torch.nn.functional.rms_norm(x, x.shape[1:], x[0], 1e-5),
+    "quantise": lambda x, axis, _: quantise(x, axis),
+}
+JAX_SCANS: dict[str, Each] = {
+    "running-sum": lambda x, axis, _: x.cumsum(axis),
+    "running-logsumexp": lambda x, axis, _: jax.lax.cumlogsumexp(x, axis),
+    "rolling-max": lambda x, _, width: jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (width,), (1,), "VALID"),
+}
+# The peers' windows cost their width.
+WIDEST_WINDOW = 1000
 CUPY: dict[str, Job] = SHARED | {"min": lambda x, axis: ([x.min(axis)],), "max": lambda x, axis: ([x.max(axis)],)}
 JAX: dict[str, Job] = CUPY | {
     "sum": lambda x, axis: ([x.sum(axis, dtype=jnp.float32 if x.itemsize == 2 else None)],),
@@ -109,6 +137,18 @@ def first_calls(x: torch.Tensor) -> Iterator[Timing]:
         yield timing(name, time.perf_counter() - start, result)
 
 
+def each_element(job: str, x: torch.Tensor, axis: int, size: int) -> Iterator[Timing]:
+    """Times the peers of a scan, a window or a map."""
+    calls = {"torch": functools.partial((SCANS | MAPS)[job], x, axis, size)}
+    if job in MAPS:
+        torch.compiler.reset()
+        calls["compile"] = functools.partial(torch.compile(MAPS[job], dynamic=False), x, axis, size)
+    if job in JAX_SCANS:
+        calls["jax"] = functools.partial(jax.jit(lambda x: JAX_SCANS[job](x, axis, size)), jnp.from_dlpack(x))
+    for name, call in calls.items():
+        yield timing(name, timed(call, wait), torch.from_dlpack(call()).double().abs().mean().item())
+
+
 def answer(request: Request) -> Iterator[Timing]:
     """Times every peer that has the job."""
     job, shape, axis, start = (request[key] for key in ("job", "shape", "axis", "start"))
@@ -116,6 +156,8 @@ def answer(request: Request) -> Iterator[Timing]:
     if job == "first-call":
         yield from first_calls(x)
         return
+    if job in SCANS | MAPS and request["size"] <= WIDEST_WINDOW:
+        yield from each_element(job, x, axis, request["size"])
     if job in SIZED:
         call, digest = functools.partial(SIZED[job][0], x, request["size"]), SIZED[job][1]
         yield timing("torch", timed(call, lambda _: torch.cuda.synchronize()), float(digest(call())))

@@ -4,6 +4,7 @@
 
 pub mod data;
 pub mod jobs;
+pub mod lines;
 #[path = "../../tests/common/monoids.rs"]
 mod monoids;
 pub mod python;

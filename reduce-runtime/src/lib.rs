@@ -26,12 +26,14 @@ pub use cuda::{cuda_header, cuda_source};
 #[cfg(feature = "cuda")]
 pub use cust;
 pub use device::{
-    AnyDevice, Destination, Device, FloatKey, Groups, HostArray, Ids, Input, KeyKind, KeyOf, Keys, KeysOf, Offsets,
-    Resident, Source, Streaming, best_device, fold, fold_groups, fold_into, reduce, reduce_axis, reduce_axis_into,
-    reduce_by_key, reduce_groups, reduce_groups_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into,
+    AnyDevice, Destination, Device, DeviceKey, FloatKey, Groups, HostArray, Ids, Input, KeyKind, KeyOf, Keys, KeysOf,
+    Offsets, Resident, Source, Streaming, best_device, fold, fold_groups, fold_into, reduce, reduce_axis,
+    reduce_axis_into, reduce_by_key, reduce_groups, reduce_groups_into, reduce_into, reduce_runs, reduce_segments,
+    reduce_segments_into,
 };
 pub use device::{
-    Bounds, InPlace, Over, ScanOptions, ScanOver, Segmented, Windows, between, carried, exclusive, from_right, rolling,
+    Bounds, InPlace, Over, ScanOptions, ScanOver, Segmented, Windows, between, carried, exclusive, from_right,
+    reduce_map, reduce_map_in_place, reduce_map_into, reduce_map_with_rows, reduce_map_with_rows_into, rolling,
     rolling_into, scan, scan_in_place, scan_into, segments, since, starts_within,
 };
 pub use error::{Error, Result};

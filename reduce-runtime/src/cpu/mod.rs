@@ -8,6 +8,7 @@ mod lanes;
 pub mod large;
 mod levels;
 pub mod lines;
+pub mod map;
 pub mod places;
 pub mod reader;
 pub mod row;

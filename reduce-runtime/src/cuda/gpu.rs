@@ -74,6 +74,15 @@ impl Gpu {
         &self.loader.compiler
     }
 
+    /// The most blocks in a cluster. Only a whole Hopper is known to hold more than the portable eight.
+    pub(super) fn largest_cluster(&self) -> usize {
+        match (self.compiler().architecture(), self.multiprocessors) {
+            (90, 114..) => 16,
+            (90.., _) => 8,
+            _ => 1,
+        }
+    }
+
     /// Whether kernels can be compiled for this GPU.
     pub(crate) fn can_compile(&self) -> bool {
         self.compiler().architecture() >= OLDEST_ARCHITECTURE && self.compiler().nvrtc().is_ok()

@@ -23,7 +23,7 @@ use crate::plan::Geometry;
 use crate::{Error, MAX_STATE_BYTES, ReduceOp, Result};
 
 /// A call whose arguments have been checked, as a GPU takes it.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
     pub operands: &'a Operands<'a>,
     pub geometry: &'a Geometry,
@@ -324,7 +324,7 @@ impl Gpu {
         // Started early, a grid that leaves room to spare crowds onto the multiprocessors that come free first.
         let would_crowd = (2..function.fitting).contains(&grid.blocks.div_ceil(self.multiprocessors));
         let (shape, overlaps) =
-            ((grid.blocks, grid.threads, grid.shared_bytes), self.overlaps_launches && !would_crowd);
+            ((grid.blocks, grid.threads, grid.shared_bytes, grid.cluster), self.overlaps_launches && !would_crowd);
         // SAFETY: the parameters are those that source.rs declares, and every kernel there waits for earlier ones.
         unsafe { driver::launch(function.raw, shape, &parameters, stream, overlaps) }
     }

@@ -1,15 +1,14 @@
-//! The launches of scans and windows.
+//! Calls that give a result for each element, and the launches of scans and windows.
 
 use super::compile::lines::kernel;
 use super::driver::{self, CUstream};
 use super::launch::{Request, Workspace};
-use super::operands::check_device;
 use super::schedule::arguments::{Arguments, LineArguments};
 use super::schedule::lines::{LineGrid, LineTuner, board_words};
 use super::schedule::variant::{LineKernel, Schedule};
-use super::{DeviceViewMut, Gpu, RawOffsets};
+use super::{Gpu, RawOffsets};
 use crate::plan::{ResultLayout, ScanOrder};
-use crate::{Error, ReduceOp, Result, TILE, Value, Window};
+use crate::{Error, MapOp, ReduceOp, Result, TILE, Value, Window};
 
 /// A call that gives a result for each element. Its function is the only one that knows the monoid.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +26,8 @@ pub enum Operation {
     Scan(ScanOrder, Option<u64>),
     Windows(Window),
     Bounds(RawOffsets, Option<RawOffsets>),
+    /// With the address for each line's result, if the caller wants those.
+    Map(Option<u64>),
 }
 
 /// The arguments of [`Workspace::launch`], whose conditions hold for every function here.
@@ -40,14 +41,12 @@ pub struct Launch<'a> {
 }
 
 impl<'a> LineCall<'a> {
-    pub fn scan<M: ReduceOp>(
-        gpu: &Gpu,
-        layout: &'a ResultLayout,
-        order: ScanOrder,
-        carried: Option<DeviceViewMut<'_, M>>,
-    ) -> Result<Self> {
-        let carried = carried.map(|states| check_device(gpu.ordinal(), states.context).map(|()| states.address));
-        Ok(Self::new::<M>(layout, Operation::Scan(order, carried.transpose()?)))
+    pub fn scan<M: ReduceOp>(layout: &'a ResultLayout, order: ScanOrder, carried: Option<u64>) -> Self {
+        Self::new::<M>(layout, Operation::Scan(order, carried))
+    }
+
+    pub fn map<M: MapOp>(layout: &'a ResultLayout, rows: Option<u64>) -> Self {
+        Self { layout, operation: Operation::Map(rows), has_uploads: false, run: super::map::launch::<M> }
     }
 
     pub fn windows<M: ReduceOp>(layout: &'a ResultLayout, window: Window) -> Self {
@@ -73,10 +72,11 @@ impl<'a> LineCall<'a> {
         results: u64,
         stream: CUstream,
     ) -> Result<()> {
-        if self.layout.shape.contains(&0) {
+        let is_empty = self.layout.shape.contains(&0);
+        if is_empty && !matches!(self.operation, Operation::Map(Some(_))) {
             return Ok(());
         }
-        if request.geometry.outputs == 0 {
+        if request.geometry.outputs == 0 && !is_empty {
             return Err(Error::Input("there are elements, and no segments".to_owned()));
         }
         // SAFETY: the caller vouches for the call.
@@ -114,6 +114,7 @@ unsafe fn scan_or_roll<M: ReduceOp>(call: Launch<'_>) -> Result<()> {
         Operation::Scan(order, carried) => (tuner.scan(order.is_exclusive)?, carried),
         Operation::Windows(window) => (tuner.windows(Some(window))?, None),
         Operation::Bounds(..) => (tuner.windows(None)?, None),
+        Operation::Map(_) => unreachable!("a map has its own function"),
     };
     let subtrees = if launches.len() > 1 { 2 * (tuner.elements() / TILE) } else { 0 };
     let states = last_states.map_or(0, |_| geometry.outputs * M::LAYOUT.size);
@@ -142,6 +143,7 @@ unsafe fn scan_or_roll<M: ReduceOp>(call: Launch<'_>) -> Result<()> {
                 [how.width, how.lead, how.step] = [window.width, window.lead, window.step].map(|count| count as u64);
                 how.group_len = window.group_len() as u32;
             }
+            Operation::Map(_) => {}
             Operation::Bounds(starts, ends) => {
                 [(how.starts, how.start_type), (how.ends, how.end_type)] =
                     [starts, ends.unwrap_or_default()].map(|list| (list.address, list.kind as u32));

@@ -12,9 +12,13 @@ mod groups;
 #[cfg(feature = "gpu")]
 mod host;
 #[cfg(feature = "gpu")]
+mod keys;
+#[cfg(feature = "gpu")]
 mod launch;
 #[cfg(feature = "gpu")]
 mod lines;
+#[cfg(feature = "gpu")]
+mod map;
 #[cfg(feature = "gpu")]
 mod offsets;
 #[cfg(feature = "gpu")]

@@ -155,6 +155,11 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
+    /// For each input, the size of an element if it is an array.
+    pub(super) fn element_sizes(&self) -> SmallVec<[Option<usize>; 4]> {
+        self.arguments.iter().map(|&(_, size)| size).collect()
+    }
+
     /// The geometry with `count` columns as one, if they are always adjacent and aligned for one load.
     pub(super) fn column_vectors(&self, geometry: &Geometry, count: usize) -> Option<Geometry> {
         let has_only_arrays = self.form.iter().all(|token| !matches!(token, Token::PerOutput | Token::Bitmap));

@@ -40,6 +40,10 @@ impl<'a, T> DeviceViewMut<'a, T> {
 }
 
 impl<'a, T: Value> DeviceViewMut<'a, T> {
+    pub(crate) fn address_on(&self, gpu: &Gpu) -> Result<u64> {
+        super::operands::check_device(gpu.ordinal(), self.context).map(|()| self.address)
+    }
+
     /// What the room holds, in a shape of its length.
     pub(crate) fn contents(&self, shape: &[usize]) -> DeviceView<'a, T> {
         DeviceView::row_major(self.context, self.address, shape)

@@ -146,6 +146,13 @@ impl<P: arrow_array::ArrowPrimitiveType<Native: Integer>> Ids for &arrow_array::
 pub trait Keys<K: Clone> {
     #[doc(hidden)]
     fn on_host(&self) -> Result<Cow<'_, [K]>>;
+
+    /// The distinct keys and each key's number among them, if this GPU can find those.
+    #[doc(hidden)]
+    #[cfg(feature = "gpu")]
+    fn numbered_on(&self, _gpu: &crate::Gpu) -> Result<Option<(Vec<K>, DeviceArray<u32>)>> {
+        Ok(None)
+    }
 }
 
 impl<K: Clone, S: AsRef<[K]> + ?Sized> Keys<K> for &S {
@@ -162,6 +169,14 @@ macro_rules! keys {
                     List::Host(keys) => Ok(keys.into()),
                     #[cfg(feature = "gpu")]
                     List::Device(keys) => keys.download("keys").map(Cow::Owned),
+                }
+            }
+
+            #[cfg(feature = "gpu")]
+            fn numbered_on(&self, gpu: &crate::Gpu) -> Result<Option<(Vec<K>, DeviceArray<u32>)>> {
+                match List::of(self, "keys")? {
+                    List::Device(keys) if !K::LAYOUT.has_floats && keys.shape() != [0] => super::keys::numbered_on(gpu, &keys).map(Some),
+                    _ => Ok(None),
                 }
             }
         }

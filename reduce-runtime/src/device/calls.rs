@@ -3,7 +3,9 @@
 use ndarray::ArrayD;
 
 use super::executor::Executor;
-use super::grouping::{Along, ById, Fold, Segments, Whole};
+use super::grouping::{Along, ById, Fold, Grouping, Segments, Whole};
+use super::lines::EachElement;
+use super::map::Map;
 use super::resident::Memory;
 use super::{Destination, HostArray, Ids, Input, KeyKind, Keys, KeysOf, Offsets, Resident, keys, run};
 use super::{InPlace, Over, ScanOver, Windows, in_place, rolling};
@@ -13,7 +15,7 @@ use crate::monoid::stack::with_room_for;
 use crate::monoid::value::zeroed;
 use crate::ops::grouped::Unfinished;
 use crate::plan::{self, Geometry, len_of, room_for};
-use crate::{Axes, ReduceOp, Result, Value};
+use crate::{Axes, MapOp, ReduceOp, Result, Value};
 
 /// Where reductions run: a [`Cpu`](crate::Cpu), a `Gpu`, or the [`best_device`](crate::best_device).
 ///
@@ -206,15 +208,15 @@ pub trait Device: Executor + Sized {
     }
 
     /// Reduces the elements of each distinct key, and returns the keys with their results in order of first appearance.
-    /// An element's index is its position in the input. The host numbers the keys, so those on a GPU are copied to it.
+    /// An element's index is its position in the input. A GPU numbers the integer keys that are in its memory, and the host
+    /// numbers any others.
     fn reduce_by_key<M: ReduceOp, K: KeyKind>(
         &self,
         keys: impl Keys<K::Key> + KeysOf<K>,
         input: impl Input<M::Input>,
     ) -> Result<Vec<(K::Key, M::Output)>> {
-        let keys = keys.on_host()?;
-        let (distinct, ids) = keys::numbered::<K>(&keys)?;
-        Geometry::groups(&run::extents(&input)?, (keys.len(), "keys"), distinct.len())?;
+        let (distinct, ids) = keys::numbered::<K>(self, &keys)?;
+        Geometry::groups(&run::extents(&input)?, (ids.shape()[0], "keys"), distinct.len())?;
         let outputs = self.reduce_groups::<M>(input, &ids, distinct.len())?;
         Ok(with_room_for::<M::Output, _>(|| distinct.into_iter().zip(outputs).collect()))
     }
@@ -273,6 +275,57 @@ pub trait Device: Executor + Sized {
         outputs: impl Into<Destination<'a, M::Output>>,
     ) -> Result<()> {
         run::to_destination::<M, _>(self, &input, rolling::grouping(&input, &over, &windows)?, outputs.into())
+    }
+
+    /// Reduces each line, and maps each of its elements by that result. `over` is as for [`scan`](Self::scan), and the
+    /// results have the input's shape.
+    fn reduce_map<M: MapOp>(&self, input: impl Input<M::Input>, over: impl Over) -> Result<Resident<M::Mapped>> {
+        run::to_resident::<M, _>(self, &input, EachElement::new(&input, over.cut()?, 1, Map(None))?)
+    }
+
+    /// Like [`reduce_map`](Self::reduce_map), but writes the results to `mapped` in row-major order.
+    fn reduce_map_into<'a, M: MapOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl Over,
+        mapped: impl Into<Destination<'a, M::Mapped>>,
+    ) -> Result<()> {
+        run::to_destination::<M, _>(self, &input, EachElement::new(&input, over.cut()?, 1, Map(None))?, mapped.into())
+    }
+
+    /// Like [`reduce_map`](Self::reduce_map), but replaces each element with its result.
+    fn reduce_map_in_place<M: MapOp<Mapped = <M as ReduceOp>::Input>>(
+        &self,
+        data: &mut (impl InPlace<M::Input> + ?Sized),
+        over: impl Over,
+    ) -> Result<()> {
+        let (input, room) = in_place::split(data)?;
+        run::to_room::<M, _>(self, &&input, EachElement::new(&&input, over.cut()?, 1, Map(None))?, room)
+    }
+
+    /// Like [`reduce_map`](Self::reduce_map), and also returns the result of each line, such as its scale.
+    #[allow(clippy::type_complexity, reason = "it is two arrays")]
+    fn reduce_map_with_rows<M: MapOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl Over,
+    ) -> Result<(Resident<M::Mapped>, Resident<M::Output>)> {
+        let mut call = EachElement::new(&input, over.cut()?, 1, Map(None))?;
+        let mut rows = self.zeros(&call.geometry(&run::extents(&input)?)?.output_shape)?;
+        call.operation = Map(Some(Destination::from(&mut rows).into()));
+        Ok((run::to_resident::<M, _>(self, &input, call)?, rows))
+    }
+
+    /// Like [`reduce_map_with_rows`](Self::reduce_map_with_rows), but writes the results to `mapped` and `rows`.
+    fn reduce_map_with_rows_into<'a, 'b, M: MapOp>(
+        &self,
+        input: impl Input<M::Input>,
+        over: impl Over,
+        mapped: impl Into<Destination<'a, M::Mapped>>,
+        rows: impl Into<Destination<'b, M::Output>>,
+    ) -> Result<()> {
+        let call = EachElement::new(&input, over.cut()?, 1, Map(Some(rows.into().into())))?;
+        run::to_destination::<M, _>(self, &input, call, mapped.into())
     }
 }
 

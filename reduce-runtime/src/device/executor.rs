@@ -48,6 +48,12 @@ impl<'a, T> Room<'a, T> {
         }
     }
 
+    /// The same places. Writing to them is unsafe, so the writer answers for the two.
+    pub fn alias(&self) -> Self {
+        // SAFETY: the type is the same.
+        unsafe { self.cast() }
+    }
+
     pub fn on_host(self) -> Result<Places<'a, T>> {
         match self {
             Self::Host(places) => Ok(places),

@@ -2,13 +2,14 @@
 //! so that an array on the wrong device does not compile.
 
 #![allow(clippy::missing_errors_doc, reason = "`Device` lists them")]
+#![allow(clippy::type_complexity, reason = "a call can return two arrays")]
 
 use ndarray::ArrayD;
 
 use super::grouping::{Fold, Whole};
 use super::resident::Memory;
 use super::{Device, Ids, InPlace, KeyKind, Keys, KeysOf, Over, Resident, ScanOver, Source, Windows, run};
-use crate::{Axes, Cpu, Error, Integer, ReduceOp, Result};
+use crate::{Axes, Cpu, Error, Integer, MapOp, ReduceOp, Result};
 
 /// Writes methods that make the call of the same name on `$device`, and pass its result to `$then`.
 macro_rules! forward {
@@ -74,12 +75,25 @@ macro_rules! host_calls {
             fn rolling_into[M: ReduceOp]::<M>(
                 input: impl Source<M::Input>, over: impl Over, windows: impl Windows, outputs: &mut [M::Output]
             ) -> ();
+            fn reduce_map_into[M: MapOp]::<M>(input: impl Source<M::Input>, over: impl Over, mapped: &mut [M::Mapped]) -> ();
+            fn reduce_map_in_place[M: MapOp<Mapped = <M as ReduceOp>::Input>]::<M>(
+                data: &mut (impl InPlace<M::Input> + ?Sized), over: impl Over
+            ) -> ();
+            fn reduce_map_with_rows_into[M: MapOp]::<M>(
+                input: impl Source<M::Input>, over: impl Over, mapped: &mut [M::Mapped], rows: &mut [M::Output]
+            ) -> ();
+        }
+
+        forward! {
+            [$($receiver)*] => $cpu, |(mapped, rows)| (on_host(mapped), on_host(rows));
+            fn reduce_map_with_rows[M: MapOp]::<M>(input: impl Source<M::Input>, over: impl Over) -> (ArrayD<M::Mapped>, ArrayD<M::Output>);
         }
 
         forward! {
             [$($receiver)*] => $cpu, on_host;
             fn scan['a, M: ReduceOp]::<M>(input: impl Source<M::Input>, over: impl ScanOver<'a, M>) -> ArrayD<M::Output>;
             fn rolling[M: ReduceOp]::<M>(input: impl Source<M::Input>, over: impl Over, windows: impl Windows) -> ArrayD<M::Output>;
+            fn reduce_map[M: MapOp]::<M>(input: impl Source<M::Input>, over: impl Over) -> ArrayD<M::Mapped>;
         }
     };
 }
@@ -155,6 +169,16 @@ mod gpu {
             fn rolling_into['a, M: ReduceOp]::<M>(
                 input: impl Input<M::Input>, over: impl Over, windows: impl Windows, outputs: impl Into<Destination<'a, M::Output>>
             ) -> ();
+            fn reduce_map_into['a, M: MapOp]::<M>(
+                input: impl Input<M::Input>, over: impl Over, mapped: impl Into<Destination<'a, M::Mapped>>
+            ) -> ();
+            fn reduce_map_in_place[M: MapOp<Mapped = <M as ReduceOp>::Input>]::<M>(
+                data: &mut (impl InPlace<M::Input> + ?Sized), over: impl Over
+            ) -> ();
+            fn reduce_map_with_rows_into['a, 'b, M: MapOp]::<M>(
+                input: impl Input<M::Input>, over: impl Over, mapped: impl Into<Destination<'a, M::Mapped>>,
+                rows: impl Into<Destination<'b, M::Output>>
+            ) -> ();
         }
 
         forward! {
@@ -166,6 +190,14 @@ mod gpu {
             fn reduce_groups_on_device[M: ReduceOp]::<M>(input: impl Input<M::Input>, ids: impl Ids, groups: usize) -> DeviceArray<M::Output>;
             fn scan['a, M: ReduceOp]::<M>(input: impl Input<M::Input>, over: impl ScanOver<'a, M>) -> DeviceArray<M::Output>;
             fn rolling[M: ReduceOp]::<M>(input: impl Input<M::Input>, over: impl Over, windows: impl Windows) -> DeviceArray<M::Output>;
+            fn reduce_map[M: MapOp]::<M>(input: impl Input<M::Input>, over: impl Over) -> DeviceArray<M::Mapped>;
+        }
+
+        forward! {
+            [&self,] => self, |(mapped, rows)| (on_gpu(mapped), on_gpu(rows));
+            fn reduce_map_with_rows[M: MapOp]::<M>(
+                input: impl Input<M::Input>, over: impl Over
+            ) -> (DeviceArray<M::Mapped>, DeviceArray<M::Output>);
         }
     }
 
@@ -189,6 +221,10 @@ mod gpu {
             ) -> ();
             fn rolling_into[M: ReduceOp]::<M>(
                 input: impl DeviceSource<M::Input>, over: impl Over, windows: impl Windows, outputs: DeviceViewMut<'_, M::Output>
+            ) -> ();
+            fn reduce_map_into[M: MapOp]::<M>(input: impl DeviceSource<M::Input>, over: impl Over, mapped: DeviceViewMut<'_, M::Mapped>) -> ();
+            fn reduce_map_with_rows_into[M: MapOp]::<M>(
+                input: impl DeviceSource<M::Input>, over: impl Over, mapped: DeviceViewMut<'_, M::Mapped>, rows: DeviceViewMut<'_, M::Output>
             ) -> ();
         }
     }

@@ -5,7 +5,7 @@ use super::arguments::List;
 use super::executor::{Executor, Plan, Room};
 use super::grouping::Runs;
 use crate::cuda::{DeviceArray, Operands, Queue, RawIds, RawOffsets, Request};
-use crate::{Error, Gpu, Integer, ReduceOp, Result};
+use crate::{Error, Gpu, Integer, ReduceOp, Result, Value};
 
 /// Offsets or bounds as a kernel reads them. Those in host memory are uploaded, and kept in `copies`.
 pub fn raw_offsets<O: Integer>(
@@ -18,6 +18,25 @@ pub fn raw_offsets<O: Integer>(
         List::Host(offsets) => {
             copies.push(gpu.upload(&offsets.iter().map(|offset| offset.cast()).collect::<Vec<u64>>())?);
             RawOffsets::of(gpu, &copies[copies.len() - 1].view())
+        }
+    }
+}
+
+/// Gives `run` the address of values that it may change, and says whether they are a copy, which then goes back.
+pub fn with_address<T: Value>(
+    gpu: &Gpu,
+    values: Option<Room<'_, T>>,
+    run: impl FnOnce(Option<u64>, bool) -> Result<()>,
+) -> Result<()> {
+    match values {
+        None => run(None, false),
+        Some(Room::Device(values)) => run(Some(values.address_on(gpu)?), false),
+        Some(Room::Host(values)) => {
+            // SAFETY: a destination holds values, and the call has borrowed it.
+            let values = unsafe { std::slice::from_raw_parts_mut(values.at(0), values.len()) };
+            let copy = gpu.upload(&*values)?;
+            run(Some(copy.address()), true)?;
+            copy.to_vec().map(|changed| values.copy_from_slice(&changed))
         }
     }
 }

@@ -56,8 +56,7 @@ pub struct Contents<'a, T>(Vec<usize>, Room<'a, T>);
 pub fn split<T: Value>(array: &mut (impl InPlace<T> + ?Sized)) -> Result<(Contents<'_, T>, Room<'_, T>)> {
     let (shape, destination) = array.parts()?;
     let room = Room::from(destination);
-    // SAFETY: the type is the same.
-    Ok((Contents(shape, unsafe { room.cast() }), room))
+    Ok((Contents(shape, room.alias()), room))
 }
 
 // SAFETY: the room stays where it is.

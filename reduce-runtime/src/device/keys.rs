@@ -5,10 +5,13 @@ use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::Resident;
+use super::executor::Executor;
+use super::resident::Memory;
+use super::{Keys, Resident};
 use crate::cpu::group::keys::{Numbered, number};
 #[cfg(feature = "gpu")]
 use crate::cuda::{DeviceArray, DeviceView};
+use crate::plan::for_input_tuples;
 use crate::{Error, Result, Scalar};
 
 /// A kind of key for [`reduce_by_key`](crate::reduce_by_key): any type that a `HashMap` takes, or a [`FloatKey`].
@@ -32,14 +35,36 @@ pub trait KeyOf<Kind> {}
 pub trait KeysOf<Kind> {}
 
 macro_rules! lists {
-    ($([$($generics:tt)*] $ty:ty),*) => {$(
-        impl<Kind, K: KeyOf<Kind>, $($generics)*> KeysOf<Kind> for $ty {}
+    ($bound:ident: $([$($generics:tt)*] $ty:ty),*) => {$(
+        impl<Kind, K: KeyOf<Kind> + $bound, $($generics)*> KeysOf<Kind> for $ty {}
     )*};
 }
 
-lists!([] &[K], [const N: usize] &[K; N], [] &Vec<K>, [] &Resident<K>);
+lists!(Sized: [] &[K], [const N: usize] &[K; N], [] &Vec<K>);
+lists!(DeviceKey: [] &Resident<K>);
 #[cfg(feature = "gpu")]
-lists!([] &DeviceArray<K>, [] DeviceView<'_, K>);
+lists!(DeviceKey: [] &DeviceArray<K>, [] DeviceView<'_, K>);
+
+/// A key that a device can hold: a number, a `bool` or a `char`, or a tuple of those. Integers are equal where their bits
+/// are, so a GPU can compare them.
+#[diagnostic::on_unimplemented(
+    message = "a device cannot compare keys of the type `{Self}`",
+    note = "pass them in host memory"
+)]
+pub trait DeviceKey: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<T: sealed::Sealed> DeviceKey for T {}
+impl<T: Scalar> sealed::Sealed for T {}
+
+macro_rules! tuples {
+    ($(($($input:ident $item:ident $position:tt),*))*) => {$(impl<$($item: DeviceKey),*> sealed::Sealed for ($($item,)*) {})*};
+}
+
+for_input_tuples!(tuples);
 
 impl<K: Hash + Eq + Clone + Sync> KeyOf<K> for K {}
 
@@ -80,10 +105,35 @@ macro_rules! floats {
 floats!(f16, bf16, f32, f64);
 
 /// The distinct keys in order of first appearance, and the number of each key among those.
-pub(super) fn numbered<Kind: KeyKind>(keys: &[Kind::Key]) -> Result<(Vec<Kind::Key>, Vec<u32>)> {
-    if u32::try_from(keys.len()).is_err() {
-        return Err(Error::Input(format!("a call takes fewer than 2^32 keys, not {}", keys.len())));
+pub(super) fn numbered<Kind: KeyKind>(
+    device: &impl Executor,
+    keys: &impl Keys<Kind::Key>,
+) -> Result<(Vec<Kind::Key>, Resident<u32>)> {
+    #[cfg(feature = "gpu")]
+    if let Some((distinct, ids)) = device.gpu().map(|gpu| keys.numbered_on(gpu)).transpose()?.flatten() {
+        return Ok((distinct, Resident(Memory::Device(ids))));
     }
-    let Numbered { ids, firsts } = Kind::number(keys);
+    let (_, keys) = (device, keys.on_host()?);
+    check_count(keys.len())?;
+    let Numbered { ids, firsts } = Kind::number(&keys);
+    let ids = Resident(Memory::Host(ndarray::Array1::from(ids).into_dyn()));
     Ok((firsts.into_iter().map(|position| keys[position].clone()).collect(), ids))
+}
+
+fn check_count(keys: usize) -> Result<()> {
+    u32::try_from(keys).map(drop).map_err(|_| Error::Input(format!("a call takes fewer than 2^32 keys, not {keys}")))
+}
+
+/// The same for keys whose bits can be compared, of which there is at least one.
+#[cfg(feature = "gpu")]
+pub(super) fn numbered_on<K: crate::Value>(
+    gpu: &crate::Gpu,
+    keys: &DeviceView<'_, K>,
+) -> Result<(Vec<K>, DeviceArray<u32>)> {
+    let len = keys.listed("keys")?;
+    check_count(len)?;
+    let (mut ids, mut counts) = gpu.first_appearances(keys)?;
+    gpu.scan_in_place::<crate::ops::Sum<u32, u32>>(&mut counts, ..)?;
+    let distinct = counts.slice(len - 1..)?.download("counts")?[0];
+    Ok((gpu.number_keys(keys, &mut ids, &counts, distinct as usize)?.to_vec()?, ids))
 }

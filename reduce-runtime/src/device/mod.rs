@@ -15,6 +15,7 @@ mod in_place;
 mod input;
 mod keys;
 mod lines;
+mod map;
 pub(crate) mod nulls;
 mod resident;
 mod rolling;
@@ -28,7 +29,8 @@ pub use arguments::{Destination, HostArray, Ids, Keys, Offsets};
 pub use calls::Device;
 pub use forwards::{
     fold, fold_groups, fold_into, reduce, reduce_axis, reduce_axis_into, reduce_by_key, reduce_groups,
-    reduce_groups_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into, rolling, rolling_into, scan,
+    reduce_groups_into, reduce_into, reduce_map, reduce_map_in_place, reduce_map_into, reduce_map_with_rows,
+    reduce_map_with_rows_into, reduce_runs, reduce_segments, reduce_segments_into, rolling, rolling_into, scan,
     scan_in_place, scan_into,
 };
 pub use groups::Groups;
@@ -36,7 +38,7 @@ pub use in_place::InPlace;
 #[cfg(feature = "gpu")]
 pub use input::DeviceSource;
 pub use input::{Input, Source};
-pub use keys::{FloatKey, KeyKind, KeyOf, KeysOf};
+pub use keys::{DeviceKey, FloatKey, KeyKind, KeyOf, KeysOf};
 pub use lines::{Over, Segmented, segments};
 pub use resident::Resident;
 pub use rolling::{Bounds, Windows, between, since, starts_within};

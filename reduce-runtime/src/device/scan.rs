@@ -7,7 +7,7 @@ use super::{Destination, Input};
 use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
 #[cfg(feature = "gpu")]
-use crate::cuda::{DeviceArray, Gpu, LineCall};
+use crate::cuda::{Gpu, LineCall};
 use crate::plan::{Geometry, ScanOrder};
 use crate::{Cpu, Error, Integer, ReduceOp, Result};
 
@@ -121,19 +121,8 @@ impl<M: ReduceOp, O: Integer, S> Runs<M> for EachElement<'_, O, Scan<'_, S>> {
 
     #[cfg(feature = "gpu")]
     fn with_line_call(&self, gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
-        let call = |states: Option<crate::cuda::DeviceViewMut<'_, M>>| {
-            LineCall::scan::<M>(gpu, &self.layout, self.operation.order, states)
-        };
-        match self.operation.carried::<M>() {
-            None => run(Some(&call(None)?)),
-            Some(Room::Device(states)) => run(Some(&call(Some(states))?)),
-            Some(Room::Host(states)) => {
-                // SAFETY: the places hold states, and the call has borrowed them.
-                let states = unsafe { std::slice::from_raw_parts_mut(states.at(0), states.len()) };
-                let mut copy = DeviceArray::upload(&gpu.context, &ndarray::aview1(states).into_dyn())?;
-                run(Some(&LineCall { has_uploads: true, ..call(Some(copy.view_mut()))? }))?;
-                copy.to_vec().map(|last| states.copy_from_slice(&last))
-            }
-        }
+        super::gpu::with_address(gpu, self.operation.carried::<M>(), |carried, has_uploads| {
+            run(Some(&LineCall { has_uploads, ..LineCall::scan::<M>(&self.layout, self.operation.order, carried) }))
+        })
     }
 }

@@ -160,8 +160,7 @@ impl<T: Number> ReduceOp for Norm2<T> {
     }
     fn accumulate(&mut self, x: T, _index: u64) {
         let x = x.cast::<f64>();
-        // Every integer and every narrower float is ordinary.
-        if T::Real::MANTISSA_DIGITS < f64::MANTISSA_DIGITS || !T::IS_FLOAT {
+        if Self::IS_ALWAYS_ORDINARY {
             self.ordinary = x.mul_add(x, self.ordinary);
             return;
         }
@@ -179,7 +178,21 @@ impl<T: Number> ReduceOp for Norm2<T> {
         self.huge += later.huge;
     }
     fn finish(self) -> T::Real {
-        let norm = (self.tiny.sqrt() / SCALE).hypot(self.ordinary.sqrt()).hypot(self.huge.sqrt() * SCALE);
-        (if self.ordinary.is_nan() { self.ordinary } else { norm }).cast()
+        self.over(1.0)
+    }
+}
+
+#[monoid]
+impl<T: Number> Norm2<T> {
+    /// Every integer and every float narrower than `f64` is ordinary.
+    const IS_ALWAYS_ORDINARY: bool = T::Real::MANTISSA_DIGITS < f64::MANTISSA_DIGITS || !T::IS_FLOAT;
+
+    /// The norm divided by `divisor`, even where the norm itself would overflow.
+    pub(super) fn over(&self, divisor: f64) -> T::Real {
+        let ordinary = self.ordinary.sqrt() / divisor;
+        if Self::IS_ALWAYS_ORDINARY || ordinary.is_nan() {
+            return ordinary.cast();
+        }
+        (self.tiny.sqrt() / divisor / SCALE).hypot(ordinary).hypot(self.huge.sqrt() / divisor * SCALE).cast()
     }
 }

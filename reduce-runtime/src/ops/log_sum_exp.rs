@@ -62,6 +62,11 @@ impl<T: Number> LogSumExp<T> {
         below::<T>(x.cast(), self.max).exp() * self.sum().recip()
     }
 
+    /// The logarithm of [`Self::softmax`].
+    pub fn log_softmax(&self, x: T) -> T::Real {
+        below::<T>(x.cast(), self.max) - Self { max: Number::ZERO, rest: self.rest }.finish()
+    }
+
     /// `Σ exp(x - max)`.
     fn sum(&self) -> T::Real {
         self.rest.mul_add(one::<T::Real>().recip(), T::Real::ONE)

@@ -192,14 +192,13 @@ pub(crate) fn locate(dims: &[Dim], mut position: usize) -> Strides {
 pub(crate) fn room_for<T>(outputs: usize) -> Result<Vec<T>> {
     let mut room = Vec::new();
     room.try_reserve_exact(outputs).map_err(|_| Error::Input(format!("{outputs} outputs do not fit in memory")))?;
-    #[cfg(target_os = "linux")]
     ask_for_huge_pages(room.spare_capacity_mut());
     Ok(room)
 }
 
 /// Faulting in small pages costs more than most calls spend on their results.
 #[cfg(target_os = "linux")]
-fn ask_for_huge_pages<T>(room: &mut [T]) {
+pub(crate) fn ask_for_huge_pages<T>(room: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
     let (start, bytes) = (room.as_mut_ptr().cast::<u8>(), size_of_val(room));
     if bytes >= 2 * HUGE_PAGE {
@@ -210,6 +209,9 @@ fn ask_for_huge_pages<T>(room: &mut [T]) {
         };
     }
 }
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn ask_for_huge_pages<T>(_: &mut [T]) {}
 
 pub(crate) fn check_room(room: usize, results: usize) -> Result<()> {
     let misfit = || Error::Input(format!("the output buffer holds {room} values, and the call gives {results}"));

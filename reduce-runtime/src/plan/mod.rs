@@ -15,7 +15,7 @@ pub use extent::Role;
 pub use extent::{Extent, Extents};
 pub(crate) use extent::{for_outputs, len_of};
 pub use geometry::{Dim, Geometry, MAX_INPUTS, Strides};
-pub(crate) use geometry::{UNIT, check_room, locate, room_for};
+pub(crate) use geometry::{UNIT, ask_for_huge_pages, check_room, locate, room_for};
 pub(crate) use groups::{check_ids, group_of};
 pub(crate) use lines::check_cover;
 pub use lines::{ResultLayout, ScanOrder};

@@ -22,6 +22,7 @@ pub struct Numbered {
 /// `key` gives what is compared for each of `len` positions, of which there are fewer than 2^32.
 pub fn number<K: Hash + Eq>(len: usize, key: impl Fn(usize) -> K + Sync) -> Numbered {
     let (share, mut ids) = (len.div_ceil(rayon::current_num_threads()).max(LEAST_SHARE), vec![0; len]);
+    crate::plan::ask_for_huge_pages(&mut ids);
     let number_share = |(number, ids): (usize, &mut [u32])| {
         let (mut known, mut firsts) =
             (HashMap::with_capacity_and_hasher(ids.len().min(SPARSE_KEYS), RandomState::default()), Vec::new());

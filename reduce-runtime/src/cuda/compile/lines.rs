@@ -1,22 +1,38 @@
 //! The source of a kernel that gives a result for each element.
 
-use super::source::{ENTRY, INPUTS, LAUNCH, cuda_header, reader};
+use super::source::{ENTRY, INPUTS, LAUNCH, cuda_header, header, reader};
 use crate::cuda::schedule::arguments::{DEFINITION, LINE_DEFINITION};
 use crate::cuda::schedule::lines::Stage;
 use crate::cuda::schedule::profile::Profile;
 use crate::cuda::schedule::variant::{LineKernel, Schedule, Token, Variant};
-use crate::{ReduceOp, Result, TILE, Value};
+use crate::monoid::callees::Map;
+use crate::monoid::stack::with_room_to_describe;
+use crate::translate::{Callable, Translation};
+use crate::{MapOp, ReduceOp, Result, TILE, Value};
 
 const LINES: &str = include_str!("../kernels/lines.cuh");
+const MAP: &str = include_str!("../kernels/map.cuh");
 const SCAN: &str = include_str!("../kernels/scan.cuh");
 const WINDOW: &str = include_str!("../kernels/window.cuh");
 
 pub fn kernel<M: ReduceOp>(form: &[Token], variant: Variant) -> Result<String> {
-    Ok(cuda_header::<M>("Reduction")? + &entry::<M, M::Output>(form, variant, "using Result = M::Output;"))
+    Ok(cuda_header::<M>("Reduction")? + &entry::<M, M::Output>(form, variant, "Output"))
 }
 
-/// `members` goes into the kernel's description, and defines `Result` as `T`.
-fn entry<M: ReduceOp, T: Value>(form: &[Token], variant: Variant, members: &str) -> String {
+pub fn map_kernel<M: MapOp>(form: &[Token], variant: Variant) -> Result<String> {
+    let more = |out: &mut Translation| {
+        let (mapped, map) = (M::Mapped::c_type(out), Map::<M>::c_name(out, ""));
+        format!(
+            "  using Mapped = {mapped};
+  static RT_FN Mapped map(const Output& row, const Input& x, u64 index, Fault& fault) {{ return {map}(row, x, index, fault); }}
+"
+        )
+    };
+    Ok(with_room_to_describe(|| header::<M>("Reduction", more))? + &entry::<M, M::Mapped>(form, variant, "Mapped"))
+}
+
+/// The results are `T`s, which the monoid's struct calls `result`.
+fn entry<M: ReduceOp, T: Value>(form: &[Token], variant: Variant, result: &str) -> String {
     let Variant { schedule: schedule @ Schedule::Lines { kernel, are_rows }, rank, .. } = variant else {
         unreachable!("only a call with lines asks for this source")
     };
@@ -34,12 +50,16 @@ fn entry<M: ReduceOp, T: Value>(form: &[Token], variant: Variant, members: &str)
         }
         LineKernel::WindowGroups(len) => (WINDOW, format!("roll_groups<{len}>")),
         LineKernel::EachWindow => (WINDOW, "roll_each".to_owned()),
+        LineKernel::HeldRows { tiles, shared_inputs, has_cluster } => {
+            (MAP, format!("map_held_rows<{tiles}, {}, {shared_inputs}, {has_cluster}>", profile.run(variant)))
+        }
+        LineKernel::MapEach => (MAP, "map_each".to_owned()),
     };
     format!(
         "{INPUTS}{DEFINITION}{LINE_DEFINITION}{LAUNCH}{LINES}{file}
 struct Kernel {{
   using M = Reduction;
-  {members}
+  using Result = M::{result};
   static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, UNROLLED = {unrolled}, SLOT_BYTES = {slot_bytes}, STAGE_BYTES = {stage_bytes};
   static constexpr bool ARE_ROWS = {are_rows}, STAGES_INPUT = {has_input}, STAGES_RESULT = {has_result};
 }};

@@ -11,7 +11,7 @@ use super::source;
 use crate::cuda::driver::{self, Attribute, CUfunction, CUmodule, Context};
 use crate::cuda::schedule::profile::Profile;
 use crate::cuda::schedule::tuning::STATIC_SHARED_BYTES;
-use crate::cuda::schedule::variant::{Form, Schedule, Token, Variant};
+use crate::cuda::schedule::variant::{Form, LineKernel, Schedule, Token, Variant};
 use crate::{Error, ReduceOp, Result};
 
 /// The codes with which a driver refuses a cubin.
@@ -77,6 +77,10 @@ impl Loader {
             ) {
                 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
                 driver::cuFuncSetAttribute(raw, MAX_DYNAMIC_SHARED_SIZE_BYTES, self.shared_bytes as i32)?;
+            }
+            if let Schedule::Lines { kernel: LineKernel::HeldRows { has_cluster: true, .. }, .. } = variant.schedule {
+                const NON_PORTABLE_CLUSTER_SIZE_ALLOWED: u32 = 14;
+                driver::cuFuncSetAttribute(raw, NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1)?;
             }
             driver::cuOccupancyMaxActiveBlocksPerMultiprocessor(&raw mut fitting, raw, threads, 0)?;
         }

@@ -62,10 +62,11 @@ pub fn cuda_header<M: ReduceOp>(name: &str) -> Result<String> {
             "{name:?} cannot name a CUDA struct; use a capital, then ASCII letters, digits and `_`, and not `RT_`"
         )));
     }
-    with_room_to_describe(|| header::<M>(name))
+    with_room_to_describe(|| header::<M>(name, |_| String::new()))
 }
 
-fn header<M: ReduceOp>(name: &str) -> Result<String> {
+/// `more` describes further members of the struct.
+pub(super) fn header<M: ReduceOp>(name: &str, more: fn(&mut Translation) -> String) -> Result<String> {
     let mut out = Translation::default();
     let (state, input, output) = (M::c_type(&mut out), M::Input::c_type(&mut out), M::Output::c_type(&mut out));
     let identity = Identity::<M>::c_name(&mut out, "");
@@ -75,6 +76,7 @@ fn header<M: ReduceOp>(name: &str) -> Result<String> {
     let fold_tile = FoldTile::<M>::c_name(&mut out, "");
     let ignores = Ignores::<M>::c_name(&mut out, "");
     let join_parallel = JoinParallel::<M>::c_name(&mut out, "");
+    let more = more(&mut out);
     let (indices, is_commutative) = (TileIndices::c_type(&mut out), M::COMMUTATIVE);
     let sizes = [M::LAYOUT, M::Input::LAYOUT, M::Output::LAYOUT].map(|layout| layout.size);
     let ([state_size, input_size, output_size], definitions) = (sizes, out.finish()?);
@@ -96,7 +98,7 @@ fn header<M: ReduceOp>(name: &str) -> Result<String> {
   static RT_FN State fold_tile(const Array<Input, 16>& tile, Indices indices, Fault& fault) {{ return {fold_tile}(tile, indices, fault); }}
   static RT_FN bool ignores(const State& state, const Input& x, u64 index, Fault& fault) {{ return {ignores}(state, x, index, fault); }}
   template <class Reducer> static RT_FN void join_parallel(State& state, Reducer& reducer, Fault& fault) {{ {join_parallel}(state, reducer, fault); }}
-}};
+{more}}};
 
 }}  // namespace rt::of_{name}
 
@@ -158,7 +160,7 @@ fn entry(profile: &Profile, form: &[Token], variant: Variant, members: &str) -> 
         Schedule::Digits => ("BLOCKS", "count_digits", PARTITION),
         Schedule::Scatter => ("BLOCKS", "scatter_by_digit", PARTITION),
         Schedule::GroupOffsets => ("BLOCKS", "find_offsets", PARTITION),
-        Schedule::Lines { .. } => unreachable!("lines.rs writes those kernels"),
+        Schedule::Lines { .. } | Schedule::Keys => unreachable!("other files write those kernels"),
     };
     let (fold, outputs) = match schedule {
         Schedule::Sinks { .. } | Schedule::Warps { .. } => ("", include_str!("../kernels/pieces.cuh")),

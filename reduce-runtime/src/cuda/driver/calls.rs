@@ -130,21 +130,25 @@ pub struct LaunchConfig {
 /// The parameters are the kernel's, and one that overlaps waits for the earlier kernel itself.
 pub unsafe fn launch(
     function: CUfunction,
-    (blocks, threads, shared_bytes): (usize, usize, usize),
+    (blocks, threads, shared_bytes, cluster): (usize, usize, usize, usize),
     parameters: &[*const u64],
     stream: CUstream,
     overlaps: bool,
 ) -> Result<()> {
-    const PROGRAMMATIC_STREAM_SERIALIZATION: LaunchAttribute =
-        LaunchAttribute { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
-    let (grid, block, attributes) = ([blocks as u32, 1, 1], [threads as u32, 1, 1], &PROGRAMMATIC_STREAM_SERIALIZATION);
+    const CLUSTER_DIMENSION: u32 = 4;
+    const PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
+    let attributes = [
+        LaunchAttribute { id: CLUSTER_DIMENSION, value: [cluster as u64 | 1 << 32, 1, 0, 0, 0, 0, 0, 0] },
+        LaunchAttribute { id: PROGRAMMATIC_STREAM_SERIALIZATION, value: [1, 0, 0, 0, 0, 0, 0, 0] },
+    ];
+    let attributes = &attributes[usize::from(cluster == 1)..1 + usize::from(overlaps)];
     let config = LaunchConfig {
-        grid,
-        block,
+        grid: [blocks as u32, 1, 1],
+        block: [threads as u32, 1, 1],
         shared_bytes: shared_bytes as u32,
         stream,
-        attributes,
-        attribute_count: overlaps.into(),
+        attributes: attributes.as_ptr(),
+        attribute_count: attributes.len() as u32,
     };
     // SAFETY: the structs have the driver's layout, and the caller vouches for the rest.
     unsafe { cuLaunchKernelEx(&raw const config, function, parameters.as_ptr(), null_mut()) }

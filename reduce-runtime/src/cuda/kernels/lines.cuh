@@ -1,4 +1,4 @@
-// What scans and windows share. A line is a row or a segment, and a thread takes one leaf of it: 16 adjacent positions.
+// What scans, windows and maps share. A line is a row or a segment, and a thread takes one leaf of it: 16 adjacent positions.
 //
 // A lane that loaded its own leaf would use a sixteenth of each memory transaction. So where lines are rows, a warp
 // moves its 32 leaves together, through a stage in shared memory. Down columns, adjacent lanes take adjacent lines.

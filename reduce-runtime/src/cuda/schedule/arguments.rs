@@ -83,6 +83,8 @@ arguments! {
     /// A scan's first and last state of each line, or zero.
     carried: u64 as "u64",
     last_states: u64 as "u64",
+    /// For a map, each line's result, or zero.
+    rows: u64 as "u64",
     /// See `Board` in scan.cuh.
     board: u64 as "u64",
     /// These three, and `group_len`, are the `Window`'s.

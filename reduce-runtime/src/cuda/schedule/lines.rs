@@ -1,4 +1,4 @@
-//! The kernels of scans and windows, as a pure function of the lines, the monoid's sizes and the GPU's.
+//! The kernels of scans, windows and maps, as a pure function of the lines, the monoid's sizes and the GPU's.
 
 use super::profile::Profile;
 use super::tuning::{Grid, Tuner, check_size, rank};
@@ -21,6 +21,13 @@ const MAX_INPUT_BYTES: usize = 256;
 
 /// The shared memory that a block of a scan in one pass aims for, which lets three of them share a multiprocessor.
 const TILE_BYTES: usize = 68 << 10;
+
+/// The bytes of a row that a thread holds in registers, and the longest row that takes only one tile from each.
+const HELD_BYTES: usize = 128;
+const ONE_TILE_LEN: usize = 128;
+
+/// The fewest threads in a block of held rows. Small blocks wait less for each other.
+const LEAST_HOLDING_THREADS: usize = 128;
 
 /// What passes through a warp's stage in shared memory. See lines.cuh.
 #[derive(Clone, Copy, Debug)]
@@ -68,7 +75,7 @@ impl LineTuner<'_> {
 
     /// The launches of a scan.
     pub fn scan(&self, is_exclusive: bool) -> Result<Vec<LineGrid>> {
-        self.check_sizes()?;
+        self.check_sizes(self.tuner.profile.state)?;
         if let Some(grid) = self.one_pass(is_exclusive)? {
             return Ok(vec![grid]);
         }
@@ -78,7 +85,7 @@ impl LineTuner<'_> {
 
     /// The launches for fixed windows, or for bounds.
     pub fn windows(&self, window: Option<Window>) -> Result<Vec<LineGrid>> {
-        self.check_sizes()?;
+        self.check_sizes(self.tuner.profile.state)?;
         let len = self.geometry.len;
         let last = match window {
             Some(window @ Window { step: 1, lead, .. }) if self.is_small() => {
@@ -90,13 +97,61 @@ impl LineTuner<'_> {
         self.after_subtrees(window.map_or(len, |window| len.min(window.width - window.group_len())), last)
     }
 
-    fn check_sizes(&self) -> Result<()> {
-        let Profile { state, input, .. } = self.tuner.profile;
-        let [state, result, input] = [state, self.result, input].map(|value| value.size);
+    /// The launch of a map whose rows fit in registers, with results of the layout `row`. `inputs` has the size of each
+    /// array's elements.
+    pub fn held_rows(
+        &self,
+        row: Layout,
+        inputs: &[Option<usize>],
+        is_aligned: bool,
+        largest_cluster: usize,
+    ) -> Option<LineGrid> {
+        let (geometry, len) = (self.geometry, self.geometry.len);
+        let is_light = self.is_small()
+            && self.tuner.profile.is_commutative
+            && row.size.max(self.result.size) <= SHUFFLED_STATE_BYTES;
+        if !is_light
+            || self.has_segments
+            || self.layout.inner > 1
+            || rank(geometry) != Ok(RANKS[0])
+            || geometry.has_columns()
+            || self.elements() == 0
+        {
+            return None;
+        }
+        let (mut shared_inputs, mut bytes) = (0, 0);
+        for (number, size) in inputs.iter().enumerate().filter_map(|(number, size)| Some((number, (*size)?))) {
+            match geometry.outputs > 1 && geometry.kept[0].strides[number] == 0 {
+                true => shared_inputs |= 1 << number,
+                // A load of one narrow element takes a whole register.
+                false => bytes += if is_aligned { size } else { size.max(4) },
+            }
+        }
+        let most = (HELD_BYTES / TILE / bytes.max(1)).clamp(1, 4);
+        let tiles = if len <= ONE_TILE_LEN { 1 } else { 1 << most.min(len.div_ceil(ONE_TILE_LEN)).ilog2() };
+        let kernel = |has_cluster| LineKernel::HeldRows { tiles, shared_inputs, has_cluster };
+        let (wanted, widest) = (len.div_ceil(tiles * TILE), self.start(kernel(false)).ok()?.0.threads);
+        let (lanes, cluster) = (wanted.next_power_of_two().min(widest), wanted.div_ceil(widest));
+        let (mut grid, _) = self.start(kernel(cluster > 1)).ok().filter(|_| cluster <= largest_cluster)?;
+        (grid.variant.is_aligned, grid.threads, grid.lanes, grid.cluster) =
+            (is_aligned, lanes.max(LEAST_HOLDING_THREADS), lanes, cluster);
+        grid.blocks = blocks(geometry.outputs.div_ceil(grid.threads / lanes) * cluster).ok()?;
+        Some(LineGrid { grid, pieces: cluster, height: 0 })
+    }
+
+    /// The launch that maps lines whose results are known.
+    pub fn map_each(&self) -> Result<LineGrid> {
+        self.check_sizes(Layout { size: 0, ..self.result })?;
+        self.threads(LineKernel::MapEach, TILE, self.geometry.len.div_ceil(TILE), 1)
+    }
+
+    /// `state` is what a thread holds beside its elements and results.
+    fn check_sizes(&self, state: Layout) -> Result<()> {
+        let [state, result, input] = [state, self.result, self.tuner.profile.input].map(|value| value.size);
         if state.max(result) > MAX_STATE_BYTES || input > MAX_INPUT_BYTES {
             return Err(Error::Input(format!(
-                "on a GPU, a scan or a window takes a state and an output of at most {MAX_STATE_BYTES} bytes and an element of \
-                 {MAX_INPUT_BYTES}, and these have {state}, {result} and {input}; run it on the CPU"
+                "where a GPU gives a result for each element, a running state and a result have at most {MAX_STATE_BYTES} bytes \
+                 and an element {MAX_INPUT_BYTES}, and these have {state}, {result} and {input}; run it on the CPU"
             )));
         }
         check_size(self.elements())

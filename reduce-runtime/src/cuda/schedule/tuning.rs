@@ -51,6 +51,8 @@ pub struct Grid {
     pub variant: Variant,
     pub threads: usize,
     pub blocks: usize,
+    /// The blocks of a cluster.
+    pub cluster: usize,
     pub items: usize,
     /// Adjacent threads with adjacent outputs.
     pub columns: usize,
@@ -231,6 +233,7 @@ impl Tuner {
             variant,
             threads: self.profile.occupancy(variant.schedule).0,
             blocks: 0,
+            cluster: 1,
             items: 0,
             columns: 1,
             lanes: 1,

@@ -36,6 +36,8 @@ pub enum Schedule {
     Digits,
     Scatter,
     GroupOffsets,
+    /// Numbers the distinct keys.
+    Keys,
     /// A kernel of a call that gives a result for each element. Rows have adjacent results, and one dimension.
     Lines {
         kernel: LineKernel,
@@ -59,6 +61,15 @@ pub enum LineKernel {
     /// A thread for 16 fixed windows, in groups of this length.
     WindowGroups(usize),
     EachWindow,
+    /// Threads that each hold so many tiles of a row while it is reduced, and then map them. An input that all rows
+    /// share has its bit set, and is read again instead.
+    HeldRows {
+        tiles: usize,
+        shared_inputs: u8,
+        has_cluster: bool,
+    },
+    /// A thread for each leaf, after a reduction.
+    MapEach,
 }
 
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]

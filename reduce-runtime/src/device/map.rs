@@ -1,0 +1,46 @@
+//! Row maps, and how each back end is asked for one.
+
+use super::executor::Room;
+use super::grouping::{Grouping, Runs};
+use super::lines::{EachElement, Operation};
+use crate::cpu::map::Mapping;
+use crate::cpu::places::Places;
+use crate::cpu::reader::Reader;
+#[cfg(feature = "gpu")]
+use crate::cuda::{Gpu, LineCall};
+use crate::plan::{Geometry, check_room};
+use crate::{Cpu, Integer, MapOp, Result, Value};
+
+/// With room for each line's result, if the caller wants those.
+#[derive(Debug)]
+pub struct Map<'a, Row>(pub Option<Room<'a, Row>>);
+
+impl<Row> Operation for Map<'_, Row> {
+    fn check(&self, geometry: &Geometry) -> Result<()> {
+        self.0.as_ref().map_or(Ok(()), |rows| check_room(rows.len(), geometry.outputs))
+    }
+}
+
+impl<M: MapOp<Output = Row>, O: Integer, Row: Value> Runs<M> for EachElement<'_, O, Map<'_, Row>> {
+    type Result = M::Mapped;
+
+    unsafe fn run_on_cpu<R: Reader<Item = M::Input>>(
+        &self,
+        cpu: Cpu,
+        reader: R,
+        geometry: &Geometry,
+        mapped: Places<'_, M::Mapped>,
+    ) -> Result<()> {
+        let offsets = self.offsets().map(|offsets| offsets.on_host()).transpose()?;
+        let rows = self.operation.0.as_ref().map(|rows| rows.alias().on_host()).transpose()?;
+        // SAFETY: the caller vouches for the arguments, and `check` for the rows.
+        unsafe { Mapping::<M, R> { cpu, reader, geometry, layout: &self.layout, mapped }.run(offsets, rows) }
+    }
+
+    #[cfg(feature = "gpu")]
+    fn with_line_call(&self, gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+        super::gpu::with_address(gpu, self.operation.0.as_ref().map(Room::alias), |rows, has_uploads| {
+            run(Some(&LineCall { has_uploads, ..LineCall::map::<M>(&self.layout, rows) }))
+        })
+    }
+}
