@@ -216,7 +216,18 @@ fn a_result_that_fits_is_right() {
     let (quantised, scales) =
         device.reduce_map_with_rows::<Quantise<f32>>(&[0.0, 0.0, -254.0, 3.0], segments(&[0, 2, 2, 4])).unwrap();
     assert_eq!(quantised.to_vec().unwrap(), [0, 0, -127, 2]);
-    assert_eq!(Vec::from_iter(scales.to_vec().unwrap().iter().map(Quantise::scale)), [0.0, 0.0, 2.0]);
+    assert_eq!(Vec::from_iter(scales.to_vec().unwrap().iter().map(|row| row.scale)), [0.0, 0.0, 2.0]);
+    let rows = ndarray::array![
+        [1e-35, -5.1e-36],
+        [3e38, 1e38],
+        [f32::from_bits(180), 0.0],
+        [f32::INFINITY, 1.0],
+        [f32::NAN, 1.0]
+    ];
+    assert_eq!(
+        device.reduce_map::<Quantise<f32>>(&rows, Axis(1)).unwrap().to_vec().unwrap(),
+        [127, -65, 127, 42, 90, 0, 0, 0, 0, 0]
+    );
 }
 
 #[cfg(feature = "arrow")]

@@ -83,7 +83,7 @@ fn every_cell(bench: &Bench<'_>) {
 }
 
 fn answer<U: Number>(results: &[U]) -> Answer {
-    reduce::<Fingerprint<U>>(results).answer(results.len())
+    reduce::<Fingerprint<U>>(results).answer()
 }
 
 impl<T: Element> Pool<'_, T> {

@@ -141,7 +141,7 @@ impl<T: Element> Pool<'_, T> {
             let mut queue = unsafe { bench.gpu.queue(bench.raw_stream()).unwrap() };
             let seconds = bench.timed(|_| call(&mut queue, &view, results.view_mut()).unwrap());
             queue.synchronize().unwrap();
-            let answer = || bench.gpu.reduce::<Fingerprint<U>>(&results).unwrap().answer(len);
+            let answer = || bench.gpu.reduce::<Fingerprint<U>>(&results).unwrap().answer();
             let (ours, mut peers) = (Timing::new("ours", seconds, answer()), Vec::new());
             if let Some(job) = job.split(' ').next().filter(|_| !job.ends_with("segments")) {
                 let c_name = CString::new(job).unwrap();
@@ -161,7 +161,7 @@ impl<T: Element> Pool<'_, T> {
                 peers.extend(self.sized_python((job, size), 0, (shape, axis), true));
             }
             let expected = on_host(ArrayViewD::from_shape(shape, &self.loaded.0.values[..len]).unwrap()).unwrap();
-            let expected = Some(reduce::<Fingerprint<U>>(&expected).answer(len));
+            let expected = Some(reduce::<Fingerprint<U>>(&expected).answer());
             Cell { name, ours, peers, expected, limit: bench.limit(len * (size_of::<T>() + size_of::<U>())) }
         });
     }

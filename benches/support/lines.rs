@@ -1,6 +1,6 @@
 //! What both sweeps of scans, windows and maps share.
 
-use reduce_runtime::ops::Welford;
+use reduce_runtime::ops::{Count, Welford};
 use reduce_runtime::{Number, ReduceOp, TILE, TileIndices, monoid};
 
 use super::report::Answer;
@@ -71,12 +71,17 @@ pub struct Fingerprint<T: Number> {
     magnitude: f64,
     #[reduce(add, map = |x, index| x.cast::<f64>().abs() * (index % 251) as f64 / 125.0)]
     placed: f64,
+    count: Count<T>,
 }
 
 impl<T: Number> Fingerprint<T> {
     /// A peer's digest is the mean magnitude of its results.
-    pub fn answer(self, len: usize) -> Answer {
-        Answer { digest: self.magnitude / len as f64, numbers: vec![self.magnitude, self.placed], is_exact: false }
+    pub fn answer(self) -> Answer {
+        Answer {
+            digest: self.magnitude / self.count.finish() as f64,
+            numbers: vec![self.magnitude, self.placed],
+            is_exact: false,
+        }
     }
 }
 

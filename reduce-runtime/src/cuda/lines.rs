@@ -88,7 +88,16 @@ impl<'a> Launch<'a> {
     /// For results that are `T`s.
     pub(super) fn tuner<M: ReduceOp, T: Value>(&self) -> LineTuner<'a> {
         let (geometry, has_segments) = (self.request.geometry, self.request.offsets.is_some());
-        LineTuner { tuner: self.gpu.tuner::<M>(), geometry, layout: self.call.layout, result: T::LAYOUT, has_segments }
+        let is_forward = self.request.operands.has_adjacent_elements(geometry)
+            && !matches!(self.call.operation, Operation::Scan(ScanOrder { is_from_right: true, .. }, _));
+        LineTuner {
+            tuner: self.gpu.tuner::<M>(),
+            geometry,
+            layout: self.call.layout,
+            result: T::LAYOUT,
+            has_segments,
+            is_forward,
+        }
     }
 
     /// The arguments that every kernel has.
@@ -167,7 +176,11 @@ mod tests {
         for (&own, architecture) in kernels.iter().zip([90, 75].into_iter().cycle()) {
             let source = kernel::<M>(
                 form,
-                Variant { schedule: Schedule::Lines { kernel: own, are_rows }, is_aligned: false, rank },
+                Variant {
+                    schedule: Schedule::Lines { kernel: own, are_rows },
+                    is_aligned: architecture == 90 && are_rows,
+                    rank,
+                },
             );
             Compiler::new(architecture).cubin(&source.unwrap()).unwrap_or_else(|error| panic!("{own:?}: {error}"));
         }

@@ -182,7 +182,15 @@ impl<'a> Operands<'a> {
         self.has_runs(&geometry.reduced, &geometry.kept, run)
     }
 
-    /// The same where there is one output.
+    /// The same with no alignment.
+    pub(super) fn has_adjacent_elements(&self, geometry: &Geometry) -> bool {
+        self.extents
+            .iter()
+            .zip(geometry.inner_reduced().strides)
+            .all(|(extent, stride)| extent.role != Role::Elements || stride == 1)
+    }
+
+    /// [`Self::is_aligned`] where there is one output.
     pub(super) fn are_aligned(&self, run: usize) -> Result<bool> {
         Ok(self.is_aligned(&Geometry::whole(&self.extents)?, run))
     }

@@ -62,9 +62,9 @@ impl<T: Number> LogSumExp<T> {
         below::<T>(x.cast(), self.max).exp() * self.sum().recip()
     }
 
-    /// The logarithm of [`Self::softmax`].
-    pub fn log_softmax(&self, x: T) -> T::Real {
-        below::<T>(x.cast(), self.max) - Self { max: Number::ZERO, rest: self.rest }.finish()
+    /// The logarithm of `Σ exp(x - max)`, and the factor that makes [`raised_exp`] of `x - max` a share of that sum.
+    pub(super) fn normalisers(&self) -> (T::Real, T::Real) {
+        (Self { max: Number::ZERO, rest: self.rest }.finish(), (self.rest + one()).recip())
     }
 
     /// `Σ exp(x - max)`.

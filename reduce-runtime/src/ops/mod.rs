@@ -28,7 +28,7 @@ pub use ends::{First, Last};
 pub use extremes::{ArgExtreme, ArgMax, ArgMin, Max, Min, MinMax};
 pub use histogram::Histogram;
 pub use log_sum_exp::LogSumExp;
-pub use maps::{LayerNorm, LogSoftmax, Quantise, RmsNorm, Softmax};
+pub use maps::{Exponentials, LayerNorm, LogSoftmax, Normalisation, Quantise, RmsNorm, Scale, Softmax};
 pub use mean::Mean;
 pub use moments::{Covariance, Welford};
 pub use product::Product;

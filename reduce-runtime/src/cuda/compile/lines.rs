@@ -33,7 +33,7 @@ pub fn map_kernel<M: MapOp>(form: &[Token], variant: Variant) -> Result<String> 
 
 /// The results are `T`s, which the monoid's struct calls `result`.
 fn entry<M: ReduceOp, T: Value>(form: &[Token], variant: Variant, result: &str) -> String {
-    let Variant { schedule: schedule @ Schedule::Lines { kernel, are_rows }, rank, .. } = variant else {
+    let Variant { schedule: schedule @ Schedule::Lines { kernel, are_rows }, rank, is_aligned } = variant else {
         unreachable!("only a call with lines asks for this source")
     };
     let (profile, mut parameters) = (Profile::of::<M>(), Vec::new());
@@ -61,7 +61,7 @@ struct Kernel {{
   using M = Reduction;
   using Result = M::{result};
   static constexpr rt::u32 THREADS = {threads}, INPUTS = {inputs}, DIMS = {rank}, UNROLLED = {unrolled}, SLOT_BYTES = {slot_bytes}, STAGE_BYTES = {stage_bytes};
-  static constexpr bool ARE_ROWS = {are_rows}, STAGES_INPUT = {has_input}, STAGES_RESULT = {has_result};
+  static constexpr bool ARE_ROWS = {are_rows}, IS_FORWARD = {is_aligned}, STAGES_INPUT = {has_input}, STAGES_RESULT = {has_result};
 }};
 
 extern \"C\" __global__ void __launch_bounds__({threads}, {blocks})

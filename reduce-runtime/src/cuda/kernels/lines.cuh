@@ -66,8 +66,8 @@ template <class K, class Reader> struct Lines {
     return first <= slot ? Piece{line(low), slot - first} : Piece{};
   }
 
-  RT_FN i64 direction() const { return how.is_from_right ? -1 : 1; }
-  RT_FN i64 placed(const Line& line, i64 position) const { return how.is_from_right ? i64(line.len) - 1 - position : position; }
+  RT_FN i64 direction() const { return !K::IS_FORWARD && how.is_from_right ? -1 : 1; }
+  RT_FN i64 placed(const Line& line, i64 position) const { return direction() < 0 ? i64(line.len) - 1 - position : position; }
 
   // Packed lines are read as one, so that a warp can move the leaves of several together.
   RT_FN u64 row_of(const Line& line) const { return how.is_packed ? 0 : line.number; }
@@ -75,7 +75,8 @@ template <class K, class Reader> struct Lines {
 
   RT_FN Reader reader_at(u64 row, i64 element) const {
     Reader reader = inputs;
-    if constexpr (K::DIMS == 2) reader.move(args.dims[0], row), reader.move(args.dims[1], element);
+    if constexpr (K::IS_FORWARD) reader.move(args.dims[0], row), reader.skip(element);
+    else if constexpr (K::DIMS == 2) reader.move(args.dims[0], row), reader.move(args.dims[1], element);
     else locate(reader, args.dims, args.kept, row), locate(reader, args.dims + args.kept, args.reduced, element);
     return reader;
   }
@@ -97,16 +98,20 @@ template <class K, class Reader> struct Lines {
   struct Stage {
     u8* bytes;
 
-    template <class T> RT_FN T& at(u32 place) const {
-      return *reinterpret_cast<T*>(bytes + (place + place / (K::SLOT_BYTES > 4 ? TILE : WARP)) * K::SLOT_BYTES);
-    }
-    template <class T> RT_FN T& own(u32 k) const { return at<T>(threadIdx.x % WARP * TILE + k); }
+    static constexpr u32 PER_LINE = K::SLOT_BYTES > 4 ? TILE : WARP;
+
+    // Both are a part that depends on the lane and a constant, which goes into the instruction.
+    static RT_FN u32 in_turn(u32 turn) { return threadIdx.x % WARP + threadIdx.x % WARP / PER_LINE + turn * (WARP + WARP / PER_LINE); }
+    static RT_FN u32 in_leaf(u32 k) { return threadIdx.x % WARP * TILE + threadIdx.x % WARP * TILE / PER_LINE + k; }
+
+    template <class T> RT_FN T& at(u32 slot) const { return *reinterpret_cast<T*>(bytes + slot * K::SLOT_BYTES); }
+    template <class T> RT_FN T& own(u32 k) const { return at<T>(in_leaf(k)); }
   };
 
   static RT_FN Stage stage(u32 number = threadIdx.x / WARP) { return {reinterpret_cast<u8*>(dynamic_shared) + number * K::STAGE_BYTES}; }
 
   // The whole warp calls it, each lane with the positions of its leaf that exist. `begin` is given a row and a place in it.
-  // `move` is then given a turn, a place in the stage and a distance from there, such that adjacent lanes get adjacent places.
+  // `move` is then given a turn, a slot of the stage and a distance from there, such that adjacent lanes get adjacent places.
   // Leaves that lie far apart are left to their own lanes.
   template <class Begin, class Move> RT_FN void for_each_place(u64 row, i64 first, u32 exists, Begin begin, Move move) const {
     const u32 lane = threadIdx.x % WARP, leader = __ffs(__ballot_sync(EVERY_LANE, exists)) - 1;
@@ -115,16 +120,22 @@ template <class K, class Reader> struct Lines {
     if (__all_sync(EVERY_LANE, row == shared_row && distance == lane * TILE && exists == WHOLE_LEAF)) {
       const auto start = begin(shared_row, shared_first + lane * direction());
       RT_UNROLL
-      for (u32 turn = 0; turn < TILE; ++turn) move(start, turn, turn * WARP + lane, i32(turn * WARP), true);
+      for (u32 turn = 0; turn < TILE; ++turn) move(start, turn, Stage::in_turn(turn), i32(turn * WARP), true);
       return;
     }
     const bool are_near = __all_sync(EVERY_LANE, !exists || (row == shared_row && distance == i16(distance)));
-    const auto start = are_near ? begin(shared_row, shared_first) : begin(row, first);
-    const u32 own = (are_near ? u32(distance) << TILE : 0) | exists;
+    if (!are_near) {
+      const auto start = begin(row, first);
+      RT_UNROLL
+      for (u32 k = 0; k < TILE; ++k) move(start, k, Stage::in_leaf(k), i32(k), exists >> k & 1);
+      return;
+    }
+    const auto start = begin(shared_row, shared_first + lane % TILE * direction());
+    const u32 own = u32(distance) << TILE | exists, bit = 1 << lane % TILE;
     RT_UNROLL
     for (u32 turn = 0; turn < TILE; ++turn) {
-      const u32 place = are_near ? turn * WARP + lane : lane * TILE + turn, leaf = __shfl_sync(EVERY_LANE, own, place / TILE);
-      move(start, turn, place, (i32(leaf) >> TILE) + i32(place % TILE), leaf >> place % TILE & 1);
+      const u32 leaf = __shfl_sync(EVERY_LANE, own, 2 * turn + lane / TILE);
+      move(start, turn, Stage::in_turn(turn), i32(leaf) >> TILE, leaf & bit);
     }
   }
 
@@ -137,7 +148,8 @@ template <class K, class Reader> struct Lines {
     for (u32 input = 0; input < K::INPUTS; ++input) along.strides[input] *= direction();
     for_each_place(row_of(line), element_of(line, first), exists, [&](u64 row, i64 element) { return reader_at(row, element); },
                    [&](Reader reader, u32 turn, u32 place, i32 distance, bool is_there) {
-                     reader.move(along, distance);
+                     if constexpr (K::IS_FORWARD) reader.skip(distance);
+                     else reader.move(along, distance);
                      if (is_there) values.items[turn] = reader.read();
                      places[turn] = place;
                      // The stores wait for every load to be under way.

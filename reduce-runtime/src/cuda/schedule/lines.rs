@@ -65,6 +65,8 @@ pub struct LineTuner<'a> {
     pub layout: &'a ResultLayout,
     pub result: Layout,
     pub has_segments: bool,
+    /// Whether each line's elements are adjacent, and are read forwards.
+    pub is_forward: bool,
 }
 
 impl LineTuner<'_> {
@@ -165,8 +167,11 @@ impl LineTuner<'_> {
     fn start(&self, kernel: LineKernel) -> Result<(Grid, Stage)> {
         let rank = rank(self.geometry)?;
         let are_rows = self.layout.inner == 1 && rank == RANKS[0];
-        let grid =
-            self.tuner.start(Variant { schedule: Schedule::Lines { kernel, are_rows }, is_aligned: false, rank });
+        let grid = self.tuner.start(Variant {
+            schedule: Schedule::Lines { kernel, are_rows },
+            is_aligned: are_rows && self.is_forward,
+            rank,
+        });
         Ok((grid, Stage::new(&self.tuner.profile, self.result, are_rows)))
     }
 

@@ -85,6 +85,7 @@ pub const RANKS: [usize; 3] = [2, 6, 48];
 pub struct Variant {
     pub schedule: Schedule,
     /// Whether every run of elements is adjacent and aligned for vector loads, but for a start that is peeled.
+    /// For a kernel that takes leaves of lines, whether the elements are adjacent and are read forwards.
     pub is_aligned: bool,
     /// One of [`RANKS`].
     pub rank: usize,
