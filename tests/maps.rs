@@ -106,6 +106,17 @@ fn results_can_replace_the_elements() {
     }
 }
 
+#[cfg(feature = "cuda")]
+#[test]
+fn a_gpu_maps_rows_that_start_anywhere() {
+    let (gpu, table) = (common::gpu(), Array2::from_shape_vec((9, 1204), words(9 * 1204)).unwrap());
+    let on_device = gpu.upload(&table).unwrap();
+    for columns in [(1..).into(), (..1001).into(), (..1000).into(), ndarray::Slice::new(0, None, -3)] {
+        let results = gpu.reduce_map::<Mixed>(on_device.view().slice_axis(Axis(1), columns).unwrap(), Axis(1)).unwrap();
+        assert_eq!(results.to_array(), reduce_map::<Mixed>(table.slice_axis(Axis(1), columns), Axis(1)));
+    }
+}
+
 #[track_caller]
 fn assert_near<T: Number>(results: Result<Resident<T>>, expected: &[f64], tolerance: f64) {
     let results = Vec::from_iter(results.unwrap().to_vec().unwrap().into_iter().map(T::cast::<f64>));

@@ -60,9 +60,7 @@ fn check_whole<M: ReduceOp<Output: PartialEq + Debug>>(data: &[M::Input]) {
 
 #[test]
 fn every_length_has_the_references_bits() {
-    // A GPU's board has three levels only past 2^24 elements.
-    let longest = if cfg!(feature = "cuda") { [2_500_003, 17_400_001] } else { [70_001, 270_017] };
-    lengths(13).into_iter().chain(longest).for_each(|len| check_whole::<Sum<f32>>(&floats(len)));
+    lengths(13).into_iter().chain([70_001, 270_017]).for_each(|len| check_whole::<Sum<f32>>(&floats(len)));
     for len in [5, 300, 2400, 40_001] {
         check_whole::<LogSumExp<f32>>(&floats(len));
         check_whole::<Chain>(&words(len));
@@ -282,6 +280,15 @@ fn wrong_arguments_are_named() {
         scan_in_place::<Sum<f32>>(&mut table.slice_mut(s![.., ..2]), ..).unwrap_err().to_string().contains("row-major")
     );
     assert!(scan_into::<Sum<i32>>(&data, .., &mut [0; 3]).unwrap_err().to_string().contains("holds 3 values"));
+}
+
+#[cfg(feature = "cuda")]
+#[test]
+fn a_gpus_board_of_three_levels_has_the_cpus_bits() {
+    let data = floats(17_400_001);
+    assert!(
+        common::gpu().scan::<Sum<f32>>(&data, ..).unwrap().to_array().unwrap() == scan::<Sum<f32>>(&data, ..).unwrap()
+    );
 }
 
 #[cfg(feature = "cuda")]

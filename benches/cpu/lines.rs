@@ -53,13 +53,18 @@ fn every_cell(bench: &Bench<'_>) {
         singles.scan::<Sum<f32>, _>("running-sum", &shape, axis, 0.0, |sum, x| (sum + x, sum + x));
     }
     for width in [3, 20, 1000, 100_000] {
-        doubles.each(("rolling-mean", width), (&[LEN], 0), |view| rolling::<Mean<f64>>(view, .., width), None);
-        doubles.each(("rolling-max", width), (&[LEN], 0), |view| rolling::<Max<f64>>(view, .., width), None);
-        doubles.each(("rolling-variance", width), (&[LEN], 0), |view| rolling::<Spread<f64>>(view, .., width), None);
+        doubles.each(("rolling-mean", width), (&[LEN], 0), |cpu, view| cpu.rolling::<Mean<f64>>(view, .., width), None);
+        doubles.each(("rolling-max", width), (&[LEN], 0), |cpu, view| cpu.rolling::<Max<f64>>(view, .., width), None);
+        doubles.each(
+            ("rolling-variance", width),
+            (&[LEN], 0),
+            |cpu, view| cpu.rolling::<Spread<f64>>(view, .., width),
+            None,
+        );
         doubles.each(
             ("rolling-variance plain", width),
             (&[LEN], 0),
-            |view| rolling::<PlainSpread<f64>>(view, .., width),
+            |cpu, view| cpu.rolling::<PlainSpread<f64>>(view, .., width),
             None,
         );
     }
@@ -67,16 +72,21 @@ fn every_cell(bench: &Bench<'_>) {
     doubles.each(
         ("rolling-mean bounds", 300),
         (&[LEN], 0),
-        |view| rolling::<Mean<f64>>(view, .., since(&starts)),
+        |cpu, view| cpu.rolling::<Mean<f64>>(view, .., since(&starts)),
         None,
     );
     for (shape, axis) in
         [([LEN / 32, 32], 1), ([LEN / 768, 768], 1), ([1, 50_257], 1), ([160, 50_257], 1), ([2048, 4096], 0)]
     {
-        singles.each(("softmax", 0), (&shape, axis), |view| reduce_map::<Softmax<f32>>(view, Axis(axis)), None);
-        let layer_norm = |view: ArrayViewD<'_, f32>| {
+        singles.each(
+            ("softmax", 0),
+            (&shape, axis),
+            |cpu, view| cpu.reduce_map::<Softmax<f32>>(view, Axis(axis)),
+            None,
+        );
+        let layer_norm = |cpu: Cpu, view: ArrayViewD<'_, f32>| {
             let first = &singles.data.values[..shape[1]];
-            reduce_map::<LayerNorm<f32>>((view, first, first, splat(1e-5)), Axis(axis))
+            cpu.reduce_map::<LayerNorm<f32>>((view, first, first, splat(1e-5)), Axis(axis))
         };
         singles.each(("layer-norm", 0), (&shape, axis), layer_norm, None);
     }
@@ -117,7 +127,7 @@ impl<T: Element> Pool<'_, T> {
         self.each(
             (job, 0),
             (shape, axis),
-            |view| scan::<M>(view, Axis(axis)),
+            |cpu, view| cpu.scan::<M>(view, Axis(axis)),
             (axis + 1 == shape.len()).then_some(&by_hand),
         );
     }
@@ -126,18 +136,25 @@ impl<T: Element> Pool<'_, T> {
         &self,
         (job, size): (&str, usize),
         (shape, axis): (&[usize], usize),
-        call: impl Fn(ArrayViewD<'_, T>) -> Result<ArrayD<U>>,
+        call: impl Fn(Cpu, ArrayViewD<'_, T>) -> Result<ArrayD<U>>,
         by_hand: Option<&dyn Fn(&[T]) -> Vec<U>>,
     ) {
         let label = spelled_shape(shape, axis) + &if size > 0 { format!(" size={size}") } else { String::new() };
         self.cell(job, &label, 0, || {
             let data = &self.data.values[..shape.iter().product()];
             let view = ArrayViewD::from_shape(shape, data).unwrap();
-            let ours = timing("ours", || call(view.view()).unwrap(), |results| answer(results.as_slice().unwrap()));
+            let ours = timing(
+                "ours",
+                || call(Cpu::new(), view.view()).unwrap(),
+                |results| answer(results.as_slice().unwrap()),
+            );
             let mut peers =
                 self.sized_python((job.split(' ').next().unwrap_or(job), size), 0, (shape, axis), ().into());
             peers.extend(by_hand.map(|by_hand| timing("loop", || by_hand(data), |results| answer(&results))));
-            (ours, peers, None)
+            // With no peer to agree with, the answer is that of the plainest instructions.
+            let plainest = || answer(call(Cpu::levels().pop().unwrap(), view.view()).unwrap().as_slice().unwrap());
+            let expected = peers.is_empty().then(plainest);
+            (ours, peers, expected)
         });
     }
 }

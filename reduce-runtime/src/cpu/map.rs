@@ -15,7 +15,7 @@ use crate::plan::{Dim, Geometry, ResultLayout, locate, room_for};
 use crate::{Integer, MapOp, Result};
 
 /// The results that are made together, and then copied to their places.
-const RUN: usize = 32;
+const RUN: usize = 256;
 
 pub struct Mapping<'a, M: MapOp, R> {
     pub cpu: Cpu,
@@ -180,15 +180,14 @@ unsafe fn map_each<M: MapOp, R: Reader<Item = M::Input>>(
             M::map(row, reader.at(at), index)
         });
         // The places may be the elements, and LLVM then vectorises only into a local.
+        let mut run = MaybeUninit::<[M::Mapped; RUN]>::uninit();
+        let run = run.as_mut_ptr().cast::<M::Mapped>();
         for start in (0..len).step_by(RUN) {
-            let (mut run, count) = ([MaybeUninit::uninit(); RUN], RUN.min(len - start));
-            for (k, result) in run.iter_mut().enumerate().take(count) {
-                result.write(map(start + k));
+            let count = RUN.min(len - start);
+            for k in 0..count {
+                run.add(k).write(map(start + k));
             }
-            match count {
-                RUN => places.add(start).copy_from_nonoverlapping(run.as_ptr().cast(), RUN),
-                _ => places.add(start).copy_from_nonoverlapping(run.as_ptr().cast(), count),
-            }
+            places.add(start).copy_from_nonoverlapping(run, count);
         }
     });
     cpu.run(reader, kernel);

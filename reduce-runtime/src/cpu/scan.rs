@@ -8,6 +8,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::Cpu;
+use super::kernels::inlined;
 use super::lanes::{LANES, Lanes};
 use super::lines::{Line, Lockstep, One, Pass, Sixteen, Spacing, Strip, has_strips};
 use super::places::Places;
@@ -118,11 +119,16 @@ impl<M: ReduceOp> Scan<'_, M> {
         let (cpu, len) = (strip.cpu(), strip.len());
         let leaves = SmallVec::<[_; PIECE_LEAVES]>::from_iter((0..len / TILE).map(|leaf| strip.total(leaf)));
         let totals = root(cpu, &leaves);
-        let starts = Lanes::from_fn(|lane| {
-            let start = prefixes.current().0;
-            prefixes.push(cpu, One(totals.get(lane)), leaves.len() as u64);
-            start
-        });
+        let starts = One::<M>::run_loop(
+            cpu,
+            inlined!(|| {
+                Lanes::from_fn(inlined!(|lane| {
+                    let start = prefixes.current().0;
+                    prefixes.push(cpu, One(totals.get(lane)), leaves.len() as u64);
+                    start
+                }))
+            }),
+        );
         self.leaves(strip, &mut Prefixes::new(starts), 0..len, &leaves).get(LANES - 1)
     }
 
@@ -132,34 +138,35 @@ impl<M: ReduceOp> Scan<'_, M> {
         &self,
         strip: &mut S,
         prefixes: &mut Prefixes<S::States>,
-        mut rest: Range<usize>,
+        positions: Range<usize>,
         known: &[S::States],
     ) -> S::States {
-        loop {
-            let (leaf, own) = (rest.start / TILE, rest.start..rest.end.min(rest.start + TILE));
-            // The results may overwrite the elements, so whatever else needs those comes first.
-            let total =
-                (own.end < rest.end).then(|| known.get(leaf).map_or_else(|| strip.total(leaf), Lockstep::copied));
-            let mut states = prefixes.current().copied();
-            if self.order.is_exclusive {
-                self.exclusive(strip, &mut states, own.clone(), total.is_none());
-            } else {
+        let (cpu, idle, end) = (strip.cpu(), usize::from(self.order.is_exclusive), positions.end);
+        let steps = inlined!(move || {
+            let mut start = positions.start;
+            loop {
+                let (own, mut states) = (start..end.min(start + TILE), prefixes.current().copied());
+                let mut running = states.copied();
+                // The results may overwrite the elements, so whatever else needs those comes first.
+                if own.end < end {
+                    let total = if let Some(total) = known.get(start / TILE) {
+                        total.copied()
+                    } else {
+                        strip.total(start / TILE)
+                    };
+                    prefixes.push(cpu, total, 1);
+                } else if idle > 0 {
+                    strip.absorb(&mut states, own.clone());
+                }
                 // SAFETY: each position has a result, and the caller has these positions to itself.
-                unsafe { strip.emit(&mut states, own.clone(), own.clone(), no_earlier) };
+                unsafe { strip.emit(&mut running, start..own.end - idle, own.clone(), no_earlier) };
+                if own.end == end {
+                    return if idle > 0 { states } else { running };
+                }
+                start = own.end;
             }
-            let Some(total) = total else { return states };
-            prefixes.push(strip.cpu(), total, 1);
-            rest.start = own.end;
-        }
-    }
-
-    fn exclusive<S: Strip<M>>(&self, strip: &mut S, states: &mut S::States, own: Range<usize>, is_last: bool) {
-        let mut running = states.copied();
-        if is_last {
-            strip.absorb(states, own.clone());
-        }
-        // SAFETY: as for the inclusive results.
-        unsafe { strip.emit(&mut running, own.start..own.end - 1, own, no_earlier) };
+        });
+        S::States::run_loop(cpu, steps)
     }
 }
 
@@ -172,10 +179,10 @@ fn no_earlier<'a, S>(_: usize) -> Option<&'a S> {
 fn total<M: ReduceOp, R: Reader<Item = M::Input>>(line: &Line<R, M::Output>, part: Range<usize>) -> M {
     fn subtree<M: ReduceOp, S: Strip<M>>(strip: &mut S, leaves: Range<usize>) -> S::States {
         if leaves.len() == 1 {
-            return strip.total(leaves.start);
+            return S::States::run_loop(strip.cpu(), inlined!(|| strip.total(leaves.start)));
         }
         let middle = leaves.start + leaves.len() / 2;
-        subtree(strip, leaves.start..middle).joined(strip.cpu(), &[&subtree(strip, middle..leaves.end)])
+        root(strip.cpu(), &[subtree(strip, leaves.start..middle), subtree(strip, middle..leaves.end)])
     }
     if const { has_strips::<M, M::Output>() } {
         let (len, mut pieces) = (part.len() / LANES, Vec::new());
@@ -192,8 +199,8 @@ fn total<M: ReduceOp, R: Reader<Item = M::Input>>(line: &Line<R, M::Output>, par
 fn root<M: ReduceOp, S: Lockstep<M>>(cpu: Cpu, states: &[S]) -> S {
     match states {
         [only] => only.copied(),
-        [earlier, later] => earlier.joined(cpu, &[later]),
-        _ => root(cpu, &states[..states.len() / 2]).joined(cpu, &[&root(cpu, &states[states.len() / 2..])]),
+        [earlier, later] => S::run_loop(cpu, inlined!(|| earlier.joined(cpu, &[later]))),
+        _ => root(cpu, &[root(cpu, &states[..states.len() / 2]), root(cpu, &states[states.len() / 2..])]),
     }
 }
 
@@ -216,12 +223,12 @@ impl<S> Prefixes<S> {
     }
 
     /// Adds a subtree of so many leaves: a power of two that divides their number so far.
-    #[inline]
+    #[inline(always)]
     fn push<M: ReduceOp>(&mut self, cpu: Cpu, mut subtree: S, leaves: u64)
     where
         S: Lockstep<M>,
     {
-        let joining = carries(self.leaves / leaves, false);
+        let joining = carries(self.leaves >> leaves.trailing_zeros(), false);
         for (earlier, _) in self.subtrees[joining.clone()].iter().rev() {
             subtree = earlier.joined(cpu, &[&subtree]);
         }

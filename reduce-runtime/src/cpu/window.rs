@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::kernels::inlined;
 use super::lanes::LANES;
 use super::lines::{Line, Lockstep, Pass, Sixteen, Spacing, Strip, has_strips};
 use super::reader::Reader;
@@ -22,6 +23,9 @@ pub enum Rolling<'a> {
 
 /// A thread takes at least so many widths, since it first reads one that is not its own.
 const WIDTHS_PER_THREAD: usize = 4;
+
+/// From so many subtrees in a lane's piece, one fewer leaves little over.
+const MANY_SUBTREES: usize = 16;
 
 impl<M: ReduceOp> Pass<M> for Rolling<'_> {
     type Result = M::Output;
@@ -68,15 +72,12 @@ impl Rolling<'_> {
             let whole = results.start.max(width - 1 - lead)..results.end.min(line.len.saturating_sub(lead));
             let largest = 1 << width.max(TILE).ilog2();
             if let subtrees @ 1.. = whole.len() / LANES / largest {
-                // An odd number keeps the lanes in different sets of the cache. Each lane goes on into the next one's piece
-                // for as long as the last needs.
-                let spacing = (subtrees - usize::from(subtrees % 2 == 0 && subtrees >= 64)) * largest;
-                let end = whole.end - (LANES - 1) * spacing;
-                Sixteen::with_pieces(line, 0, spacing, end + lead, |strip| {
-                    self.roll::<M, _>(strip, 0, whole.start..end)
-                });
+                // An odd number keeps the lanes in different sets of the cache.
+                let spacing = (subtrees - usize::from(subtrees % 2 == 0 && subtrees >= MANY_SUBTREES)) * largest;
+                let own = whole.start..whole.start + spacing;
+                Sixteen::with_pieces(line, 0, spacing, own.end + lead, |strip| self.roll::<M, _>(strip, 0, own));
                 alone(results.start..whole.start);
-                return alone(whole.end..results.end);
+                return self.by_lanes::<M, R>(line, whole.start + LANES * spacing..results.end);
             }
         }
         alone(results);
@@ -84,7 +85,14 @@ impl Rolling<'_> {
 
     /// Writes these results, which the caller has to itself.
     #[inline(never)]
-    fn roll<M: ReduceOp, S: Strip<M>>(self, strip: &mut S, begin: usize, mut results: Range<usize>) {
+    fn roll<M: ReduceOp, S: Strip<M>>(self, strip: &mut S, begin: usize, results: Range<usize>) {
+        if !results.is_empty() {
+            S::States::run_loop(strip.cpu(), inlined!(move || self.steps(strip, begin, results.clone())));
+        }
+    }
+
+    #[inline(always)]
+    fn steps<M: ReduceOp, S: Strip<M>>(self, strip: &mut S, begin: usize, mut results: Range<usize>) {
         let (len, mut subtrees) = (strip.len(), Subtrees::default());
         let mut suffixes = Vec::from_iter((0..TILE.min(len + 1)).map(|_| S::States::identity()));
         // The running states have absorbed `split..reached`, with the whole leaves among them as subtrees.
@@ -136,6 +144,7 @@ impl<S> Default for Subtrees<S> {
 
 impl<S> Subtrees<S> {
     /// Joins `states` with the fewest subtrees that cover these leaves. Neither end falls between calls.
+    #[inline(always)]
     fn after<M: ReduceOp>(&mut self, strip: &mut impl Strip<M, States = S>, states: &S, leaves: Range<usize>) -> S
     where
         S: Lockstep<M>,

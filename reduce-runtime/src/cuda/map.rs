@@ -12,9 +12,7 @@ pub unsafe fn launch<M: MapOp>(call: Launch<'_>) -> Result<()> {
     let (gpu, request, tuner) = (call.gpu, call.request, call.tuner::<M, M::Mapped>());
     let (Request { operands, geometry, .. }, mut rows) =
         (*request, if let Operation::Map(rows) = call.call.operation { rows } else { None });
-    let vector = tuner.tuner.profile.vector();
-    let is_aligned =
-        operands.is_aligned(geometry, vector) && geometry.len.is_multiple_of(vector) && call.results.is_multiple_of(16);
+    let is_aligned = operands.start_with_vectors() && call.results.is_multiple_of(16);
     let on_chip = tuner.held_rows(M::Output::LAYOUT, &operands.element_sizes(), is_aligned, gpu.largest_cluster());
     let launch = if tuner.elements() == 0 { None } else { Some(on_chip.map_or_else(|| tuner.map_each(), Ok)?) };
     let function = launch.map(|launch| gpu.function_from::<M>(operands, &launch.grid, map_kernel::<M>)).transpose()?;
@@ -42,7 +40,7 @@ mod tests {
     use super::*;
     use crate::cuda::Compiler;
     use crate::cuda::schedule::variant::Token::*;
-    use crate::cuda::schedule::variant::{LineKernel, Schedule, Token, Variant};
+    use crate::cuda::schedule::variant::{LineKernel, RowLoads, Schedule, Token, Variant};
     use crate::ops::{LayerNorm, Masked, Quantise, Softmax};
 
     fn compiles<M: MapOp>(form: &[Token], kernel: LineKernel, is_aligned: bool, architecture: u32) {
@@ -54,10 +52,20 @@ mod tests {
 
     #[test]
     fn every_kernel_compiles() {
-        let held = |tiles, shared_inputs, has_cluster| LineKernel::HeldRows { tiles, shared_inputs, has_cluster };
-        compiles::<Softmax<f32>>(&[Elements], held(2, 0, true), false, 90);
-        compiles::<Quantise<bf16>>(&[Elements], held(4, 0, false), true, 75);
-        compiles::<LayerNorm<f32>>(&[Open, Elements, Elements, PerOutput, Splat, Close], held(2, 2, false), true, 90);
+        let held = |loads, tiles, shared_inputs, has_cluster| LineKernel::HeldRows {
+            loads,
+            tiles,
+            shared_inputs,
+            has_cluster,
+        };
+        compiles::<Softmax<f32>>(&[Elements], held(RowLoads::Scalar, 2, 0, true), false, 90);
+        compiles::<Quantise<bf16>>(&[Elements], held(RowLoads::Vector, 4, 0, false), true, 75);
+        compiles::<LayerNorm<f32>>(
+            &[Open, Elements, Elements, PerOutput, Splat, Close],
+            held(RowLoads::Peeled, 2, 2, false),
+            true,
+            90,
+        );
         compiles::<Masked<Softmax<f64>>>(&[Open, Elements, Bitmap, Close], LineKernel::MapEach, false, 75);
     }
 }

@@ -155,6 +155,11 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
+    /// Whether every array starts at a multiple of 16 bytes.
+    pub(super) fn start_with_vectors(&self) -> bool {
+        self.arguments.iter().all(|&(word, size)| size.is_none() || self.words[word].is_multiple_of(16))
+    }
+
     /// For each input, the size of an element if it is an array.
     pub(super) fn element_sizes(&self) -> SmallVec<[Option<usize>; 4]> {
         self.arguments.iter().map(|&(_, size)| size).collect()

@@ -20,7 +20,10 @@ pub trait Lockstep<M: ReduceOp>: Sized {
     /// Writes the results.
     fn finish(&self, outputs: &mut MaybeUninit<Self::Outputs>);
 
-    /// Runs a kernel at the level that suits these states.
+    /// Runs a whole loop of steps, and [`Self::run`] one of them. One of the two enters the CPU's level: the loop for one
+    /// state, whose steps are too short to call, and each step for sixteen.
+    fn run_loop<T>(cpu: Cpu, steps: impl FnMut() -> T) -> T;
+
     fn run<R: Copy, T>(cpu: Cpu, reader: R, kernel: impl FnMut(R) -> T) -> T;
 
     #[inline(always)]
@@ -31,7 +34,7 @@ pub trait Lockstep<M: ReduceOp>: Sized {
     fn copied(&self) -> Self;
 
     /// The join of these states with each of `later` in turn.
-    #[inline]
+    #[inline(always)]
     fn joined(&self, cpu: Cpu, later: &[&Self]) -> Self {
         let kernel = inlined!(move |()| {
             let mut states = self.copied();
@@ -71,8 +74,13 @@ impl<M: ReduceOp> Lockstep<M> for One<M> {
     }
 
     #[inline(always)]
-    fn run<R: Copy, T>(cpu: Cpu, reader: R, mut kernel: impl FnMut(R) -> T) -> T {
-        cpu.run_scalar::<M, _>(inlined!(move || kernel(reader)))
+    fn run_loop<T>(cpu: Cpu, steps: impl FnMut() -> T) -> T {
+        cpu.run_scalar::<M, _>(steps)
+    }
+
+    #[inline(always)]
+    fn run<R: Copy, T>(_: Cpu, reader: R, mut kernel: impl FnMut(R) -> T) -> T {
+        kernel(reader)
     }
 
     #[inline(always)]
@@ -102,6 +110,11 @@ impl<M: ReduceOp> Lockstep<M> for Lanes<M> {
     #[inline(always)]
     fn finish(&self, outputs: &mut MaybeUninit<Self::Outputs>) {
         self.finish(outputs.write([MaybeUninit::uninit(); LANES]));
+    }
+
+    #[inline(always)]
+    fn run_loop<T>(_: Cpu, mut steps: impl FnMut() -> T) -> T {
+        steps()
     }
 
     #[inline(always)]

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::{Line, Lockstep, One};
 use crate::cpu::Cpu;
 use crate::cpu::kernels::{inlined, tile};
-use crate::cpu::lanes::{LANES, Lanes, has_lanes};
-use crate::cpu::reader::{Reader, TileShape};
+use crate::cpu::lanes::{LANES, Lanes, has_lanes, is_small};
+use crate::cpu::reader::{Elements, Reader, TileShape};
 use crate::cpu::transpose::{Square, transpose};
 use crate::monoid::reducer::joined;
 use crate::plan::{MAX_INPUTS, Strides};
@@ -49,10 +49,10 @@ pub trait Strip<M: ReduceOp> {
     fn leaf(&mut self, number: usize) -> Leaf<Self::Reader>;
 
     /// Has `fill` make the results at these positions, and writes them.
-    unsafe fn write(&mut self, results: Range<usize>, fill: impl FnOnce(*mut <Self::States as Lockstep<M>>::Outputs));
+    unsafe fn write(&mut self, results: Range<usize>, fill: impl FnMut(*mut <Self::States as Lockstep<M>>::Outputs));
 
     /// The states of a whole leaf.
-    #[inline]
+    #[inline(always)]
     fn total(&mut self, number: usize) -> Self::States {
         assert!((number + 1) * TILE <= self.len());
         let leaf = &self.leaf(number);
@@ -69,7 +69,7 @@ pub trait Strip<M: ReduceOp> {
     }
 
     /// Accumulates these positions in turn.
-    #[inline]
+    #[inline(always)]
     fn absorb(&mut self, states: &mut Self::States, mut positions: Range<usize>) {
         assert!(positions.end <= self.len());
         while !positions.is_empty() {
@@ -89,7 +89,7 @@ pub trait Strip<M: ReduceOp> {
     }
 
     /// Makes `suffixes[n]` the states of the last n of these positions, each joined before those that follow it.
-    #[inline]
+    #[inline(always)]
     fn suffixes(&mut self, mut positions: Range<usize>, mut suffixes: &mut [Self::States]) {
         assert!(positions.end <= self.len());
         while !positions.is_empty() {
@@ -119,7 +119,7 @@ pub trait Strip<M: ReduceOp> {
     /// # Safety
     ///
     /// The lines have these results, and no other thread writes them.
-    #[inline]
+    #[inline(always)]
     unsafe fn emit<'a>(
         &mut self,
         states: &mut Self::States,
@@ -134,29 +134,34 @@ pub trait Strip<M: ReduceOp> {
             positions.end <= self.len() && from + positions.len() <= TILE && (positions.len()..=TILE).contains(&count)
         );
         let (leaf, idle) = (&self.leaf(positions.start.min(self.len() - 1) / TILE), count - positions.len());
-        let fill = |outputs: *mut <Self::States as Lockstep<M>>::Outputs| {
+        let fill = inlined!(|outputs: *mut <Self::States as Lockstep<M>>::Outputs| {
+            let (states, earlier) = (&mut *states, &earlier);
             let kernel = inlined!(move |reader| {
                 let (leaf, mut own) = (*leaf, states.copied());
-                for n in 0..count {
-                    // SAFETY: the positions are within the lines, and `write` gives a place for each result.
-                    unsafe {
-                        if n >= idle {
-                            accumulate(&mut own, &leaf, reader, from + n - idle);
-                        }
-                        let output = &mut *outputs.add(n).cast();
-                        let Some(earlier) = earlier(n) else {
-                            own.finish(output);
-                            continue;
-                        };
-                        let mut window = earlier.copied();
-                        window.update(inlined!(|state: &mut M, lane| state.join(own.get(lane))));
-                        window.finish(output);
+                // SAFETY: the positions are within the lines, and `write` gives a place for each result.
+                let mut step = inlined!(|n: usize, k: Option<usize>| unsafe {
+                    if let Some(k) = k {
+                        accumulate(&mut own, &leaf, reader, k);
+                    }
+                    let output = &mut *outputs.add(n).cast();
+                    let Some(earlier) = earlier(n) else { return own.finish(output) };
+                    let mut window = earlier.copied();
+                    window.update(inlined!(|state: &mut M, lane| state.join(own.get(lane))));
+                    window.finish(output);
+                });
+                if const { is_small::<M>() } && count - idle == TILE {
+                    for n in 0..TILE {
+                        step(n, Some(n));
+                    }
+                } else {
+                    for n in 0..count {
+                        step(n, n.checked_sub(idle).map(|k| from + k));
                     }
                 }
                 *states = own;
             });
             Self::States::run(cpu, leaf.reader, kernel);
-        };
+        });
         // SAFETY: the caller vouches for the results.
         unsafe { self.write(results, fill) };
     }
@@ -196,10 +201,14 @@ impl<M: ReduceOp, R: Reader<Item = M::Input>> Strip<M> for Line<R, M::Output> {
 
     /// Results wait until the whole leaf has been read, since they may be written over it.
     #[inline(always)]
-    unsafe fn write(&mut self, results: Range<usize>, fill: impl FnOnce(*mut M::Output)) {
+    unsafe fn write(&mut self, results: Range<usize>, mut fill: impl FnMut(*mut M::Output)) {
         let mut outputs = MaybeUninit::<[M::Output; TILE]>::uninit();
         let outputs = outputs.as_mut_ptr().cast();
         fill(outputs);
+        if self.result_step == 1 && results.len() == TILE {
+            // SAFETY: as below.
+            return unsafe { self.results.add(results.start).copy_from_nonoverlapping(outputs, TILE) };
+        }
         for (n, result) in results.enumerate() {
             // SAFETY: `fill` has made each result, and the caller vouches for their places.
             unsafe { self.results.offset(result as isize * self.result_step).write(outputs.add(n).read()) };
@@ -283,10 +292,7 @@ impl<R: Reader, T: Value> Sixteen<'_, R, T> {
             (self.squares.as_mut_ptr().cast::<R::Square>().wrapping_add(slot), TILE.min(line.len - number * TILE));
         let shape = TileShape { cpu: line.cpu, lane_step: &spacing.elements, element_step: &line.step, count };
         let kernel = inlined!(move |corner: R| {
-            // The CPU does not follow sixteen streams. Columns get their next leaf, and rows a later one each.
-            let (step, ahead) =
-                if spacing.elements[0] == 1 { (&line.step, TILE) } else { (&spacing.elements, KEPT_LEAVES * TILE) };
-            (0..LANES).for_each(inlined!(|k| corner.shifted(&line.step, ahead).shifted(step, k).prefetch(TILE)));
+            prefetch_later(corner, &line.step, &spacing.elements, line.len);
             // SAFETY: every line has these elements, and the slot is one of the squares.
             unsafe { corner.in_rows(shape, square, pitch) }
         });
@@ -297,10 +303,11 @@ impl<R: Reader, T: Value> Sixteen<'_, R, T> {
 
     /// Writes `rows[n][lane]` to the nth of these results of each line.
     unsafe fn store(&self, rows: *const T, results: Range<usize>) {
-        let (Line { cpu, result_step: step, .. }, spacing) = (self.line.clone(), self.spacing.results);
+        let (Line { cpu, result_step: step, len, .. }, spacing) = (self.line.clone(), self.spacing.results);
         let (corner, count) = (self.line.results.wrapping_offset(results.start as isize * step), results.len());
         // SAFETY: the caller vouches for the rows and the results.
         let kernel = inlined!(move |rows: *const T| unsafe {
+            prefetch_later(Elements(corner.cast_const()), &[step], &[spacing], len);
             if spacing == 1 {
                 return (0..count).for_each(inlined!(|n| corner
                     .offset(n as isize * step)
@@ -350,10 +357,24 @@ impl<M: ReduceOp, R: Reader<Item = M::Input>> Strip<M> for Sixteen<'_, R, M::Out
     }
 
     #[inline]
-    unsafe fn write(&mut self, results: Range<usize>, fill: impl FnOnce(*mut [MaybeUninit<M::Output>; LANES])) {
+    unsafe fn write(&mut self, results: Range<usize>, mut fill: impl FnMut(*mut [MaybeUninit<M::Output>; LANES])) {
         let mut rows = MaybeUninit::<Square<M::Output>>::uninit();
         fill(rows.as_mut_ptr().cast());
         // SAFETY: `fill` has made a row for each result, for which the caller vouches.
         unsafe { self.store(rows.as_ptr().cast(), results) };
+    }
+}
+
+/// The CPU does not follow sixteen streams. Columns get their next leaf, short lines this leaf of the next strip, and long
+/// lines a later one of their own.
+#[inline(always)]
+fn prefetch_later(corner: impl Reader, step: &[isize], spacing: &[isize], len: usize) {
+    let (later, apart) = match (spacing[0], len <= KEPT_LEAVES * TILE) {
+        (1, _) => (corner.shifted(step, TILE), step),
+        (_, true) => (corner.shifted(spacing, LANES), spacing),
+        (_, false) => (corner.shifted(step, 4 * TILE), spacing),
+    };
+    for k in 0..LANES {
+        later.shifted(apart, k).prefetch(TILE);
     }
 }

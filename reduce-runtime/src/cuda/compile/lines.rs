@@ -4,7 +4,7 @@ use super::source::{ENTRY, INPUTS, LAUNCH, cuda_header, header, reader};
 use crate::cuda::schedule::arguments::{DEFINITION, LINE_DEFINITION};
 use crate::cuda::schedule::lines::Stage;
 use crate::cuda::schedule::profile::Profile;
-use crate::cuda::schedule::variant::{LineKernel, Schedule, Token, Variant};
+use crate::cuda::schedule::variant::{LineKernel, RowLoads, Schedule, Token, Variant};
 use crate::monoid::callees::Map;
 use crate::monoid::stack::with_room_to_describe;
 use crate::translate::{Callable, Translation};
@@ -50,8 +50,10 @@ fn entry<M: ReduceOp, T: Value>(form: &[Token], variant: Variant, result: &str) 
         }
         LineKernel::WindowGroups(len) => (WINDOW, format!("roll_groups<{len}>")),
         LineKernel::EachWindow => (WINDOW, "roll_each".to_owned()),
-        LineKernel::HeldRows { tiles, shared_inputs, has_cluster } => {
-            (MAP, format!("map_held_rows<{tiles}, {}, {shared_inputs}, {has_cluster}>", profile.run(variant)))
+        LineKernel::HeldRows { loads, tiles, shared_inputs, has_cluster } => {
+            let (run, is_peeled) =
+                (if loads == RowLoads::Scalar { 1 } else { profile.vector() }, loads == RowLoads::Peeled);
+            (MAP, format!("map_held_rows<{tiles}, {run}, {shared_inputs}, {is_peeled}, {has_cluster}>"))
         }
         LineKernel::MapEach => (MAP, "map_each".to_owned()),
     };

@@ -60,8 +60,12 @@ template <class K, class Reader> struct Lines {
     // The search could miss a wrong offset.
     line(slot);
     auto first_slot = [&](u64 number) { return (offset_at(args, number) >> shift) + number * spare; };
-    u64 low = 0;
-    for (u64 count = args.outputs; count > 1; count -= count / 2) low += first_slot(low + count / 2) <= slot ? count / 2 : 0;
+    // Segments are often about equally long, so the search widens from where that would put it.
+    const u64 slots = (args.len >> shift) + args.outputs * spare + 1;
+    u64 low = lesser_of(u64(f64(slot) / f64(slots) * f64(args.outputs)), args.outputs - 1), high = low + 1;
+    for (u64 reach = 1; low > 0 && first_slot(low) > slot; reach *= 8) high = low, low -= lesser_of(reach, low);
+    for (u64 reach = 1; high < args.outputs && first_slot(high) <= slot; reach *= 8) low = high, high = lesser_of(high + reach, args.outputs);
+    for (u64 count = high - low; count > 1; count -= count / 2) low += first_slot(low + count / 2) <= slot ? count / 2 : 0;
     const u64 first = first_slot(low);
     return first <= slot ? Piece{line(low), slot - first} : Piece{};
   }

@@ -30,11 +30,19 @@ template <u32 I, class T, u32 N> struct Held {
   }
 };
 
-// A parameter, or an input whose bit is set in SHARED, is read when it is needed.
-template <u32 N, u32 SHARED, class Reader> RT_FN Reader hold(const Reader& reader, bool) { return reader; }
+// An array that is read when it is needed, and whose runs need not be aligned.
+template <u32 I, class T> struct Unaligned {
+  const T* data;
 
-template <u32 N, u32 SHARED, u32 I, class T> RT_FN auto hold(const Elements<I, T>& reader, bool exists) {
-  if constexpr (SHARED >> I & 1) return reader;
+  template <u32 N> RT_FN Array<T, N> read_run() const { return *reinterpret_cast<const Array<T, N>*>(data); }
+};
+
+// A parameter is read when it is needed, and so is an input whose bit is set in SHARED.
+template <u32 N, u32 SHARED, bool IS_PEELED, class Reader> RT_FN Reader hold(const Reader& reader, bool) { return reader; }
+
+template <u32 N, u32 SHARED, bool IS_PEELED, u32 I, class T> RT_FN auto hold(const Elements<I, T>& reader, bool exists) {
+  if constexpr (SHARED >> I & 1 && IS_PEELED) return Unaligned<I, T>{reader.data};
+  else if constexpr (SHARED >> I & 1) return reader;
   else {
     Held<I, T, N> held = {};
     if (exists) {
@@ -48,8 +56,8 @@ template <u32 N, u32 SHARED, u32 I, class T> RT_FN auto hold(const Elements<I, T
   }
 }
 
-template <u32 N, u32 SHARED, class Item, class... Readers> RT_FN auto hold(const Zip<Item, Readers...>& readers, bool exists) {
-  return zip<Item>(hold<N, SHARED>(static_cast<const Readers&>(readers), exists)...);
+template <u32 N, u32 SHARED, bool IS_PEELED, class Item, class... Readers> RT_FN auto hold(const Zip<Item, Readers...>& readers, bool exists) {
+  return zip<Item>(hold<N, SHARED, IS_PEELED>(static_cast<const Readers&>(readers), exists)...);
 }
 
 // Keeps the compiler from holding unpacked elements too, between the reduction and the map.
@@ -68,6 +76,14 @@ template <class M> RT_FN void join_lanes(typename M::State& state, u32 width, Fa
   M::join_parallel(state, reducer, fault);
 }
 
+// The same for the first `count` of some states in shared memory, of which there are at most 32.
+template <class M> RT_FN typename M::State join_all(const typename M::State* states, u32 count, Fault& fault) {
+  const u32 width = next_power_of_two(count, fault), own = threadIdx.x & (width - 1);
+  auto state = own < count ? states[own] : M::identity(fault);
+  join_lanes<M>(state, width, fault);
+  return state;
+}
+
 // Writes `value` to `*place` in the shared memory of a block of this cluster.
 template <class T> RT_FN void send(const T& value, T* place, u32 block) {
   T* there;
@@ -75,96 +91,114 @@ template <class T> RT_FN void send(const T& value, T* place, u32 block) {
   *there = value;
 }
 
-// Reads each element once. A row has 2^`args.lanes_log` threads in each of `how.pieces` blocks, which are a cluster.
-// A thread holds TILES tiles, as runs of RUN adjacent elements that interleave with those of the others.
-template <u32 TILES, u32 RUN, u32 SHARED, bool HAS_CLUSTER, class K, class Reader> RT_FN void map_held_rows(Lines<K, Reader>& lines) {
+// Reads each element once. A row has `how.pieces` threads in each block of a cluster, and each holds up to TILES tiles.
+//
+// Every tile is whole, as runs of RUN adjacent elements that interleave with those of its warp's other tiles. The few
+// elements that are left over, and with IS_PEELED those before the first aligned run, are taken one by one.
+template <u32 TILES, u32 RUN, u32 SHARED, bool IS_PEELED, bool HAS_CLUSTER, class K, class Reader> RT_FN void map_held_rows(Lines<K, Reader>& lines) {
   using M = typename K::M;
   using Mapped = typename M::Mapped;
   constexpr u32 RUNS = TILE / RUN, RUN_LOG = RUN == 1 ? 0 : RUN == 2 ? 1 : RUN == 4 ? 2 : RUN == 8 ? 3 : 4, MOST_BLOCKS = 16;
   __shared__ StateOf<K> of_warps[K::THREADS / WARP], of_blocks[HAS_CLUSTER ? MOST_BLOCKS : 1];
   __shared__ typename M::Output of_rows[K::THREADS / WARP];
-  // A block may be written to only once it has started.
-  if constexpr (HAS_CLUSTER) asm volatile("barrier.cluster.arrive.relaxed;");
+  u32 blocks = 1, block = 0, cluster = blockIdx.x;
+  if constexpr (HAS_CLUSTER) {
+    asm("mov.u32 %0, %%cluster_nctarank; mov.u32 %1, %%cluster_ctarank; mov.u32 %2, %%clusterid.x;" : "=r"(blocks), "=r"(block), "=r"(cluster));
+    // A block may be written to only once it has started.
+    asm volatile("barrier.cluster.arrive.relaxed;");
+  }
   Fault& fault = lines.fault;
-  const u32 blocks = HAS_CLUSTER ? lines.how.pieces : 1, block = blockIdx.x % blocks, lanes = 1u << lines.args.lanes_log;
-  const u32 rank = threadIdx.x % lanes, lane = threadIdx.x % WARP;
-  const u64 number = (u64(blockIdx.x / blocks) * blockDim.x + threadIdx.x) >> lines.args.lanes_log;
-  const u32 len = number < lines.args.outputs ? lines.args.len : 0, first = (block * lanes + rank) * RUN, jump = blocks * lanes * RUN;
-  auto position = [&](u32 run) { return first + run * jump; };
-
-  Reader next = lines.reader_at(number, first);
-  auto next_run = [&](u32 run) {
-    const auto held = hold<RUN, SHARED>(next, position(run) < len);
-    if constexpr (RUN > 1) next.skip(jump);
-    else next.move(lines.args.dims[1], jump);
-    return held;
+  // A block has one row, or 2^`how.height` rows with a power of two of threads each.
+  const u32 lanes = lines.how.pieces, width = lesser_of(lanes, WARP), threads = blocks * lanes;
+  const u32 rank = lines.how.height ? threadIdx.x & (lanes - 1) : threadIdx.x, thread = block * lanes + rank;
+  const u64 number = (u64(cluster) << lines.how.height) + (threadIdx.x >> (32 - __clz(lanes - 1)));
+  const u32 len = number < lines.args.outputs ? lines.args.len : 0;
+  const u32 head = IS_PEELED ? lesser_of(-(u32(number) * len) % RUN, len) : 0, tiles = (len - head) / TILE, tail = head + tiles * TILE;
+  auto has_tile = [&](u32 k) { return k * threads + thread < tiles; };
+  auto earlier_tiles = [&](u32 k) { return k * threads + (thread & -width); };
+  auto first = [&](u32 k) { return head + earlier_tiles(k) * TILE + (thread & (width - 1)) * RUN; };
+  auto jump = [&](u32 k) { return lesser_of(width, tiles - earlier_tiles(k)) * RUN; };
+  const Reader start = lines.reader_at(number, 0);
+  auto at = [&](u32 position) {
+    Reader reader = start;
+    if constexpr (K::IS_FORWARD) reader.skip(position);
+    else reader.move(lines.args.dims[1], position);
+    return reader;
   };
-  decltype(next_run(0)) held[TILES * RUNS];
+
+  decltype(hold<RUN, SHARED, IS_PEELED>(start, true)) held[TILES][RUNS];
   RT_UNROLL
-  for (u32 run = 0; run < TILES * RUNS; ++run) held[run] = next_run(run);
+  for (u32 k = 0; k < TILES; ++k) {
+    RT_UNROLL
+    for (u32 run = 0; run < RUNS; ++run) held[k][run] = hold<RUN, SHARED, IS_PEELED>(at(first(k) + run * jump(k)), has_tile(k));
+  }
+  // Otherwise the others would wait for a second trip to memory.
+  const auto last = tail + thread < len ? at(tail + thread).read() : typename M::Input{};
 
   auto state = M::identity(fault);
+#pragma unroll 1
+  for (u32 position = thread; IS_PEELED && position < head; position += threads) M::accumulate(state, at(position).read(), position, fault);
   RT_UNROLL
-  for (u32 start = 0; start < TILES * RUNS; start += RUNS) {
-    if (position(start + RUNS - 1) < len) {
-      TileOf<K> tile;
-      RT_UNROLL
-      for (u32 k = 0; k < TILE; ++k) tile.items[k] = held[start + k / RUN].template read_run<RUN>().items[k % RUN];
-      const auto later = M::fold_tile(tile, {position(start), jump, RUN_LOG}, fault);
-      if (start == 0) state = later;
-      else M::join(state, later, fault);
-      continue;
-    }
+  for (u32 k = 0; k < TILES; ++k) {
+    if (!has_tile(k)) break;
+    TileOf<K> tile;
     RT_UNROLL
-    for (u32 run = start; run < start + RUNS - 1; ++run) {
-      if (position(run) >= len) break;
-      const auto elements = held[run].template read_run<RUN>();
-      RT_UNROLL
-      for (u32 k = 0; k < RUN; ++k) M::accumulate(state, elements.items[k], position(run) + k, fault);
-    }
+    for (u32 j = 0; j < TILE; ++j) tile.items[j] = held[k][j / RUN].template read_run<RUN>().items[j % RUN];
+    const auto later = M::fold_tile(tile, {first(k), jump(k), RUN_LOG}, fault);
+    if (k == 0 && thread >= head) state = later;
+    else M::join(state, later, fault);
+  }
+#pragma unroll 1
+  for (u32 position = tail + thread; position < len; position += threads) {
+    M::accumulate(state, position == tail + thread ? last : at(position).read(), position, fault);
   }
 
-  join_lanes<M>(state, lesser_of(lanes, WARP), fault);
+  join_lanes<M>(state, width, fault);
   typename M::Output row;
   if (lanes <= WARP) {
     if (len == 0) return;
     row = M::finish(state, fault);
   } else {
     // The first warp of each row does the rest, which would otherwise cost as much as the elements do.
-    const u32 warps = lanes / WARP, first_warp = (threadIdx.x - rank) / WARP;
-    if (lane == 0) of_warps[threadIdx.x / WARP] = state;
+    const u32 first_warp = (threadIdx.x - rank) / WARP;
+    if (threadIdx.x % WARP == 0) of_warps[threadIdx.x / WARP] = state;
     __syncthreads();
-    if (rank < WARP) state = of_warps[first_warp + lane % warps], join_lanes<M>(state, warps, fault);
+    if (rank < WARP) state = join_all<M>(of_warps + first_warp, lanes / WARP, fault);
     if constexpr (HAS_CLUSTER) {
       asm volatile("barrier.cluster.wait;" ::: "memory");
       if (rank < blocks) send(state, of_blocks + block, rank);
-      asm volatile("barrier.cluster.arrive.release;\nbarrier.cluster.wait.acquire;" ::: "memory");
-      if (rank < WARP) {
-        const u32 width = next_power_of_two(blocks, fault);
-        state = lane % width < blocks ? of_blocks[lane % width] : M::identity(fault);
-        join_lanes<M>(state, width, fault);
-      }
+      asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
+      if (rank < WARP) state = join_all<M>(of_blocks, blocks, fault);
     }
     if (rank == 0 && len > 0) of_rows[first_warp] = M::finish(state, fault);
     __syncthreads();
     if (len == 0) return;
     row = of_rows[first_warp];
   }
-  if (lines.how.rows && first == 0) reinterpret_cast<typename M::Output*>(lines.how.rows)[number] = row;
+  if (lines.how.rows && thread == 0) reinterpret_cast<typename M::Output*>(lines.how.rows)[number] = row;
 
   Mapped* const results = reinterpret_cast<Mapped*>(lines.args.results) + number * len;
   RT_UNROLL
-  for (u32 run = 0; run < TILES * RUNS; ++run) {
-    if (position(run) >= len) break;
-    forget_unpacked(held[run]);
-    const auto elements = held[run].template read_run<RUN>();
-    Array<Mapped, RUN> mapped = {};
+  for (u32 k = 0; k < TILES; ++k) {
+    if (!has_tile(k)) break;
     RT_UNROLL
-    for (u32 k = 0; k < RUN; ++k) mapped.items[k] = M::map(row, elements.items[k], position(run) + k, fault);
-    using Piece = If<RUN == 1, Mapped, Chunk<sizeof(mapped)>>;
-    const auto pieces = reinterpret<Array<Piece, sizeof(mapped) / sizeof(Piece)>>(mapped);
-    RT_UNROLL
-    for (u32 k = 0; k < pieces.size(); ++k) reinterpret_cast<Piece*>(results + position(run))[k] = pieces.items[k];
+    for (u32 run = 0; run < RUNS; ++run) {
+      const u32 position = first(k) + run * jump(k);
+      forget_unpacked(held[k][run]);
+      const auto elements = held[k][run].template read_run<RUN>();
+      Array<Mapped, RUN> mapped = {};
+      RT_UNROLL
+      for (u32 j = 0; j < RUN; ++j) mapped.items[j] = M::map(row, elements.items[j], position + j, fault);
+      using Piece = If<RUN == 1, Mapped, Chunk<sizeof(mapped)>>;
+      const auto pieces = reinterpret<Array<Piece, sizeof(mapped) / sizeof(Piece)>>(mapped);
+      RT_UNROLL
+      for (u32 j = 0; j < pieces.size(); ++j) reinterpret_cast<Piece*>(results + position)[j] = pieces.items[j];
+    }
+  }
+#pragma unroll 1
+  for (u32 single = thread; single < head + len - tail; single += threads) {
+    const u32 position = single < head ? single : single - head + tail;
+    results[position] = M::map(row, at(position).read(), position, fault);
   }
 }
 

@@ -2,7 +2,7 @@
 
 use super::profile::Profile;
 use super::tuning::{Grid, Tuner, check_size, rank};
-use super::variant::{LineKernel, RANKS, Schedule, Variant};
+use super::variant::{LineKernel, RANKS, RowLoads, Schedule, Variant};
 use crate::monoid::value::Layout;
 use crate::plan::{Geometry, ResultLayout};
 use crate::{Error, Result, TILE, Window};
@@ -26,8 +26,13 @@ const TILE_BYTES: usize = 68 << 10;
 const HELD_BYTES: usize = 128;
 const ONE_TILE_LEN: usize = 128;
 
-/// The fewest threads in a block of held rows. Small blocks wait less for each other.
-const LEAST_HOLDING_THREADS: usize = 128;
+/// The threads in a block of held rows: the fewest, the usual number in a cluster, and the most. Small blocks overlap
+/// their waits better, as long as the cluster is one that every GPU with clusters can place.
+const HOLDING_THREADS: (usize, usize, usize) = (128, 256, 512);
+const USUAL_CLUSTER: usize = 8;
+
+/// The tiles for each multiprocessor from which a scan's tiles may be larger.
+const BUSY_TILES: usize = 6;
 
 /// What passes through a warp's stage in shared memory. See lines.cuh.
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +105,7 @@ impl LineTuner<'_> {
     }
 
     /// The launch of a map whose rows fit in registers, with results of the layout `row`. `inputs` has the size of each
-    /// array's elements.
+    /// array's elements, and `is_aligned` says whether each array and the results start with a vector.
     pub fn held_rows(
         &self,
         row: Layout,
@@ -108,37 +113,42 @@ impl LineTuner<'_> {
         is_aligned: bool,
         largest_cluster: usize,
     ) -> Option<LineGrid> {
-        let (geometry, len) = (self.geometry, self.geometry.len);
+        let (geometry, len, vector) = (self.geometry, self.geometry.len, self.tuner.profile.vector());
         let is_light = self.is_small()
             && self.tuner.profile.is_commutative
             && row.size.max(self.result.size) <= SHUFFLED_STATE_BYTES;
-        if !is_light
-            || self.has_segments
-            || self.layout.inner > 1
-            || rank(geometry) != Ok(RANKS[0])
-            || geometry.has_columns()
-            || self.elements() == 0
-        {
+        let are_rows =
+            !self.has_segments && self.layout.inner == 1 && rank(geometry) == Ok(RANKS[0]) && !geometry.has_columns();
+        if !is_light || !are_rows || self.elements() == 0 {
             return None;
         }
-        let (mut shared_inputs, mut bytes) = (0, 0);
-        for (number, size) in inputs.iter().enumerate().filter_map(|(number, size)| Some((number, (*size)?))) {
-            match geometry.outputs > 1 && geometry.kept[0].strides[number] == 0 {
-                true => shared_inputs |= 1 << number,
-                // A load of one narrow element takes a whole register.
-                false => bytes += if is_aligned { size } else { size.max(4) },
-            }
-        }
-        let most = (HELD_BYTES / TILE / bytes.max(1)).clamp(1, 4);
-        let tiles = if len <= ONE_TILE_LEN { 1 } else { 1 << most.min(len.div_ceil(ONE_TILE_LEN)).ilog2() };
-        let kernel = |has_cluster| LineKernel::HeldRows { tiles, shared_inputs, has_cluster };
-        let (wanted, widest) = (len.div_ceil(tiles * TILE), self.start(kernel(false)).ok()?.0.threads);
-        let (lanes, cluster) = (wanted.next_power_of_two().min(widest), wanted.div_ceil(widest));
-        let (mut grid, _) = self.start(kernel(cluster > 1)).ok().filter(|_| cluster <= largest_cluster)?;
-        (grid.variant.is_aligned, grid.threads, grid.lanes, grid.cluster) =
-            (is_aligned, lanes.max(LEAST_HOLDING_THREADS), lanes, cluster);
-        grid.blocks = blocks(geometry.outputs.div_ceil(grid.threads / lanes) * cluster).ok()?;
-        Some(LineGrid { grid, pieces: cluster, height: 0 })
+        let pitch = |number: usize| if geometry.outputs > 1 { geometry.kept[0].strides[number] } else { len as isize };
+        let arrays = || inputs.iter().enumerate().filter_map(|(number, size)| Some((number, (*size)?)));
+        let held = || arrays().filter(|&(number, _)| pitch(number) != 0);
+        // Each row of an input must be as far from a vector's start as that row of the results.
+        let is_in_step = held().all(|(number, _)| (pitch(number) - len as isize) % vector as isize == 0);
+        let loads = match is_aligned && self.is_forward && is_in_step {
+            false => RowLoads::Scalar,
+            true if len.is_multiple_of(vector) => RowLoads::Vector,
+            true => RowLoads::Peeled,
+        };
+        // A load of one narrow element takes a whole register.
+        let bytes: usize = held().map(|(_, size)| if loads == RowLoads::Scalar { size.max(4) } else { size }).sum();
+        let tiles = 1 << (HELD_BYTES / TILE / bytes.max(1)).clamp(1, 4).min(len.div_ceil(ONE_TILE_LEN)).ilog2();
+        let wanted = (len / TILE).div_ceil(tiles).max(1);
+        let (fewest, usual, most) = HOLDING_THREADS;
+        let cluster = match wanted.div_ceil(usual) {
+            blocks if wanted > most && blocks <= largest_cluster.min(USUAL_CLUSTER) => blocks,
+            _ => Some(wanted.div_ceil(most)).filter(|&blocks| blocks <= largest_cluster)?,
+        };
+        let lanes =
+            if wanted <= fewest { wanted.next_power_of_two() } else { wanted.div_ceil(cluster).next_multiple_of(WARP) };
+        let shared_inputs = arrays().map(|(number, _)| u8::from(pitch(number) == 0) << number).sum();
+        let (grid, _) =
+            self.start(LineKernel::HeldRows { loads, tiles, shared_inputs, has_cluster: cluster > 1 }).ok()?;
+        let (threads, rows) = (lanes.max(fewest), (fewest / lanes).max(1));
+        let grid = Grid { threads, cluster, blocks: blocks(geometry.outputs.div_ceil(rows) * cluster).ok()?, ..grid };
+        Some(LineGrid { grid, pieces: lanes, height: rows.ilog2() })
     }
 
     /// The launch that maps lines whose results are known.
@@ -178,8 +188,10 @@ impl LineTuner<'_> {
     /// A thread for each piece of `span` elements. A row has so many `pieces`, and a segment `spare` more than whole ones.
     fn threads(&self, kernel: LineKernel, span: usize, pieces: usize, spare: usize) -> Result<LineGrid> {
         let ((grid, stage), lines) = (self.start(kernel)?, self.geometry.outputs);
+        // A thread of the last kernel checks each segment's offsets.
+        let checking = if kernel == LineKernel::Subtrees { 1 } else { lines };
         let threads =
-            if self.has_segments { (self.elements() / span + spare * lines).max(lines) } else { lines * pieces };
+            if self.has_segments { (self.elements() / span + spare * lines).max(checking) } else { lines * pieces };
         let (blocks, shared_bytes) = (blocks(threads.div_ceil(grid.threads))?, grid.threads / WARP * stage.bytes());
         Ok(LineGrid { grid: Grid { blocks, shared_bytes, ..grid }, pieces, height: 0 })
     }
@@ -201,9 +213,10 @@ impl LineTuner<'_> {
         let (lines, leaves) = (self.geometry.outputs, self.geometry.len.div_ceil(TILE));
         let bytes = |strips: usize| strips * grid.threads / WARP * stage.bytes();
         // Large tiles hide the wait for earlier ones. Small tiles keep a small input's multiprocessors busy.
-        let has_look_backs = leaves > grid.threads && lines * leaves >= 4 * grid.threads * self.tuner.multiprocessors;
+        let is_busy = |strips: usize| lines * leaves >= BUSY_TILES * strips * grid.threads * self.tuner.multiprocessors;
         let fits = |&strips: &usize| {
-            bytes(strips) <= TILE_BYTES.min(self.tuner.shared_bytes) && (strips == 1 || has_look_backs)
+            bytes(strips) <= TILE_BYTES.min(self.tuner.shared_bytes)
+                && (strips == 1 || (leaves > grid.threads && is_busy(strips)))
         };
         let Some(strips) = [4, 2, 1].into_iter().find(fits) else { return Ok(None) };
         let (grid, _) = self.start(LineKernel::ScanInOnePass { is_exclusive, strips })?;

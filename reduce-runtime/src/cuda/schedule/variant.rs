@@ -47,6 +47,15 @@ pub enum Schedule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
+pub enum RowLoads {
+    Scalar,
+    Vector,
+    /// Vectors, from the first aligned one of each row.
+    Peeled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "`cuda_source` shows one schedule"))]
 pub enum LineKernel {
     /// The subtrees of one height, which the others read.
     Subtrees,
@@ -64,6 +73,7 @@ pub enum LineKernel {
     /// Threads that each hold so many tiles of a row while it is reduced, and then map them. An input that all rows
     /// share has its bit set, and is read again instead.
     HeldRows {
+        loads: RowLoads,
         tiles: usize,
         shared_inputs: u8,
         has_cluster: bool,
@@ -85,7 +95,7 @@ pub const RANKS: [usize; 3] = [2, 6, 48];
 pub struct Variant {
     pub schedule: Schedule,
     /// Whether every run of elements is adjacent and aligned for vector loads, but for a start that is peeled.
-    /// For a kernel that takes leaves of lines, whether the elements are adjacent and are read forwards.
+    /// For lines, whether the elements are adjacent and are read forwards.
     pub is_aligned: bool,
     /// One of [`RANKS`].
     pub rank: usize,
