@@ -3,7 +3,7 @@
 pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 
 pub use crate::language::containers::mem;
-pub use crate::language::{checks, field, loops, resolution};
+pub use crate::language::{checks, field, loops, resolution, steps};
 pub use crate::monoid::map::{MapBody, MarkedMap};
 pub use crate::monoid::number::operators::{self, Equality, Order};
 pub use crate::monoid::size::refusal_of_size;

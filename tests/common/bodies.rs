@@ -30,12 +30,29 @@ macro_rules! body {
     };
 }
 
+#[allow(unused_macros, reason = "each test file uses a part")]
 macro_rules! cases {
     ($($name:ident: |$pattern:tt: $input:ty| -> $output:ty $block:block $($argument:expr => $expected:expr),+;)*) => {$(
         #[test]
         fn $name() {
             body!(|$pattern: $input| -> $output $block);
             $(assert_reduces::<Body>(&[$argument], $expected);)+
+        }
+    )*};
+}
+
+/// Like `cases`, where the same body without the attribute gives what is expected.
+#[allow(unused_macros, reason = "each test file uses a part")]
+macro_rules! like_plain_rust {
+    ($($name:ident: |$pattern:tt: $input:ty| -> $output:ty $block:block $arguments:expr;)*) => {$(
+        #[test]
+        fn $name() {
+            body!(|$pattern: $input| -> $output $block);
+            #[allow(clippy::all, reason = "the body tries each way to write a thing")]
+            fn plain($pattern: $input) -> $output $block
+            for argument in $arguments {
+                assert_reduces::<Body>(&[argument], plain(argument));
+            }
         }
     )*};
 }

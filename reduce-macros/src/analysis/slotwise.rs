@@ -109,6 +109,7 @@ impl Search<'_> {
             ExprKind::Break(target, _) if Some(*target) <= self.label => return None,
             ExprKind::Continue(target) if Some(*target) < self.label => return None,
             ExprKind::Assign { .. } => first = Intent::Write,
+            ExprKind::Slice { .. } => first = intent,
             ExprKind::Call(call) if matches!(call.callee, Callee::Method(..)) => first = Intent::Receive(call.hole),
             _ => {}
         }

@@ -33,7 +33,7 @@ impl Writer<'_> {
         (!checks.is_empty()).then(|| {
             quote! {
                 let _ = || {
-                    use #runtime::checks::{WithoutDeref as _, WithoutMutation as _};
+                    use #runtime::checks::{AsSlice as _, WithoutDeref as _, WithoutMutation as _};
                     use #runtime::resolution::{Decided as _, Fallback as _};
                     #(#each)*
                     #rivals
@@ -71,6 +71,16 @@ impl Writer<'_> {
                 }
             }
             Check::Element(array, slot) => call(self.type_slot(*slot).span(), "element", &[array, slot]),
+            Check::Slice(array, slot) => call(self.type_slot(*slot).span(), "slice", &[array, slot]),
+            Check::Name { declared, used } => quote!({ let #declared = (); let () = #used; }),
+            Check::Lends(hole) => {
+                let (runtime, slot) = (self.runtime, self.slot(*hole));
+                quote!(#runtime::checks::lends(#slot);)
+            }
+            Check::FromFunction(path) => {
+                let (private, own) = (self.runtime.private(path.span()), quote!(::<(), 0, fn(usize)>));
+                quote_spanned!(path.span()=> #private::resolution::same_function(::core::array::from_fn #own, #path #own);)
+            }
             Check::Payload(option, slot) => call(self.type_slot(*slot).span(), "payload", &[option, slot]),
             Check::Equal(first, second) => call(self.type_slot(*second).span(), "equal", &[first, second]),
             Check::Record(slot, span) => {
@@ -82,8 +92,8 @@ impl Writer<'_> {
                 quote_spanned!(path.span()=> if let ::core::option::Option::Some(#path(..)) = ::core::option::Option::Some(#slot.value()) {})
             }
             Check::Annotation { written, given, taken } => {
-                let (slot, uncoerced) = (self.type_slot(*taken), call(written.span(), "uncoerced", &[given, taken]));
-                quote!(let _: #written = #slot.mutable(); #uncoerced)
+                let [given, taken] = [given, taken].map(|slot| relocated(self.type_slot(*slot), written.span()));
+                quote_spanned!(written.span()=> let _: #written = #taken.mutable(); #taken.accepts(#given);)
             }
             Check::Label { declared, used } => quote!(#declared: { break #used; }),
             Check::Macro(path) => {
@@ -190,7 +200,7 @@ impl Writer<'_> {
             quote_spanned!(span=> {
                 #(let #taken = #private::Slot::NEW;)*
                 let _ = #result.is(#again);
-                #(#private::checks::uncoerced(#given, #taken);)*
+                #(#taken.accepts(#given);)*
             })
         })
     }

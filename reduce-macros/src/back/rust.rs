@@ -67,6 +67,10 @@ pub(super) fn own(name: &str, at: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(at))
 }
 
+fn alias(id: LocalId, number: usize) -> Ident {
+    format_ident!("__local{id}_{number}")
+}
+
 fn label(id: LabelId) -> syn::Lifetime {
     syn::Lifetime::new(&format!("'label{id}"), Span::mixed_site())
 }
@@ -110,8 +114,16 @@ impl Writer<'_> {
             let deferred = local.deferred.map(|hole| self.slot(hole));
             deferred.map_or_else(|| tie.clone(), |hole| quote!(#name = #hole.value(); #tie loop {}))
         };
-        let ties: Vec<_> = locals.into_iter().filter(|&id| self.is_tied(id)).map(tie).collect();
-        (!ties.is_empty()).then(|| quote!(if false { #(#ties)* }))
+        // A name in a macro's body means what it means here, whatever hides it later.
+        let aliases = |&id: &LocalId| {
+            let names = self.body.locals[id].aliases.iter().enumerate();
+            names
+                .map(move |(number, name)| (alias(id, number), name))
+                .map(|(alias, name)| quote!(macro_rules! #alias { () => { #name } }))
+        };
+        let locals: Vec<_> = locals.into_iter().filter(|&id| self.is_tied(id)).collect();
+        let (ties, aliases) = (locals.iter().copied().map(tie), locals.iter().flat_map(aliases));
+        (!locals.is_empty()).then(|| quote!(if false { #(#ties)* } #(#aliases)*))
     }
 
     fn function_slot(&self, id: HoleId) -> Ident {
@@ -183,7 +195,10 @@ impl Writer<'_> {
                 HoleKind::Named(path) => path.clone(),
                 _ => unreachable!("a constant's hole holds its value"),
             },
-            ExprKind::Local(local) => spelled(&local.name).into_token_stream(),
+            ExprKind::Local(local) => match local.alias.map(|number| alias(local.id, number)) {
+                Some(alias) => quote!((#alias!())),
+                None => spelled(&local.name).into_token_stream(),
+            },
             ExprKind::Field(base, member) => {
                 let base = self.expr(base);
                 quote_spanned!(span=> #base.#member)
@@ -191,6 +206,11 @@ impl Writer<'_> {
             ExprKind::Index(base, index) => {
                 let (base, index) = (self.expr(base), self.expr(index));
                 quote_spanned!(span=> #base[#private::operators::index(#index)])
+            }
+            ExprKind::Slice { array, start, end, inclusive } => {
+                let [start, end] = [start, end].map(|bound| bound.as_ref().map(|bound| self.expr(bound)));
+                let (array, dots) = (self.expr(array), if *inclusive { quote!(..=) } else { quote!(..) });
+                quote_spanned!(span=> #array[#start #dots #end])
             }
             ExprKind::Deref(inner) => {
                 let inner = self.expr(inner);
@@ -255,9 +275,11 @@ impl Writer<'_> {
         };
         match receiver.kind {
             _ if receiver.access(&self.body.locals).is_reference() => Some(probe(quote!(&*#written))),
-            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
-                Some(probe(quote!(&#written)))
-            }
+            ExprKind::Local(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Slice { .. }
+            | ExprKind::Deref(_) => Some(probe(quote!(&#written))),
             _ => {
                 let value = own("__receiver", Span::call_site());
                 let probe = probe(quote!(&#value));
@@ -460,7 +482,7 @@ impl Writer<'_> {
                 let (span, private, array) = (array.span, self.runtime.private(array.span), self.expr(array));
                 match access {
                     Access::Value => quote_spanned!(span=> #private::loops::Walk::walk(#array)),
-                    Access::Shared => quote_spanned!(span=> #private::loops::shared(&#array)),
+                    Access::Shared => quote_spanned!(span=> #array.iter_marked_with_monoid()),
                     Access::Mutable => quote_spanned!(span=> #array.iter_mut_marked_with_monoid()),
                 }
             }

@@ -3,6 +3,7 @@
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 
+use super::erasure::{result_of, stores_its_argument};
 use super::expr::is_variant;
 use super::function::Checker;
 use super::impls::is_monoid_method;
@@ -20,42 +21,57 @@ impl Checker<'_> {
         if on_self && call.method == self.source.signature.ident && self.source.role.is_none() {
             return self.refuse(&call.method, RECURSION).at(span);
         }
-        if ["iter", "iter_mut", "into_iter"].iter().any(|name| call.method == name) {
-            let message = "an iterator is only supported as the subject of `for`; write a `for` loop";
+        if self.is_iterator(&call.clone().into()) {
+            let message = "an iterator in a monoid ends in `for`, or in a method such as `sum`, `fold` or `for_each`";
             return self.refuse(&call.method, message).at(span);
         }
         let earlier_errors = self.report.count();
-        let mut arguments = vec![self.operand(&call.receiver)];
+        let mut arguments = vec![self.argument(&call.receiver)];
         // The rest of a refused chain would only repeat the refusal.
         if self.report.count() == earlier_errors {
-            arguments.extend(self.operands(&call.args));
+            let check =
+                if stores_its_argument(&call.method, &arguments[0].erased) { Self::stored } else { Self::argument };
+            arguments.extend(call.args.iter().map(|argument| check(self, argument)));
         }
-        self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
+        let erased = result_of(&call.method, self.holes.len(), &arguments[0].erased);
+        Expr {
+            erased,
+            ..self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
+        }
+    }
+
+    fn argument(&mut self, source: &syn::Expr) -> Expr {
+        let argument = self.operand(source);
+        self.restore(argument)
     }
 
     pub fn call(&mut self, call: &syn::ExprCall) -> Expr {
         let span = call.span();
+        if let Some((id, closure)) = self.closure_named(&call.func) {
+            return self.inline(id, &closure, call);
+        }
         let syn::Expr::Path(function) = bare(&call.func) else {
             return self
                 .refuse(&call.func, "only a named function can be called; write a `#[monoid]` function")
                 .at(span);
         };
         if is_capitalised(last_name(&function.path)) {
-            return self.constructor(function, call).at(span);
+            let built = self.constructor(function, call);
+            return self.finished(built, span);
         }
         if let Some(heap) = function.path.segments.iter().find(|segment| types::is_heap_type(&segment.ident)) {
             return self.refuse(function, types::heap_message(&heap.ident)).at(span);
         }
         match self.callee(function) {
             Ok(callee) => {
-                let arguments = self.operands(&call.args);
+                let arguments = call.args.iter().map(|argument| self.argument(argument)).collect();
                 self.checked_call(callee, arguments, span)
             }
             Err(message) => self.refuse(function, message).at(span),
         }
     }
 
-    fn checked_call(&mut self, callee: Callee, mut arguments: Vec<Expr>, span: proc_macro2::Span) -> Expr {
+    pub fn checked_call(&mut self, callee: Callee, mut arguments: Vec<Expr>, span: proc_macro2::Span) -> Expr {
         let name = callee.name().clone();
         let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
         let hole = self.hole(name.span(), kind(name.clone()));
@@ -88,18 +104,21 @@ impl Checker<'_> {
         let probe = is_probed.then(|| self.type_slot(span));
         let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result, probe };
         self.checks.push(Check::Call(Box::new(check)));
-        Expr { span, ty: result, kind: ExprKind::Call(Call { hole, callee, arguments, probe }) }
+        Expr { ty: result, ..ExprKind::Call(Call { hole, callee, arguments, probe }).at(span) }
     }
 
-    /// Whether the derived form wrote the call, with a path that nothing can hide.
+    pub fn starts_privately(&self, path: &syn::Path) -> bool {
+        let start = syn::Path { segments: path.segments.iter().take(2).cloned().collect(), ..path.clone() };
+        start.to_token_stream().to_string() == self.runtime.to_token_stream().to_string()
+    }
+
+    /// Whether the macro wrote the call, with a path that nothing can hide.
     fn is_generated(&self, callee: &Callee) -> bool {
-        let starts_privately = |path: &syn::Path| {
-            let start = syn::Path { segments: path.segments.iter().take(2).cloned().collect(), ..path.clone() };
-            start.to_token_stream().to_string() == self.runtime.to_token_stream().to_string()
-        };
         match callee {
-            Callee::Trait(method) => starts_privately(&method.written.path),
-            Callee::Associated(owner, _) => matches!(&**owner, syn::Type::Path(owner) if starts_privately(&owner.path)),
+            Callee::Trait(method) => self.starts_privately(&method.written.path),
+            Callee::Associated(owner, _) => {
+                matches!(&**owner, syn::Type::Path(owner) if self.starts_privately(&owner.path))
+            }
             _ => false,
         }
     }
@@ -174,7 +193,7 @@ impl Checker<'_> {
             return self.refuse(function, "a monoid's enums have no fields; use a `#[monoid]` struct");
         }
         let aggregate = if is_some {
-            Aggregate::Some(self.boxed(&call.args[0]))
+            Aggregate::Some(Box::new(self.stored(&call.args[0])))
         } else {
             let members = (0..).map(|index| syn::Member::Unnamed(syn::Index { index, span }));
             Aggregate::Struct {

@@ -4,7 +4,8 @@ use syn::ext::IdentExt;
 
 use super::bare;
 use super::function::{Checker, Target};
-use crate::tree::{Access, Arm, Check, Condition, ExprKind, LabelId, TypeSlot};
+use super::steps::is_generated;
+use crate::tree::{Arm, Check, Condition, Expr, ExprKind, LabelId, TypeSlot};
 
 impl Checker<'_> {
     pub fn control(&mut self, source: &syn::Expr) -> ExprKind {
@@ -19,13 +20,14 @@ impl Checker<'_> {
             syn::Expr::If(branch) => {
                 let (conditions, then) =
                     self.scoped(|checker| (checker.conditions(&branch.cond), checker.block(&branch.then_branch)));
-                let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| Box::new(self.expr(otherwise)));
+                let otherwise = branch.else_branch.as_ref().map(|(_, otherwise)| Box::new(self.branch(otherwise)));
                 ExprKind::If(conditions, then, otherwise)
             }
             syn::Expr::Match(branch) => {
                 let mut subject = self.boxed(&branch.expr);
-                let (access, ty) = (self.access(&subject), self.type_of(&mut subject));
-                ExprKind::Match(subject, branch.arms.iter().map(|arm| self.arm(arm, access, ty)).collect())
+                let ty = self.type_of(&mut subject);
+                let arms = branch.arms.iter().map(|arm| self.arm(arm, &subject, ty)).collect();
+                ExprKind::Match(subject, arms)
             }
             syn::Expr::Loop(repeat) => {
                 let (label, block) = self.labelled(&repeat.label, true, |checker| checker.block(&repeat.body));
@@ -39,16 +41,26 @@ impl Checker<'_> {
             }
             syn::Expr::ForLoop(repeat) => self.for_loop(repeat),
             syn::Expr::Break(exit) => match self.target(&exit.label) {
-                Some(id) => ExprKind::Break(id, exit.expr.as_ref().map(|value| Box::new(self.expr(value)))),
+                Some((id, _)) => self.leave(id, exit.expr.as_deref()),
                 None => self.refuse(exit, "this `break` is outside any loop or block that it could leave"),
             },
             syn::Expr::Continue(next) => match self.target(&next.label) {
-                Some(id) => ExprKind::Continue(id),
+                Some((id, None)) => ExprKind::Continue(id),
+                Some((_, turn)) => self.control(&syn::parse_quote!(break #turn)),
                 None => self.refuse(next, "this `continue` is outside any loop that it could resume"),
             },
-            syn::Expr::Return(exit) => ExprKind::Return(exit.expr.as_ref().map(|value| Box::new(self.expr(value)))),
+            syn::Expr::Return(exit) => match self.closure_label {
+                Some(id) => self.leave(id, exit.expr.as_deref()),
+                None => ExprKind::Return(exit.expr.as_ref().map(|value| Box::new(self.expr(value)))),
+            },
             _ => self.refuse(source, refusal(source)),
         }
+    }
+
+    fn leave(&mut self, id: LabelId, value: Option<&syn::Expr>) -> ExprKind {
+        let value = value.map(|value| Box::new(self.branch(value)));
+        value.iter().for_each(|value| self.note_exit(id, value));
+        ExprKind::Break(id, value)
     }
 
     pub fn labelled<T>(
@@ -59,13 +71,17 @@ impl Checker<'_> {
     ) -> (LabelId, T) {
         let id = self.labels;
         self.labels += 1;
-        self.targets.push(Target { id, name: name.as_ref().map(|label| label.name.clone()), is_loop });
+        let name = name.as_ref().map(|label| label.name.clone());
+        let is_written = !name.as_ref().is_some_and(|name| is_generated(&name.ident));
+        self.targets.push(Target { id, name, is_loop: is_loop && is_written, turn: None });
+        self.loop_depth += usize::from(is_loop);
         let checked = check(self);
+        self.loop_depth -= usize::from(is_loop);
         self.targets.pop();
         (id, checked)
     }
 
-    fn target(&mut self, name: &Option<syn::Lifetime>) -> Option<LabelId> {
+    fn target(&mut self, name: &Option<syn::Lifetime>) -> Option<(LabelId, Option<syn::Lifetime>)> {
         let is_named = |target: &&Target| match name {
             Some(name) => target.name.as_ref().is_some_and(|own| own.ident.unraw() == name.ident.unraw()),
             None => target.is_loop,
@@ -73,7 +89,7 @@ impl Checker<'_> {
         let target = self.targets.iter().rev().find(is_named)?;
         self.checks
             .extend(target.name.clone().zip(name.clone()).map(|(declared, used)| Check::Label { declared, used }));
-        Some(target.id)
+        Some((target.id, target.turn.clone()))
     }
 
     /// Splits an `&&` chain that holds a `let`. Its bindings stay in the current scope.
@@ -82,7 +98,7 @@ impl Checker<'_> {
             syn::Expr::Let(test) => {
                 let mut subject = self.operand(&test.expr);
                 let ty = self.type_of(&mut subject);
-                vec![Condition::Let(self.pattern(&test.pat, self.access(&subject), ty), subject)]
+                vec![Condition::Let(self.pattern(&test.pat, self.access(&subject), &subject.erased, ty), subject)]
             }
             syn::Expr::Binary(chain) if holds_let(source) => {
                 let mut conditions = self.conditions(&chain.left);
@@ -93,11 +109,11 @@ impl Checker<'_> {
         }
     }
 
-    fn arm(&mut self, arm: &syn::Arm, access: Access, ty: Option<TypeSlot>) -> Arm {
+    fn arm(&mut self, arm: &syn::Arm, subject: &Expr, ty: Option<TypeSlot>) -> Arm {
         self.scoped(|checker| Arm {
-            pattern: checker.pattern(&arm.pat, access, ty),
+            pattern: checker.pattern(&arm.pat, checker.access(subject), &subject.erased, ty),
             guard: arm.guard.as_ref().map_or_else(Vec::new, |(_, guard)| checker.conditions(guard)),
-            value: checker.expr(&arm.body),
+            value: checker.branch(&arm.body),
         })
     }
 }
@@ -115,7 +131,7 @@ fn holds_let(expr: &syn::Expr) -> bool {
 fn refusal(expr: &syn::Expr) -> &'static str {
     match expr {
         syn::Expr::Closure(_) => {
-            "closures are not supported in a monoid; use a loop, `match` or a `#[monoid]` function"
+            "a closure in a monoid is named by `let`, or passed to a method of an iterator, an array or an `Option`"
         }
         syn::Expr::Unsafe(_) | syn::Expr::RawAddr(_) => {
             "`unsafe` code and raw pointers are not supported in a monoid; use `to_bits`, `from_bits` or an index"
@@ -123,9 +139,7 @@ fn refusal(expr: &syn::Expr) -> &'static str {
         syn::Expr::Async(_) | syn::Expr::Await(_) => {
             "`async` code is not supported in a monoid; compute the value first"
         }
-        syn::Expr::Range(_) => {
-            "a range is only supported in `for`, in a pattern and with `contains`; loop over the indices"
-        }
+        syn::Expr::Range(_) => "a range is not a value in a monoid; keep its two ends",
         _ => "this kind of expression is not supported in a monoid; see the language page of the documentation",
     }
 }

@@ -287,6 +287,7 @@ impl Visit<'_> for Escapes {
             syn::Expr::Path(path) if path.path.is_ident("self") => {
                 "this closure sees only the input; write an `impl ReduceOp` for fields that depend on each other"
             }
+            syn::Expr::Closure(_) if !super::closure::mentions(quote!(#expr), &|name| name == "self") => return,
             _ => return syn::visit::visit_expr(self, expr),
         };
         self.0 = Err(syn::Error::new_spanned(expr, message));

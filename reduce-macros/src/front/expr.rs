@@ -9,13 +9,33 @@ use syn::{BinOp, UnOp};
 
 use super::function::Checker;
 use super::{bare, is_capitalised, last_name};
-use crate::tree::{Aggregate, Block, Check, Expr, ExprKind, HoleKind, TypeSlot};
+use crate::tree::{Access, Aggregate, Block, Check, Erased, Expr, ExprKind, HoleKind, TypeSlot};
 
 impl Checker<'_> {
     /// Checks an expression whose value is used by another.
     pub fn operand(&mut self, source: &syn::Expr) -> Expr {
         let expr = self.expr(source);
-        let span = expr.span;
+        self.typed(expr)
+    }
+
+    /// Checks an operand that goes into a variable, a tuple or an `Option`.
+    pub fn stored(&mut self, source: &syn::Expr) -> Expr {
+        let expr = self.operand(source);
+        self.erase(expr)
+    }
+
+    /// Checks an expression whose value leaves a block, a branch or a loop.
+    pub fn branch(&mut self, source: &syn::Expr) -> Expr {
+        let expr = self.expr(source);
+        self.erase(expr)
+    }
+
+    pub fn finished(&self, kind: ExprKind, span: Span) -> Expr {
+        Expr { erased: self.erased_in(&kind), ..kind.at(span) }
+    }
+
+    /// Gives control flow the temporary that it needs as an operand.
+    pub fn typed(&mut self, expr: Expr) -> Expr {
         match expr.kind {
             ExprKind::Assign { .. }
             | ExprKind::Block(..)
@@ -26,7 +46,10 @@ impl Checker<'_> {
             | ExprKind::Break(..)
             | ExprKind::Continue(_)
             | ExprKind::Return(_)
-            | ExprKind::Panic(_) => ExprKind::Typed(self.hole(span, HoleKind::Inferred), Box::new(expr)).at(span),
+            | ExprKind::Panic(_) => {
+                let hole = self.hole(expr.span, HoleKind::Inferred);
+                expr.wrapped(|inner| ExprKind::Typed(hole, inner))
+            }
             _ => expr,
         }
     }
@@ -39,14 +62,6 @@ impl Checker<'_> {
     fn dereferenced(&mut self, source: &syn::Expr) -> Expr {
         let expr = self.operand(source);
         self.behind_references(expr)
-    }
-
-    fn behind_references(&self, mut expr: Expr) -> Expr {
-        while self.access(&expr).is_reference() {
-            let span = expr.span;
-            expr = ExprKind::Deref(Box::new(expr)).at(span);
-        }
-        expr
     }
 
     /// Checks an expression that is indexed or borrowed. A const there is not copied.
@@ -92,26 +107,36 @@ impl Checker<'_> {
                 let mut base = self.place(&field.base);
                 let (access, base_type) = (self.access(&base), self.type_of(&mut base));
                 let ty = self.field_type(base_type, access, &field.member);
-                return Expr { span, ty, kind: ExprKind::Field(Box::new(base), field.member.clone()) };
+                let erased = match &field.member {
+                    syn::Member::Unnamed(position) => base.erased.part(position.index as usize).clone(),
+                    syn::Member::Named(_) => Erased::default(),
+                };
+                return Expr { span, ty, erased, kind: ExprKind::Field(Box::new(base), field.member.clone()) };
             }
-            syn::Expr::Index(index) => {
-                let mut array = self.place(&index.expr);
-                let array_type = self.type_of(&mut array);
-                let ty = self.element_type(array_type, span);
-                return Expr { span, ty, kind: ExprKind::Index(Box::new(array), self.boxed(&index.index)) };
+            syn::Expr::Index(index) => return self.index(index, span),
+            syn::Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                self.mutations.push(None);
+                return Expr {
+                    span,
+                    ..self.operand(&borrow.expr).wrapped(|place| ExprKind::Borrow { mutable: true, place })
+                };
             }
-            syn::Expr::Reference(borrow) => match borrow.mutability {
-                Some(_) => {
-                    self.mutations.push(None);
-                    ExprKind::Borrow { mutable: true, place: self.boxed(&borrow.expr) }
-                }
-                None => ExprKind::Borrow { mutable: false, place: Box::new(self.place(&borrow.expr)) },
-            },
+            syn::Expr::Reference(borrow) => {
+                let place = self.place(&borrow.expr);
+                return Expr { span, ..self.borrow(place) };
+            }
+            syn::Expr::Unary(syn::ExprUnary { op: UnOp::Deref(star), expr, .. })
+                if !matches!(bare(expr), syn::Expr::Lit(_)) =>
+            {
+                return self.dereference(*star, expr, span);
+            }
             syn::Expr::Unary(unary) => self.unary(unary),
-            syn::Expr::Binary(binary) => self.binary(binary),
+            syn::Expr::Binary(binary) => return self.binary(binary, span),
             syn::Expr::Assign(assign) => {
                 self.mutations.push(None);
-                ExprKind::Assign { operator: None, value: self.boxed(&assign.right), place: self.boxed(&assign.left) }
+                let (value, place) = (Box::new(self.stored(&assign.right)), self.boxed(&assign.left));
+                self.note_assignment(&place, &value.erased);
+                ExprKind::Assign { operator: None, value, place }
             }
             // The target type decides the type of a literal under a cast, so they stay together.
             syn::Expr::Cast(cast) if is_literal(&cast.expr) => self.constant(cast),
@@ -119,7 +144,7 @@ impl Checker<'_> {
                 ExprKind::Cast(self.hole(cast.ty.span(), HoleKind::Inferred), self.boxed(&cast.expr), cast.ty.clone())
             }
             syn::Expr::Tuple(tuple) => {
-                let items = self.operands(&tuple.elems);
+                let items = tuple.elems.iter().map(|item| self.stored(item)).collect();
                 self.build(span, Aggregate::Tuple(items))
             }
             syn::Expr::Array(array) => {
@@ -136,19 +161,54 @@ impl Checker<'_> {
             syn::Expr::Macro(call) => return self.macro_call(&call.mac),
             _ => self.control(source),
         };
-        kind.at(span)
+        self.finished(kind, span)
+    }
+
+    fn index(&mut self, index: &syn::ExprIndex, span: Span) -> Expr {
+        let mut array = Box::new(self.place(&index.expr));
+        let (array_type, element) = (self.type_of(&mut array), array.erased.part(0).clone());
+        let syn::Expr::Range(range) = bare(&index.index) else {
+            let ty = self.element_type(array_type, span);
+            return Expr { span, ty, erased: element, kind: ExprKind::Index(array, self.boxed(&index.index)) };
+        };
+        let ty = array_type.map(|array| self.derived(span, |slot| Check::Slice(array, slot)));
+        let [start, end] = [&range.start, &range.end].map(|bound| bound.as_ref().map(|bound| self.boxed(bound)));
+        let inclusive = matches!(range.limits, syn::RangeLimits::Closed(_));
+        Expr { span, ty, erased: Erased::holding(element), kind: ExprKind::Slice { array, start, end, inclusive } }
+    }
+
+    fn dereference(&mut self, star: syn::Token![*], source: &syn::Expr, span: Span) -> Expr {
+        let earlier_errors = self.report.count();
+        let inner = self.operand(source);
+        if let Some(erased) = self.peel(&inner.erased, self.access(&inner)) {
+            return Expr { erased, ..inner };
+        }
+        if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
+            let message = "`*` in a monoid is for references; a hand-written `Deref` does not run on the GPU";
+            return self.refuse(star, message).at(span);
+        }
+        Expr { span, ..inner.wrapped(ExprKind::Deref) }
     }
 
     fn literal(&mut self, literal: &syn::ExprLit) -> ExprKind {
         match literal.lit {
-            syn::Lit::Str(_) | syn::Lit::ByteStr(_) | syn::Lit::CStr(_) => {
-                self.refuse(literal, "strings are not supported in a monoid; use an array of bytes, as in `*b\"text\"`")
+            syn::Lit::Str(_) | syn::Lit::CStr(_) => {
+                self.refuse(literal, "strings are not supported in a monoid; use bytes, as in `b\"text\"`")
+            }
+            syn::Lit::ByteStr(_) => {
+                let bytes = self.constant(&quote::quote_spanned!(literal.span()=> *#literal)).at(literal.span());
+                ExprKind::Borrow { mutable: false, place: Box::new(bytes) }
             }
             _ => self.constant(literal),
         }
     }
 
     fn path(&mut self, path: &syn::ExprPath) -> ExprKind {
+        if self.inlined(&path.clone().into()).is_some() {
+            let message =
+                "a closure or an iterator is not a value in a monoid; call it, or pass it to an iterator's method";
+            return self.refuse(path, message);
+        }
         let local = path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|name| self.lookup(name));
         local.map_or_else(|| self.constant(path), ExprKind::Local)
     }
@@ -156,33 +216,27 @@ impl Checker<'_> {
     fn unary(&mut self, unary: &syn::ExprUnary) -> ExprKind {
         match (unary.op, bare(&unary.expr)) {
             (UnOp::Deref(_), syn::Expr::Lit(_)) | (UnOp::Neg(_), syn::Expr::Lit(_)) => self.constant(unary),
-            (UnOp::Deref(star), inner) => {
-                let earlier_errors = self.report.count();
-                let inner = self.boxed(inner);
-                if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
-                    return self.refuse(
-                        star,
-                        "`*` in a monoid is for references; a hand-written `Deref` does not run on the GPU",
-                    );
-                }
-                ExprKind::Deref(inner)
-            }
             (UnOp::Neg(_), inner) => ExprKind::Operator("neg", vec![self.dereferenced(inner)]),
             (UnOp::Not(_), inner) => ExprKind::Operator("bit_not", vec![self.dereferenced(inner)]),
             _ => self.refuse(unary.op, "this operator is not supported in a monoid"),
         }
     }
 
-    fn binary(&mut self, binary: &syn::ExprBinary) -> ExprKind {
+    fn binary(&mut self, binary: &syn::ExprBinary, span: Span) -> Expr {
         let (first_mention, first_mutation) = (self.mentions.len(), self.mutations.len());
-        let mut left = self.dereferenced(&binary.left);
+        let left = self.operand(&binary.left);
         let left_mentions = self.mentions.len() - first_mention;
         let right = self.operand(&binary.right);
-        let (is_by_reference, right) = (self.access(&right).is_reference(), self.behind_references(right));
+        let sides = [&left, &right];
+        let are_references = sides.map(|side| self.access(side) != Access::Value || side.erased.is_reference());
+        let may_be_slices =
+            are_references == [true; 2] || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }));
+        let (is_by_reference, mut left, right) =
+            (are_references[1], self.behind_references(left), self.behind_references(right));
         let (name, assigns) = match binary.op {
             BinOp::And(_) | BinOp::Or(_) => {
                 let all = matches!(binary.op, BinOp::And(_));
-                return ExprKind::ShortCircuit { all, left: Box::new(left), right: Box::new(right) };
+                return ExprKind::ShortCircuit { all, left: Box::new(left), right: Box::new(right) }.at(span);
             }
             BinOp::Add(_) => ("add", false),
             BinOp::Sub(_) => ("sub", false),
@@ -204,10 +258,15 @@ impl Checker<'_> {
             BinOp::BitXorAssign(_) => ("bit_xor", true),
             BinOp::ShlAssign(_) => ("shl", true),
             BinOp::ShrAssign(_) => ("shr", true),
-            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
-                return ExprKind::Compare(binary.op, Box::new(left), Box::new(right));
+            BinOp::Eq(_) | BinOp::Ne(_) if may_be_slices => {
+                let name = if matches!(binary.op, BinOp::Eq(_)) { "equals" } else { "differs" };
+                let sides = vec![self.borrow(left), self.borrow(right)];
+                return self.call_step(name, sides, span);
             }
-            _ => return self.refuse(binary.op, "this operator is not supported in a monoid"),
+            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
+                return ExprKind::Compare(binary.op, Box::new(left), Box::new(right)).at(span);
+            }
+            _ => return self.refuse(binary.op, "this operator is not supported in a monoid").at(span),
         };
         if assigns {
             // The first local on the left is the place's own. The others are in its indices.
@@ -216,9 +275,9 @@ impl Checker<'_> {
                 self.confirm_right_first(&mut left, is_by_reference, first_mutation, binary.op.span());
             }
             self.mutations.push(None);
-            ExprKind::Assign { operator: Some(name), place: Box::new(left), value: Box::new(right) }
+            ExprKind::Assign { operator: Some(name), place: Box::new(left), value: Box::new(right) }.at(span)
         } else {
-            ExprKind::Operator(name, vec![left, right])
+            ExprKind::Operator(name, vec![left, right]).at(span)
         }
     }
 

@@ -1,5 +1,7 @@
 //! One function: its signature, its scopes and its statements.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
@@ -7,12 +9,13 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 
 use super::attributes::Unknown;
+use super::closure::Inlined;
 use super::sugar::holds_opaque_macro;
 use super::types;
 use crate::report::Report;
 use crate::tree::{
-    Access, Block, Body, Check, Function, Hole, HoleId, HoleKind, LabelId, Local, LocalId, LocalUse, Parameter,
-    Passing, Pattern, Role, Runtime, Shape, Statement,
+    Access, Block, Body, Check, Erased, Expr, ExprKind, Function, Hole, HoleId, HoleKind, LabelId, Local, LocalId,
+    LocalUse, NOTHING_ERASED, Parameter, Passing, Pattern, Role, Runtime, Shape, Statement,
 };
 
 pub struct Source {
@@ -50,9 +53,24 @@ pub fn check(source: Source, runtime: &Runtime, report: &mut Report) -> Function
         labels: 0,
         mentions: Vec::new(),
         mutations: Vec::new(),
+        inlined: BTreeMap::new(),
+        called: BTreeSet::new(),
+        hidden: Vec::new(),
+        closure_label: None,
+        exits: BTreeMap::new(),
+        temporaries: 0,
+        loop_depth: 0,
     };
     let (parameters, output) = checker.signature(&source.signature);
     let block = checker.block(&source.block);
+    if let Some(tail) = block.tail.as_ref().filter(|tail| tail.erased.holds_a_reference()) {
+        checker
+            .report
+            .push(syn::Error::new(tail.span, "a monoid cannot return a reference; copy it with `*` or `copied`"));
+    }
+    if checker.report.count() == earlier_errors {
+        checker.refuse_uncalled_closures();
+    }
     let Checker { holes, locals, items, checks, type_slots, .. } = checker;
     let body = (report.count() == earlier_errors).then_some(Body {
         parameters,
@@ -85,12 +103,26 @@ pub struct Checker<'a> {
     pub mentions: Vec<LocalId>,
     /// Each expression so far that may change a place. For a method, only its callee can tell.
     pub mutations: Vec<Option<HoleId>>,
+    /// The locals that are closures or iterators, and the closures that have been called.
+    pub inlined: BTreeMap<LocalId, Inlined>,
+    pub called: BTreeSet<LocalId>,
+    /// The locals that are in Rust's scope, but that the code being checked cannot see.
+    pub hidden: Vec<LocalId>,
+    /// The block that `return` leaves, inside a closure.
+    pub closure_label: Option<LabelId>,
+    /// What the values that leave each loop or block have had erased.
+    pub exits: BTreeMap<LabelId, Erased>,
+    pub temporaries: usize,
+    pub loop_depth: usize,
 }
 
 pub struct Target {
     pub id: LabelId,
     pub name: Option<syn::Lifetime>,
+    /// Whether it is a loop that the user wrote.
     pub is_loop: bool,
+    /// For a loop over a chain, the block that `continue` leaves.
+    pub turn: Option<syn::Lifetime>,
 }
 
 impl Checker<'_> {
@@ -107,6 +139,8 @@ impl Checker<'_> {
             is_reducer: false,
             is_used: false,
             deferred: None,
+            erased: Erased::default(),
+            aliases: Vec::new(),
         });
         self.scope.push(self.locals.len() - 1);
         self.locals.len() - 1
@@ -119,6 +153,7 @@ impl Checker<'_> {
 
     pub fn lookup(&mut self, name: &Ident) -> Option<LocalUse> {
         let mut candidates = self.namesakes(&self.scope, name);
+        candidates.retain(|id| !self.inlined.contains_key(id));
         let id = *candidates.last()?;
         self.mentions.push(id);
         // The reducer has no slot, so where it is not the guess it is no candidate, and rustc finds no such name.
@@ -127,13 +162,14 @@ impl Checker<'_> {
         candidates.retain(|&other| self.locals[other].is_reducer == is_reducer);
         candidates.iter().for_each(|&id| self.locals[id].is_used = true);
         let shadowed = is_shadowed.then(|| self.hole(name.span(), HoleKind::Local { name: name.clone(), candidates }));
-        Some(LocalUse { id, name: name.clone(), shadowed })
+        Some(LocalUse { id, name: name.clone(), shadowed, alias: self.alias(id, name) })
     }
 
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let depth = self.scope.len();
+        let (depth, hidden) = (self.scope.len(), self.hidden.len());
         let checked = check(self);
         self.scope.truncate(depth);
+        self.hidden.truncate(hidden);
         checked
     }
 
@@ -168,13 +204,18 @@ impl Checker<'_> {
         };
         let passing = match types::bare(ty) {
             _ if is_reducer => Passing::Reducer,
-            syn::Type::Reference(to) if to.mutability.is_some() => Passing::Mutable(self.written(&to.elem)),
-            syn::Type::Reference(to) => Passing::Shared(self.written(&to.elem)),
+            syn::Type::Reference(to) => match (types::bare(&to.elem), to.mutability) {
+                (syn::Type::Slice(slice), Some(_)) => Passing::Slice(self.written(&slice.elem), Access::Mutable),
+                (syn::Type::Slice(slice), None) => Passing::Slice(self.written(&slice.elem), Access::Shared),
+                (ty, Some(_)) => Passing::Mutable(self.written(ty)),
+                (ty, None) => Passing::Shared(self.written(ty)),
+            },
             ty => Passing::Value(self.written(ty)),
         };
         let access = match passing {
             Passing::Value(_) => Access::Value,
             Passing::Shared(_) => Access::Shared,
+            Passing::Slice(_, access) => access,
             Passing::Mutable(_) | Passing::Reducer => Access::Mutable,
         };
         let pattern = match input {
@@ -185,7 +226,7 @@ impl Checker<'_> {
                 let this = Ident::new("this", Span::mixed_site());
                 Pattern { tokens: quote!(#mutability #this), shape: Shape::Bind(local, Box::new(Shape::Any)) }
             }
-            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, access),
+            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, access, &NOTHING_ERASED),
         };
         pattern.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = is_reducer);
         Parameter { pattern, passing }
@@ -193,28 +234,38 @@ impl Checker<'_> {
 
     pub fn block(&mut self, block: &syn::Block) -> Block {
         self.scoped(|checker| {
-            let mut checked = Block { statements: Vec::new(), tail: None };
-            for (position, statement) in block.stmts.iter().enumerate() {
-                let (expr, semicolon) = match statement {
-                    syn::Stmt::Local(local) => {
-                        checked.statements.push(checker.let_statement(local));
-                        continue;
-                    }
-                    syn::Stmt::Item(item) => {
-                        checker.item(item, std::ptr::eq(block, &checker.source.block));
-                        continue;
-                    }
-                    syn::Stmt::Expr(expr, semicolon) => (checker.expr(expr), semicolon),
-                    syn::Stmt::Macro(call) => (checker.macro_call(&call.mac), &call.semi_token),
-                };
-                if semicolon.is_none() && position + 1 == block.stmts.len() {
-                    checked.tail = Some(Box::new(expr));
-                } else {
-                    checked.statements.push(Statement::Expr(expr));
-                }
-            }
-            checked
+            let (mut statements, is_outermost) = (Vec::new(), std::ptr::eq(block, &checker.source.block));
+            let has_tail = match block.stmts.last() {
+                Some(
+                    syn::Stmt::Expr(_, semicolon) | syn::Stmt::Macro(syn::StmtMacro { semi_token: semicolon, .. }),
+                ) => semicolon.is_none(),
+                _ => false,
+            };
+            block.stmts.iter().for_each(|statement| checker.statement(statement, is_outermost, &mut statements));
+            let tail = match statements.pop_if(|_| has_tail) {
+                Some(Statement::Expr(tail)) => Some(Box::new(checker.erase(tail))),
+                _ => None,
+            };
+            Block { statements, tail }
         })
+    }
+
+    pub fn statement(&mut self, statement: &syn::Stmt, is_outermost: bool, statements: &mut Vec<Statement>) {
+        let checked = match statement {
+            syn::Stmt::Local(local) if self.name_inlined(local, statements) => return,
+            syn::Stmt::Local(local) => self.let_statement(local),
+            syn::Stmt::Item(item) => return self.item(item, is_outermost),
+            syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)),
+            syn::Stmt::Macro(call) => Statement::Expr(self.macro_call(&call.mac)),
+        };
+        statements.push(checked);
+    }
+
+    /// A local such as `let mut best = None` learns of its erased references from what is assigned to it.
+    pub fn note_assignment(&mut self, place: &Expr, value: &Erased) {
+        if let ExprKind::Local(local) = &place.kind {
+            self.locals[local.id].erased.merge(value);
+        }
     }
 
     fn let_statement(&mut self, local: &syn::Local) -> Statement {
@@ -225,7 +276,10 @@ impl Checker<'_> {
         let earlier_errors = self.report.count();
         let mut value = local.init.as_ref().map(|init| self.operand(&init.expr));
         let refusal = annotation.as_deref().and_then(|ty| match types::bare(ty) {
-            syn::Type::Reference(to) => types::refusal(&to.elem),
+            syn::Type::Reference(to) => {
+                value = value.take().map(|value| self.restore(value));
+                types::refusal_behind_reference(&to.elem)
+            }
             ty => types::refusal(ty),
         });
         if let Some(error) = refusal.filter(|_| self.report.count() == earlier_errors) {
@@ -243,12 +297,13 @@ impl Checker<'_> {
                 self.derived(written.span(), |taken| Check::Annotation { written: written.clone(), given, taken });
             }
         }
+        let erased = value.as_ref().map(|value| value.erased.clone()).unwrap_or_default();
         let checked = match (&otherwise, &mut value) {
             (Some(_), Some(value)) => {
                 let ty = self.type_of(value);
-                self.pattern(pattern, access, ty)
+                self.pattern(pattern, access, &erased, ty)
             }
-            _ => self.irrefutable_pattern(pattern, access),
+            _ => self.irrefutable_pattern(pattern, access, &erased),
         };
         if value.as_ref().is_some_and(|value| self.is_reducer(value)) {
             checked.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = true);

@@ -2,15 +2,22 @@
 
 mod attributes;
 mod call;
+mod chain;
+mod closure;
+mod combinators;
+mod consumers;
 mod control;
 mod data;
 mod derive;
+mod erasure;
 mod expr;
 mod function;
 mod groups;
 mod impls;
+mod loops;
 mod pattern;
 mod sequence;
+mod steps;
 mod sugar;
 mod types;
 mod typing;

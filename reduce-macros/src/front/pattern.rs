@@ -8,11 +8,11 @@ use syn::spanned::Spanned;
 use super::expr::is_variant;
 use super::function::Checker;
 use super::{bare, is_capitalised, last_name};
-use crate::tree::{Access, Bound, Check, HoleKind, Part, Pattern, Shape, TypeSlot};
+use crate::tree::{Access, Bound, Check, Erased, HoleKind, NOTHING_ERASED, Part, Pattern, Shape, TypeSlot};
 
 /// What a pattern's parts inherit from it.
 #[derive(Clone, Copy)]
-struct Context {
+struct Context<'e> {
     /// The default binding mode.
     access: Access,
     /// Whether a capitalised name is a const. In a pattern that cannot fail it is a binding.
@@ -21,15 +21,27 @@ struct Context {
     ty: Option<TypeSlot>,
     /// In a later alternative of an or-pattern, the part of the scope that the first one declared.
     declared: Option<(usize, usize)>,
+    erased: &'e Erased,
+    /// An erased reference that the pattern has looked through, which makes each of its names one.
+    inherited: Option<&'e Erased>,
+}
+
+impl Context<'_> {
+    fn part(self, position: Option<usize>, ty: Option<TypeSlot>) -> Self {
+        let is_through = self.erased.depth > 0 && !self.access.is_reference();
+        let erased = position.map_or(&NOTHING_ERASED, |position| self.erased.part(position));
+        Self { ty, erased, inherited: is_through.then_some(self.erased).or(self.inherited), ..self }
+    }
 }
 
 impl Checker<'_> {
-    pub fn pattern(&mut self, source: &syn::Pat, access: Access, ty: Option<TypeSlot>) -> Pattern {
-        self.part(source, Context { access, refutable: true, ty, declared: None })
+    pub fn pattern(&mut self, source: &syn::Pat, access: Access, erased: &Erased, ty: Option<TypeSlot>) -> Pattern {
+        self.part(source, Context { access, refutable: true, ty, declared: None, erased, inherited: None })
     }
 
-    pub fn irrefutable_pattern(&mut self, source: &syn::Pat, access: Access) -> Pattern {
-        let pattern = self.part(source, Context { access, refutable: false, ty: None, declared: None });
+    pub fn irrefutable_pattern(&mut self, source: &syn::Pat, access: Access, erased: &Erased) -> Pattern {
+        let pattern =
+            self.part(source, Context { access, refutable: false, ty: None, declared: None, erased, inherited: None });
         if pattern.shape.binds_in_alternatives() {
             self.report.refuse(source, "an or-pattern cannot bind names here; use `match`");
         }
@@ -61,6 +73,9 @@ impl Checker<'_> {
                 Pattern { tokens: quote!((#tokens)), shape }
             }
             syn::Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
+                if let Some(erased) = &self.peel(context.erased, context.access) {
+                    return self.part(pat, Context { erased, inherited: None, ..context });
+                }
                 let Pattern { tokens, shape } = self.part(pat, Context { access: Access::Value, ..context });
                 Pattern { tokens: quote!(#and_token #mutability #tokens), shape }
             }
@@ -113,6 +128,10 @@ impl Checker<'_> {
         }
         let id = earlier.first().copied().unwrap_or_else(|| self.declare(ident, access));
         self.locals[id].is_mut |= by_ref.is_none() && mutability.is_some();
+        self.locals[id].erased = match context.inherited {
+            Some(outer) => Erased { depth: context.erased.depth + 1, guess: outer.guess, ..context.erased.clone() },
+            None => context.erased.clone(),
+        };
         let inner = subpat.as_ref().map(|(_, inner)| self.part(inner, context));
         // With `@`, rustc refuses a name that is really a const.
         let Pattern { tokens, shape } = inner.unwrap_or(Pattern { tokens: quote!(_), shape: Shape::Any });
@@ -167,9 +186,17 @@ impl Checker<'_> {
                 }
                 _ => self.element_type(context.ty, source.span()),
             };
-            let Pattern { tokens: own, shape } = self.part(source, Context { ty, ..context });
+            let Pattern { tokens: own, shape } =
+                self.part(source, context.part(Some(if is_array { 0 } else { position }), ty));
             tokens.extend(quote!(#own,));
             parts.push((part, shape));
+        }
+        if is_array && context.refutable {
+            let len = || Some(Bound::Integer(parts.len() as u128));
+            parts.insert(
+                0,
+                (Part::Length, Shape::Range { start: len(), end: len().filter(|_| !after_rest), inclusive: true }),
+            );
         }
         (tokens, parts)
     }
@@ -180,7 +207,7 @@ impl Checker<'_> {
             let ty = context.ty.map(|option| self.derived(path.span(), |slot| Check::Payload(option, slot)));
             let Pattern { tokens, shape } = match &tuple.elems[0] {
                 syn::Pat::Rest(rest) => Pattern { tokens: quote!(#rest), shape: Shape::Any },
-                inner => self.part(inner, Context { ty, ..context }),
+                inner => self.part(inner, context.part(Some(0), ty)),
             };
             return Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Some(Box::new(shape)) };
         }
@@ -193,7 +220,7 @@ impl Checker<'_> {
         let (mut tokens, mut parts) = (TokenStream::new(), Vec::new());
         for syn::FieldPat { member, pat, .. } in &named.fields {
             let ty = self.field_type(context.ty, Access::Value, member);
-            let Pattern { tokens: own, shape } = self.part(pat, Context { ty, ..context });
+            let Pattern { tokens: own, shape } = self.part(pat, context.part(None, ty));
             tokens.extend(quote!(#member: #own,));
             parts.push((Part::Member(member.clone()), shape));
         }

@@ -34,8 +34,15 @@ impl Checker<'_> {
                 let (pattern, value) = (destructure(&assign.left, &mut assignments), &assign.right);
                 Some(parse_quote_spanned!(assign.eq_token.span=> { let #pattern = #value; #(#assignments)* }))
             }
+            syn::Expr::Call(call) => self.array_from_function(call),
+            syn::Expr::MethodCall(_) if self.is_iterator(source) => None,
             syn::Expr::MethodCall(call) => {
-                let plain = desugar_method(call)?;
+                let Some(plain) = desugar_method(call) else {
+                    if !self.is_sequence(&call.receiver) {
+                        return self.combinator(call);
+                    }
+                    return Some(self.consumer(call).unwrap_or_else(|error| self.reported(error)));
+                };
                 if let syn::Expr::Range(range) = bare(&call.receiver) {
                     self.checks.push(Check::Contains(call.method.clone(), range.limits));
                 }
@@ -45,7 +52,16 @@ impl Checker<'_> {
         }
     }
 
+    /// Reports an error, and gives what stands in for the code that it is about.
+    fn reported(&mut self, error: syn::Error) -> syn::Expr {
+        self.report.push(error);
+        syn::parse_quote!(())
+    }
+
     pub fn macro_call(&mut self, call: &syn::Macro) -> Expr {
+        if self.starts_privately(&call.path) {
+            return self.expand_step(call);
+        }
         let span = call.path.span();
         let name = last_name(&call.path).to_string();
         let plain = match name.as_str() {
@@ -59,10 +75,7 @@ impl Checker<'_> {
             }
             _ => Err(syn::Error::new_spanned(&call.path, macro_refusal(&name))),
         };
-        let mut plain = plain.unwrap_or_else(|error| {
-            self.report.push(error);
-            syn::parse_quote!(())
-        });
+        let mut plain = plain.unwrap_or_else(|error| self.reported(error));
         self.checks.push(Check::Macro(call.path.clone()));
         Unknown(self.report).visit_expr(&plain);
         Parenthesise.visit_expr_mut(&mut plain);

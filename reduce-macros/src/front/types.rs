@@ -11,6 +11,11 @@ pub fn refusal(ty: &syn::Type) -> Option<syn::Error> {
     finder.0
 }
 
+/// The same, where a slice may stand.
+pub fn refusal_behind_reference(ty: &syn::Type) -> Option<syn::Error> {
+    refusal(if let syn::Type::Slice(slice) = bare(ty) { &slice.elem } else { ty })
+}
+
 pub fn bare(mut ty: &syn::Type) -> &syn::Type {
     loop {
         ty = match ty {
@@ -41,7 +46,9 @@ impl Visit<'_> for Finder {
             syn::Type::Reference(_) | syn::Type::Ptr(_) => {
                 "a monoid cannot store or return a reference or a pointer; use the value itself".to_owned()
             }
-            syn::Type::Slice(_) => "a slice has no fixed size; use an array, `[T; N]`".to_owned(),
+            syn::Type::Slice(_) => {
+                "a slice has no fixed size; use an array, `[T; N]`, or a parameter `&[T]`".to_owned()
+            }
             syn::Type::BareFn(_) | syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => {
                 "function pointers, `dyn` and `impl` types are not supported in a monoid; use a named type parameter"
                     .to_owned()

@@ -5,12 +5,16 @@
 //! - The tree holds no types. Where CUDA C needs one it holds a [`Hole`], which rustc fills.
 //! - References are never stored or returned, so the syntax alone tells which locals are
 //!   references. In CUDA C they are aliases, and `&` and `*` vanish.
+//! - There are no closures or iterators: the front end has written them out as blocks and loops.
 //! - Whatever the front end infers from spelling is a guess, and has a [`Check`] for rustc to confirm.
 
+mod erased;
 mod visit;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
+
+pub use self::erased::{Erased, NOTHING_ERASED};
 
 /// The runtime crate, as the user's crate names it.
 pub struct Runtime(pub Ident);
@@ -98,6 +102,8 @@ pub enum Passing {
     Value(HoleId),
     Shared(HoleId),
     Mutable(HoleId),
+    /// A reference to a slice of this type.
+    Slice(HoleId, Access),
     /// The reducer of `join_parallel`: a template parameter in CUDA C.
     Reducer,
 }
@@ -153,6 +159,8 @@ pub enum Check {
     },
     /// The first is an array.
     Element(TypeSlot, TypeSlot),
+    /// The second is a slice of the first.
+    Slice(TypeSlot, TypeSlot),
     /// The first is an `Option`.
     Payload(TypeSlot, TypeSlot),
     Equal(TypeSlot, TypeSlot),
@@ -171,6 +179,15 @@ pub enum Check {
         declared: syn::Lifetime,
         used: syn::Lifetime,
     },
+    /// The same for the name of a closure or an iterator.
+    Name {
+        declared: Ident,
+        used: Box<syn::Expr>,
+    },
+    /// The method is a slice's, and so returns a reference.
+    Lends(HoleId),
+    /// The path names `array::from_fn`.
+    FromFunction(syn::Path),
     /// The macro is the standard library's.
     Macro(syn::Path),
     Call(Box<CallCheck>),
@@ -215,6 +232,9 @@ pub struct Local {
     pub is_used: bool,
     /// For `let x;`, the type that its assignments give it.
     pub deferred: Option<HoleId>,
+    pub erased: Erased,
+    /// Its uses in closures that are written out where another local hides it.
+    pub aliases: Vec<Ident>,
 }
 
 pub struct Block {
@@ -232,9 +252,15 @@ pub struct Expr {
     pub kind: ExprKind,
     /// For a field or an element, and for a call whose type a check needs.
     pub ty: Option<TypeSlot>,
+    pub erased: Erased,
 }
 
 impl Expr {
+    /// Puts it inside an expression that has the same erased references.
+    pub fn wrapped(self, wrap: impl FnOnce(Box<Self>) -> ExprKind) -> Self {
+        Self { span: self.span, ty: None, erased: self.erased.clone(), kind: wrap(Box::new(self)) }
+    }
+
     /// Whether it is a value or a reference. The syntax tells, and rustc confirms it for each local.
     pub fn access(&self, locals: &[Local]) -> Access {
         match &self.kind {
@@ -252,7 +278,7 @@ impl Expr {
 
 impl ExprKind {
     pub fn at(self, span: Span) -> Expr {
-        Expr { span, kind: self, ty: None }
+        Expr { span, kind: self, ty: None, erased: Erased::default() }
     }
 }
 
@@ -262,6 +288,8 @@ pub struct LocalUse {
     pub name: Ident,
     /// Where there are several.
     pub shadowed: Option<HoleId>,
+    /// Which of the local's aliases it is.
+    pub alias: Option<usize>,
 }
 
 pub struct Call {
@@ -277,6 +305,13 @@ pub enum ExprKind {
     Local(LocalUse),
     Field(Box<Expr>, syn::Member),
     Index(Box<Expr>, Box<Expr>),
+    /// `array[start..end]`.
+    Slice {
+        array: Box<Expr>,
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
     Deref(Box<Expr>),
     Borrow {
         mutable: bool,
@@ -435,6 +470,8 @@ pub enum Part {
     Element(usize),
     /// An array element, counted from 1 at the end.
     FromEnd(usize),
+    /// The number of elements, which matters for a slice.
+    Length,
 }
 
 impl Shape {

@@ -29,6 +29,9 @@ impl Expr {
             ExprKind::Build(_, Aggregate::Struct { fields, rest, .. }) => {
                 fields.iter().map(|(_, value)| value).chain(rest.as_deref()).collect()
             }
+            ExprKind::Slice { array, start, end, .. } => {
+                [&**array].into_iter().chain(start.as_deref()).chain(end.as_deref()).collect()
+            }
             ExprKind::Call(call) => call.arguments.iter().collect(),
             ExprKind::Block(_, block) => block.exprs(),
             ExprKind::If(conditions, then, otherwise) => {

@@ -1,10 +1,11 @@
 //! Has rustc confirm what the macro took a body's syntax to mean. Nothing here runs.
 //!
-//! A slot holds the type that C sees, so for a reference it holds the type behind it.
+//! A slot holds the type that C sees, so for a reference it holds the type behind it. For a slice it holds an
+//! empty array, which has a size and the same methods.
 
 use std::ops::Deref;
 
-use super::resolution::{ByMutable, Twin};
+use super::resolution::{ByMutable, Prelude, Twin};
 use crate::Value;
 use crate::translate::{Fill, Slot};
 
@@ -41,7 +42,7 @@ macro_rules! tuples {
 tuples!(A B C D E F G H I J K L);
 
 #[diagnostic::on_unimplemented(
-    message = "a monoid indexes and loops over arrays, and `{Self}` is not one",
+    message = "a monoid indexes and loops over arrays and slices, and `{Self}` is neither",
     note = "a hand-written `Index` or `Deref` does not run on the GPU; name the field that holds the array"
 )]
 pub trait Array {
@@ -50,6 +51,25 @@ pub trait Array {
 
 impl<T, const N: usize> Array for [T; N] {
     type Element = T;
+}
+
+/// It can be walked, and rustc itself refuses to index it.
+#[diagnostic::do_not_recommend]
+impl<T> Array for Option<T> {
+    type Element = T;
+}
+
+/// What a reference can lead to.
+pub trait Referent {
+    type InSlot;
+}
+
+impl<T> Referent for T {
+    type InSlot = T;
+}
+
+impl<T> Referent for [T] {
+    type InSlot = [T; 0];
 }
 
 #[diagnostic::on_unimplemented(
@@ -79,7 +99,7 @@ pub trait WithoutMutation: Sized {
 impl<T> WithoutMutation for Slot<T> {}
 
 /// The type of a place, which is not moved.
-pub fn peek<T>(_: &T) -> T {
+pub fn peek<T: Referent + ?Sized>(_: &T) -> T::InSlot {
     any()
 }
 
@@ -87,11 +107,7 @@ pub fn any<T>() -> T {
     unreachable!("checks never run")
 }
 
-impl<T> Slot<T> {
-    pub fn value(self) -> T {
-        any()
-    }
-
+impl<T: ?Sized> Slot<T> {
     pub fn shared<'a>(self) -> &'a T {
         any()
     }
@@ -99,6 +115,15 @@ impl<T> Slot<T> {
     pub fn mutable<'a>(self) -> &'a mut T {
         any()
     }
+}
+
+impl<T> Slot<T> {
+    pub fn value(self) -> T {
+        any()
+    }
+
+    /// No coercion lies between the two.
+    pub fn accepts<Given: Is<T>>(self, _: Slot<Given>) {}
 
     pub fn describes(self, _: &T) {}
 
@@ -111,14 +136,30 @@ impl<T> Slot<T> {
 
 pub fn binds_value<T: Value>(_: Slot<T>, _: &T) {}
 
-pub fn binds_shared<T: Value>(_: Slot<T>, _: &&T) {}
+pub fn binds_shared<T: Referent<InSlot: Value> + ?Sized>(_: Slot<T::InSlot>, _: &&T) {}
 
-pub fn binds_mutable<T: Value>(_: Slot<T>, _: &&mut T) {}
+pub fn binds_mutable<T: Referent<InSlot: Value> + ?Sized>(_: Slot<T::InSlot>, _: &&mut T) {}
 
 pub fn equal<T>(_: Slot<T>, _: Slot<T>) {}
 
-/// No coercion lies between the two.
-pub fn uncoerced<Given: Is<Taken>, Taken>(_: Slot<Given>, _: Slot<Taken>) {}
+/// The one coercion that C has too, from an array to a slice.
+pub trait AsSlice<T>: Sized {
+    fn accepts<Given: Array<Element = T>>(self, _: Slot<Given>) {}
+}
+
+impl<T> AsSlice<T> for Slot<[T]> {}
+
+pub fn slice<A: Array>(_: Slot<A>, _: Slot<[A::Element; 0]>) {}
+
+#[diagnostic::on_unimplemented(
+    message = "this method returns no reference, so `*` and `&` do not apply to its result",
+    note = "a hand-written `Deref` does not run on the GPU; name the field that it leads to"
+)]
+pub trait Lending {}
+
+impl Lending for Prelude {}
+
+pub fn lends<F: Lending, T, Step, Owners>(_: Twin<F, T, Step, Owners>) {}
 
 pub fn element<A: Array>(_: Slot<A>, _: Slot<A::Element>) {}
 

@@ -1,58 +1,93 @@
-//! Methods of arrays and `Option`, and `mem`.
+//! Methods of arrays, slices and `Option`, and `mem`.
+//!
+//! Where Rust returns a reference inside an `Option`, the twin returns a copy. The macro keeps track of that.
 
 use crate::Value;
-use crate::monoid::number::operators::Equality;
+use crate::monoid::number::operators::{Equality, Order};
 use crate::monoid::number::twins::prelude_slot;
 use crate::translate::Slot;
-use crate::translate::twin::Prelude;
+use crate::translate::twin::{self, Prelude, Twin};
 
-/// Declares a trait of twins with one generic impl.
+/// Declares a trait of twins, with a generic impl for each type. `InSlot` is what stands for that type in a slot.
 macro_rules! container {
-    ($name:ident[$($generics:tt)*] $owners:ident for $ty:ty {
+    ($name:ident $owners:ident $(for[$($generics:tt)*] $ty:ty as $in_slot:ty),+ => $methods:tt) => {
+        container!(@declare $name $owners $methods);
+        $(container!(@implement $name $owners [$($generics)*] $ty, $in_slot, $methods);)+
+    };
+    (@declare $name:ident $owners:ident {
         $(fn $method:ident[$($receiver:tt)*]($($argument:ident: $parameter:ty),*) $step:ident -> $output:ty
             $(where $bounded:ty: $bound:path)? => $body:expr;)*
     }) => {
         pastey::paste! {
-            pub trait $name<T>: Sized {$(
+            pub trait $name<T> {
+                type InSlot;
+                $(fn [<$method _marked_with_monoid>](
+                    $($receiver)*, $($argument: $parameter,)* _: Twin<Prelude, Self::InSlot, twin::$step, twin::$owners>
+                ) -> $output $(where $bounded: $bound)?;)*
+            }
+        }
+    };
+    (@implement $name:ident $owners:ident [$($generics:tt)*] $ty:ty, $in_slot:ty, {
+        $(fn $method:ident[$($receiver:tt)*]($($argument:ident: $parameter:ty),*) $step:ident -> $output:ty
+            $(where $bounded:ty: $bound:path)? => $body:expr;)*
+    }) => {
+        pastey::paste! {
+            impl<$($generics)*> $name<T> for $ty {
+                type InSlot = $in_slot;
+                $(#[inline(always)]
                 fn [<$method _marked_with_monoid>](
-                    $($receiver)*, $($argument: $parameter,)* _: prelude_slot!($step $owners)
-                ) -> $output $(where $bounded: $bound)?;
-            )*}
-
-            impl<$($generics)*> $name<T> for $ty {$(
-                #[inline(always)]
-                fn [<$method _marked_with_monoid>](
-                    $($receiver)*, $($argument: $parameter,)* _: prelude_slot!($step $owners)
+                    $($receiver)*, $($argument: $parameter,)* _: Twin<Prelude, Self::InSlot, twin::$step, twin::$owners>
                 ) -> $output $(where $bounded: $bound)? {
                     $body
-                }
-            )*}
+                })*
+            }
         }
     };
 }
 
-container!(OptionMethods[T: Value] Everyone for Option<T> {
+container!(OptionMethods Everyone for[T: Value] Option<T> as Self => {
     fn is_some[&self]() ByShared -> bool => self.is_some();
     fn is_none[&self]() ByShared -> bool => self.is_none();
     fn unwrap[self]() ByValue -> T => self.unwrap();
     fn unwrap_or[self](other: T) ByValue -> T => self.unwrap_or(other);
-    fn or[self](other: Self) ByValue -> Self => self.or(other);
-    fn xor[self](other: Self) ByValue -> Self => self.xor(other);
-    fn take[&mut self]() ByMutable -> Self => self.take();
-    fn replace[&mut self](value: T) ByMutable -> Self => self.replace(value);
+    fn or[self](other: Option<T>) ByValue -> Option<T> => self.or(other);
+    fn xor[self](other: Option<T>) ByValue -> Option<T> => self.xor(other);
+    fn copied[self]() ByValue -> Option<T> => self;
+    fn cloned[self]() ByValue -> Option<T> => self;
+    fn take[&mut self]() ByMutable -> Option<T> => self.take();
+    fn replace[&mut self](value: T) ByMutable -> Option<T> => self.replace(value);
 });
 
 pub trait Compared: Equality + PartialEq {}
 
 impl<T: Equality + PartialEq> Compared for T {}
 
-container!(ArrayMethods[T: Value, const N: usize] Nobody for [T; N] {
-    fn len[&self]() ByShared -> usize => N;
-    fn is_empty[&self]() ByShared -> bool => N == 0;
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no total order that a monoid can use",
+    note = "for floats, use a `_by` method with `total_cmp`; for your own type, derive `PartialOrd` and `Ord`"
+)]
+pub trait Sorted: Order + Ord {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Order + Ord> Sorted for T {}
+
+container!(ArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for[T: Value] [T] as [T; 0] => {
+    fn len[&self]() ByShared -> usize => self.len();
+    fn is_empty[&self]() ByShared -> bool => self.is_empty();
+    fn first[&self]() ByShared -> Option<T> => self.first().copied();
+    fn last[&self]() ByShared -> Option<T> => self.last().copied();
+    fn get[&self](position: usize) ByShared -> Option<T> => self.get(position).copied();
     fn contains[&self](value: &T) ByShared -> bool where T: Compared => self.contains(value);
+    fn starts_with[&self](start: &[T]) ByShared -> bool where T: Compared => self.starts_with(start);
+    fn ends_with[&self](end: &[T]) ByShared -> bool where T: Compared => self.ends_with(end);
     fn swap[&mut self](a: usize, b: usize) ByMutable -> () => self.swap(a, b);
     fn fill[&mut self](value: T) ByMutable -> () => self.fill(value);
     fn reverse[&mut self]() ByMutable -> () => self.reverse();
+    fn rotate_left[&mut self](count: usize) ByMutable -> () => self.rotate_left(count);
+    fn rotate_right[&mut self](count: usize) ByMutable -> () => self.rotate_right(count);
+    fn copy_from_slice[&mut self](source: &[T]) ByMutable -> () => self.copy_from_slice(source);
+    fn sort[&mut self]() ByMutable -> () where T: Sorted => self.sort_unstable();
+    fn sort_unstable[&mut self]() ByMutable -> () where T: Sorted => self.sort_unstable();
 });
 
 pub trait CloneMethods: Value {

@@ -11,8 +11,8 @@ pub fn integer<T: Integer>(start: T) -> T {
 }
 
 #[diagnostic::on_unimplemented(
-    message = "a `for` loop in a monoid walks a range or an array, and `{Self}` is neither",
-    note = "write the range in the loop's head, as in `for i in start..end`"
+    message = "a monoid walks ranges, arrays, slices and `Option`s, and `{Self}` is none of them",
+    note = "name the field that holds the elements"
 )]
 pub trait Walk {
     type Items: Iterator;
@@ -33,6 +33,11 @@ impl<T: Copy, const N: usize> Iterator for Copies<T, N> {
     #[inline(always)]
     fn next(&mut self) -> Option<T> {
         self.positions.next().map(|position| self.items[position])
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, skipped: usize) -> Option<T> {
+        self.positions.nth(skipped).map(|position| self.items[position])
     }
 
     #[inline(always)]
@@ -59,36 +64,56 @@ impl<T: Copy, const N: usize> Walk for [T; N] {
     }
 }
 
-impl<'a, T, const N: usize> Walk for &'a [T; N] {
-    type Items = Iter<'a, T>;
+impl<T> Walk for Option<T> {
+    type Items = std::option::IntoIter<T>;
 
     #[inline(always)]
     fn walk(self) -> Self::Items {
-        self.iter()
+        self.into_iter()
     }
-}
-
-impl<'a, T, const N: usize> Walk for &'a mut [T; N] {
-    type Items = IterMut<'a, T>;
-
-    #[inline(always)]
-    fn walk(self) -> Self::Items {
-        self.iter_mut()
-    }
-}
-
-#[inline(always)]
-pub fn shared<T, const N: usize>(array: &[T; N]) -> Iter<'_, T> {
-    array.iter()
 }
 
 pub trait WalkMethods<T> {
+    fn iter_marked_with_monoid(&self) -> Iter<'_, T>;
     fn iter_mut_marked_with_monoid(&mut self) -> IterMut<'_, T>;
 }
 
-impl<T, const N: usize> WalkMethods<T> for [T; N] {
-    #[inline(always)]
-    fn iter_mut_marked_with_monoid(&mut self) -> IterMut<'_, T> {
-        self.iter_mut()
-    }
+macro_rules! by_reference {
+    ($([$($generics:tt)*] $ty:ty $(, $shared:ident, $mutable:ident)?;)*) => {$(
+        impl<$($generics)*> WalkMethods<T> for $ty {
+            #[inline(always)]
+            fn iter_marked_with_monoid(&self) -> Iter<'_, T> {
+                self $(.$shared())?.iter()
+            }
+
+            #[inline(always)]
+            fn iter_mut_marked_with_monoid(&mut self) -> IterMut<'_, T> {
+                self $(.$mutable())?.iter_mut()
+            }
+        }
+
+        impl<'a, $($generics)*> Walk for &'a $ty {
+            type Items = Iter<'a, T>;
+
+            #[inline(always)]
+            fn walk(self) -> Self::Items {
+                self.iter_marked_with_monoid()
+            }
+        }
+
+        impl<'a, $($generics)*> Walk for &'a mut $ty {
+            type Items = IterMut<'a, T>;
+
+            #[inline(always)]
+            fn walk(self) -> Self::Items {
+                self.iter_mut_marked_with_monoid()
+            }
+        }
+    )*};
+}
+
+by_reference! {
+    [T, const N: usize] [T; N];
+    [T] [T];
+    [T] Option<T>, as_slice, as_mut_slice;
 }

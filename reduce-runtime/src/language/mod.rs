@@ -8,3 +8,4 @@ pub mod field;
 pub mod loops;
 pub mod monoids;
 pub mod resolution;
+pub mod steps;

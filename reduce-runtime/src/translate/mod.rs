@@ -19,20 +19,22 @@ use crate::{Error, Result};
 
 /// Carries the type of one expression from the Rust body to the translation.
 #[derive(Debug)]
-pub struct Slot<T>(PhantomData<fn(T) -> T>);
+pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
-impl<T> Clone for Slot<T> {
+impl<T: ?Sized> Clone for Slot<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Slot<T> {}
+impl<T: ?Sized> Copy for Slot<T> {}
 
-impl<T> Slot<T> {
+impl<T: ?Sized> Slot<T> {
     /// A slot whose type rustc has yet to infer.
     pub const NEW: Self = Self(PhantomData);
+}
 
+impl<T> Slot<T> {
     /// Ties the slot to the type of `value`.
     #[inline(always)]
     pub fn is(self, value: T) -> T {

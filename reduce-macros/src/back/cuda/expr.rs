@@ -24,6 +24,7 @@ impl Writer<'_> {
                 self.lines.extend(effects);
                 format!("{base}.at({index}, fault)")
             }
+            ExprKind::Slice { .. } => self.slice(expr, Self::place),
             ExprKind::Deref(inner) => self.value(inner),
             ExprKind::Borrow { mutable: true, place } => self.mutable_place(place),
             ExprKind::Borrow { place, .. } => self.place(place),
@@ -73,8 +74,21 @@ impl Writer<'_> {
 
     /// Like `place`, but a const is copied first, as Rust does when one is borrowed mutably.
     pub(super) fn mutable_place(&mut self, expr: &Expr) -> String {
+        if matches!(expr.kind, ExprKind::Slice { .. }) {
+            return self.slice(expr, Self::mutable_place);
+        }
         let place = self.place(expr);
         if is_in_constant(expr) { self.hold("auto", &place) } else { place }
+    }
+
+    fn slice(&mut self, expr: &Expr, place: fn(&mut Self, &Expr) -> String) -> String {
+        let ExprKind::Slice { array, start, end, inclusive } = &expr.kind else { unreachable!("it is a slice") };
+        let array = place(self, array);
+        let array = self.hold("auto&&", &array);
+        let mut bounds = self.in_order(start.as_deref().into_iter().chain(end.as_deref()));
+        let end = end.as_ref().and_then(|_| bounds.pop()).unwrap_or_else(|| format!("{array}.size()"));
+        let start = bounds.pop().unwrap_or_else(|| "0".to_owned());
+        self.number(&format!("rt::slice<{inclusive}>({array}, {start}, {end}, fault)"))
     }
 
     pub(super) fn is_alias(&self, expr: &Expr) -> bool {
@@ -185,7 +199,9 @@ fn operator(name: &str, operands: &[String]) -> String {
 fn is_in_constant(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Constant(_) => true,
-        ExprKind::Field(base, _) | ExprKind::Index(base, _) => is_in_constant(base),
+        ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Slice { array: base, .. } => {
+            is_in_constant(base)
+        }
         _ => false,
     }
 }

@@ -71,6 +71,7 @@ impl<'a> Writer<'a> {
                 Passing::Value(ty) => format!("${ty} {name}, "),
                 Passing::Shared(ty) => format!("const ${ty}& {name}, "),
                 Passing::Mutable(ty) => format!("${ty}& {name}, "),
+                Passing::Slice(ty, _) => format!("rt::Slice<${ty}> {name}, "),
                 Passing::Reducer => format!("Reducer& {}, ", self.reducer.insert(name)),
             });
         }

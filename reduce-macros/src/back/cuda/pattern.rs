@@ -71,6 +71,7 @@ fn cases(shape: &Shape, place: &str) -> Vec<Case> {
             let part = match part {
                 Part::Member(member) => format!("{place}.{}", member_name(member)),
                 Part::Element(position) => format!("{place}.items[{position}]"),
+                Part::Length => format!("{place}.size()"),
                 Part::FromEnd(position) => format!("{place}.items[{place}.size() - {position}]"),
             };
             both(&earlier, &cases(shape, &part))

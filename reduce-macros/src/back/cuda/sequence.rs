@@ -50,8 +50,8 @@ impl Writer<'_> {
         });
     }
 
-    /// A count or an end, which is never large.
-    fn number(&mut self, value: &str) -> String {
+    /// A count, an end or a slice, which is never large.
+    pub(super) fn number(&mut self, value: &str) -> String {
         let name = self.fresh("t");
         self.line(format!("auto {name} = {value};"));
         name
@@ -74,7 +74,12 @@ impl Writer<'_> {
                 let is_copied = *access == Access::Value && !self.is_alias(array);
                 let array = self.hold(if is_copied { "auto" } else { "auto&&" }, &place);
                 let count = self.number(&format!("{array}.size()"));
-                Walk { count, items: vec![(item, format!("{array}.items[{TURN}]"))], is_bounded: true, reversed: None }
+                Walk {
+                    count,
+                    items: vec![(item, format!("rt::item({array}, {TURN})"))],
+                    is_bounded: true,
+                    reversed: None,
+                }
             }
             Sequence::Copied(inner) => self.walk(inner),
             Sequence::Rev(inner) => {

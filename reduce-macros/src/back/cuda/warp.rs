@@ -21,11 +21,15 @@ impl Writer<'_> {
         let all = || body.parameters.iter().zip(&names);
         let changed = all().filter(|(parameter, _)| matches!(parameter.passing, Passing::Mutable(_)));
         let changed: String = changed.map(|(_, name)| format!(", {name}")).collect();
+        // `unchanging` cannot tell what a slice overlaps.
+        let changes_a_slice =
+            all().any(|(parameter, _)| matches!(parameter.passing, Passing::Slice(_, Access::Mutable)));
         let mut parameters = String::new();
         for (parameter, name) in all() {
             match (&parameter.pattern.shape, &parameter.passing) {
                 (Shape::Bind(id, inner), Passing::Value(_))
                     if matches!(**inner, Shape::Any)
+                        && !changes_a_slice
                         && !body.locals[*id].is_mut
                         && body.locals[*id].access == Access::Value =>
                 {
@@ -41,6 +45,7 @@ impl Writer<'_> {
                 Passing::Value(ty) => format!("rt::Passed<${ty}> {name}, "),
                 Passing::Shared(ty) => format!("const ${ty}& {name}, "),
                 Passing::Mutable(ty) => format!("${ty}& {name}, "),
+                Passing::Slice(ty, _) => format!("rt::Slice<${ty}> {name}, "),
                 Passing::Reducer => unreachable!("`join_parallel` has no such form"),
             };
         }

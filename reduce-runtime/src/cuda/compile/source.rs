@@ -14,6 +14,7 @@ pub(super) const PRELUDE: &str = concat!(
     include_str!("../kernels/types.cuh"),
     include_str!("../kernels/operators.cuh"),
     include_str!("../kernels/methods.cuh"),
+    include_str!("../kernels/slices.cuh"),
     "#ifdef __CUDACC__\n",
     include_str!("../kernels/collectives.cuh"),
     "#endif\n#endif\n\n",

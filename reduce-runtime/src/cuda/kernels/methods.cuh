@@ -249,6 +249,8 @@ template <class T> RT_FN Tuple<> swap(T& a, T& b, Fault& fault) {
 
 RT_UNARY(bool, is_some, x.some)
 RT_UNARY(bool, is_none, !x.some)
+template <class T, class Who> RT_FN auto copied(const T& x, Who& fault) { return clone(x, fault); }
+template <class T, class Who> RT_FN auto cloned(const T& x, Who& fault) { return clone(x, fault); }
 RT_BINARY(T, or_, a.some ? a : b)
 RT_BINARY(T, xor_, a.some == b.some ? T{} : a.some ? a : b)
 template <class T> RT_FN T unwrap_or(const Option<T>& x, const T& other, Fault&) { return x.some ? x.value : other; }
@@ -262,12 +264,6 @@ template <class T> RT_FN T unwrap(const Option<T>& x, Fault& fault) {
 
 template <class T, u64 N> RT_FN u64 len(const Array<T, N>&, Fault&) { return N; }
 template <class T, u64 N> RT_FN bool is_empty(const Array<T, N>&, Fault&) { return N == 0; }
-
-template <class T, u64 N> RT_FN bool contains(const Array<T, N>& array, const T& value, Fault&) {
-  bool is_found = false;
-  for (u64 k = 0; k != N; ++k) is_found |= array.items[k] == value;
-  return is_found;
-}
 
 template <class T, u64 N> RT_FN Tuple<> swap(Array<T, N>& array, u64 a, u64 b, Fault& fault) {
   return swap(array.at(a, fault), array.at(b, fault), fault);

@@ -1,4 +1,4 @@
-// Rust's types, with C's layout. This file, operators.cuh and methods.cuh also compile as host C++.
+// Rust's types, with C's layout. This file, operators.cuh, methods.cuh and slices.cuh also compile as host C++.
 
 // A kernel sets this where its states are in memory anyway, and unrolling their loops would take NVRTC seconds.
 // `RT_LOOP` comes before each loop of a body.
@@ -248,6 +248,8 @@ template <class T, u64 N> struct Array {
 template <class T> struct Option {
   bool some;
   T value;
+
+  RT_FN u64 size() const { return some; }
 
   RT_ORDER(RT_BY(some) if (some) { RT_BY(value) })
 };

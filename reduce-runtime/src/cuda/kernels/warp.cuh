@@ -144,6 +144,7 @@ struct Apart {
 
 // The methods of methods.cuh that copy or change a value of any size.
 
+template <class T> RT_FN void store(T& place, const T& value, Warp&) { assign<true>(place, value); }
 template <class T> RT_FN Held<T> clone(const T& x, Warp& warp) { return copy_of(warp, x); }
 template <class To, class T, u64 N> RT_FN Held<To> cast(const Array<T, N>& x, Warp& warp) { return copy_of(warp, x); }
 

@@ -24,7 +24,7 @@ use self::convert::{CastMethods, Convert};
 use self::floats::{FloatMethods, MathMethods, RealMethods};
 use self::integers::IntegerMethods;
 use self::methods::{NumberMethods, OrderMethods};
-use self::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed};
+use self::operators::{Arithmetic, Bitwise, Equality, Order, Shift, Signed, Total};
 use crate::{ReduceOp, Value};
 
 /// Gives each public trait a supertrait that no other crate can name, which holds the twins of its methods.
@@ -46,8 +46,8 @@ sealed! {
         for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool, char;
     as_number: [Arithmetic + NumberMethods] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64;
     as_bits: [Bitwise] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, bool;
-    as_integer: [Shift + IntegerMethods] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize;
-    as_float: [Signed + FloatMethods + RealMethods + MathMethods] for f32, f64;
+    as_integer: [Shift + Total + IntegerMethods] for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize;
+    as_float: [Signed + Total + FloatMethods + RealMethods + MathMethods] for f32, f64;
 }
 
 /// A number, a `bool` or a `char`.

@@ -38,6 +38,28 @@ pub trait Shift: Copy {
     fn as_count(self) -> u32;
 }
 
+/// What an iterator's `sum` and `product` start from. Those of half floats round only once, and are left out.
+#[diagnostic::on_unimplemented(
+    message = "`sum` and `product` in a monoid are for integers, `f32` and `f64`, and `{Self}` is none of them",
+    note = "use `fold`; bound a generic type by `Float` or `Integer`"
+)]
+pub trait Total {
+    const EMPTY_SUM: Self;
+    const EMPTY_PRODUCT: Self;
+}
+
+macro_rules! totals {
+    ($($ty:ty),* => $sum:literal, $product:literal) => {$(
+        #[diagnostic::do_not_recommend]
+        impl Total for $ty {
+            const EMPTY_SUM: Self = $sum;
+            const EMPTY_PRODUCT: Self = $product;
+        }
+    )*};
+}
+
+totals!(f32, f64 => -0.0, 1.0);
+
 /// `==` is derived, so that C can compare field by field.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be compared with `==` in a monoid",
@@ -91,6 +113,7 @@ macro_rules! integers {
         arithmetic!($($ty),* => |a, b| {
             plus: a.wrapping_add(b), minus: a.wrapping_sub(b), times: a.wrapping_mul(b), over: a / b, modulo: a % b
         });
+        totals!($($ty),* => 0, 1);
         $(
             impl Bitwise for $ty {}
             impl Order for $ty {}
@@ -201,7 +224,7 @@ pub fn ne<T: Equality + PartialEq>(a: T, b: T) -> bool {
     a != b
 }
 
-/// Refuses ranges, since C has no slices.
+/// Gives an index its type, and refuses a range that is not written as one.
 #[inline(always)]
 pub fn index(position: usize) -> usize {
     position

@@ -1,0 +1,303 @@
+//! Reads an iterator chain, which `loops.rs` then writes as the loops that a user could have written.
+//!
+//! Reading evaluates the chain's arguments into temporaries, in Rust's order.
+//! An item is an expression of temporaries, so `(k, slot)` is a tuple only if a closure takes it whole.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::bare;
+use super::closure::Inlined;
+use super::function::Checker;
+use super::steps::generated;
+use crate::tree::Statement;
+
+const SOURCES: [&str; 3] = ["iter", "iter_mut", "into_iter"];
+const PIECES: [&str; 5] = ["windows", "chunks", "chunks_mut", "chunks_exact", "chunks_exact_mut"];
+
+/// Each with the number of its arguments.
+const ADAPTERS: [(&str, usize); 17] = [
+    ("chain", 1),
+    ("cloned", 0),
+    ("copied", 0),
+    ("enumerate", 0),
+    ("filter", 1),
+    ("filter_map", 1),
+    ("flat_map", 1),
+    ("flatten", 0),
+    ("map", 1),
+    ("map_while", 1),
+    ("rev", 0),
+    ("skip", 1),
+    ("skip_while", 1),
+    ("step_by", 1),
+    ("take", 1),
+    ("take_while", 1),
+    ("zip", 1),
+];
+
+#[derive(Clone)]
+pub enum Chain {
+    Indexed(Indexed),
+    Adapted(Box<Chain>, Adapter, Span),
+    Both(Box<Chain>, Box<Chain>),
+}
+
+/// A chain that has one item for each turn of a plain `for`.
+#[derive(Clone)]
+pub struct Indexed {
+    pub head: TokenStream,
+    pub pattern: TokenStream,
+    /// The statements that make the item.
+    pub steps: TokenStream,
+    pub item: TokenStream,
+    /// Whether the steps call a closure, which Rust also calls for the items that it skips.
+    has_calls: bool,
+    is_reversible: bool,
+}
+
+/// Each name is that of a closure or of a count.
+#[derive(Clone)]
+pub enum Adapter {
+    Copied,
+    Enumerate,
+    Map(Ident),
+    Filter(Ident),
+    FilterMap(Ident),
+    MapWhile(Ident),
+    TakeWhile(Ident),
+    SkipWhile(Ident),
+    Skip(Ident),
+    StepBy(Ident),
+    Take(Ident),
+    Flatten { function: Option<Ident>, is_reversed: bool },
+    Zip(Indexed),
+}
+
+impl Checker<'_> {
+    pub fn is_iterator(&self, source: &syn::Expr) -> bool {
+        match bare(source) {
+            syn::Expr::Range(_) => true,
+            syn::Expr::MethodCall(call) => {
+                let is_adapter = ADAPTERS.iter().any(|&(name, arity)| call.method == name && call.args.len() == arity);
+                (call.args.is_empty() && SOURCES.iter().any(|name| call.method == name))
+                    || (is_adapter && self.is_sequence(&call.receiver))
+            }
+            other => matches!(self.inlined(other), Some((_, Inlined::Iterator(_)))),
+        }
+    }
+
+    /// Also `windows` and its kin, which with nothing after them could be a user's own methods.
+    pub fn is_sequence(&self, source: &syn::Expr) -> bool {
+        self.is_iterator(source) || matches!(bare(source), syn::Expr::MethodCall(call) if is_pieces(call))
+    }
+
+    pub fn started_chain(&mut self, source: &syn::Expr, statements: &mut Vec<Statement>) -> Chain {
+        let mut setup = TokenStream::new();
+        let chain = self.chain(source, &mut setup);
+        self.statements(setup, statements);
+        chain
+    }
+
+    /// Reads anything that `for` can walk.
+    pub fn chain(&mut self, source: &syn::Expr, setup: &mut TokenStream) -> Chain {
+        if let Some((id, Inlined::Iterator(chain))) = self.inlined(source) {
+            let chain = chain.clone();
+            self.confirm_name(id, source);
+            return chain;
+        }
+        let span = generated(source.span());
+        let head = match bare(source) {
+            syn::Expr::Range(syn::ExprRange { start: Some(start), limits, end, .. }) => {
+                let start = self.hoist(start, setup);
+                let Some(end) = end else {
+                    let turns = self.hoist(quote_spanned!(span=> ::core::primitive::usize::MAX), setup);
+                    return self.counted(&turns, span, |turn| quote_spanned!(span=> #start + (#turn as _)));
+                };
+                let end = self.hoist(end, setup);
+                quote_spanned!(span=> (#start #limits #end))
+            }
+            syn::Expr::MethodCall(call) if is_pieces(call) => return self.pieces(call, setup),
+            syn::Expr::MethodCall(call) if self.is_iterator(source) => {
+                let (method, receiver) = (&call.method, &call.receiver);
+                let array = match method.to_string().as_str() {
+                    "into_iter" => return self.chain(receiver, setup),
+                    "iter" => quote_spanned!(span=> &(#receiver)),
+                    "iter_mut" => self.step("mutable", receiver, span),
+                    _ => return self.adapted(call, setup),
+                };
+                let array = self.hoist(array, setup);
+                quote_spanned!(span=> #array.#method())
+            }
+            _ => {
+                let array = self.hoist(self.step("reborrowed", source, span), setup);
+                let array = self.step("reborrowed", array, span);
+                quote_spanned!(span=> (#array).into_iter())
+            }
+        };
+        let item = self.temporary(span);
+        Chain::Indexed(Indexed::plain(head, &item))
+    }
+
+    /// One item for each number below `turns`.
+    fn counted(&mut self, turns: &Ident, span: Span, item_at: impl FnOnce(&Ident) -> TokenStream) -> Chain {
+        let (turn, item) = (self.temporary(span), self.temporary(span));
+        let (plain, value) = (Indexed::plain(quote_spanned!(span=> (0..#turns)), &turn), item_at(&turn));
+        Chain::Indexed(Indexed { steps: quote!(let #item = #value;), item: quote!(#item), ..plain })
+    }
+
+    fn pieces(&mut self, call: &syn::ExprMethodCall, setup: &mut TokenStream) -> Chain {
+        let (name, receiver, span) = (call.method.to_string(), &call.receiver, generated(call.method.span()));
+        let mutable = name.ends_with("_mut").then(|| quote!(mut));
+        let array = if mutable.is_some() { self.step("mutable", receiver, span) } else { quote!(&(#receiver)) };
+        let (array, size) = (self.hoist(array, setup), self.hoist(&call.args[0], setup));
+        let len = self.hoist(quote_spanned!(span=> #array.len()), setup);
+        let complaint = format!("the size of `{name}` must not be zero");
+        setup.extend(quote_spanned!(span=> if #size == 0usize { ::core::panic!(#complaint) }));
+        let turns = match name.trim_end_matches("_mut") {
+            "windows" => quote_spanned!(span=> if #len < #size { 0 } else { #len - #size + 1 }),
+            "chunks" => quote_spanned!(span=> #len / #size + (#len % #size != 0) as ::core::primitive::usize),
+            _ => quote_spanned!(span=> #len / #size),
+        };
+        let turns = self.hoist(turns, setup);
+        self.counted(&turns, span, |turn| {
+            let start = if name == "windows" { quote!(#turn) } else { quote_spanned!(span=> #turn * #size) };
+            let is_last_short = name.trim_end_matches("_mut") == "chunks";
+            let end = quote_spanned!(span=> #start + #size);
+            let end =
+                if is_last_short { quote_spanned!(span=> if #turn + 1 == #turns { #len } else { #end }) } else { end };
+            quote_spanned!(span=> &#mutable #array[#start..#end])
+        })
+    }
+
+    fn adapted(&mut self, call: &syn::ExprMethodCall, setup: &mut TokenStream) -> Chain {
+        let (inner, span) = (self.chain(&call.receiver, setup), generated(call.method.span()));
+        let name = call.method.to_string();
+        let adapter = match (name.as_str(), call.args.first()) {
+            ("rev", _) => return self.reversed(inner, &call.method),
+            ("chain", Some(later)) => return Chain::Both(Box::new(inner), Box::new(self.chain(later, setup))),
+            ("zip", Some(other)) => match self.chain(other, setup) {
+                Chain::Indexed(other) => Adapter::Zip(other),
+                _ => {
+                    let message = "a monoid cannot `zip` with a chain that drops or adds items; put that chain first";
+                    self.report.refuse(other, message);
+                    return inner;
+                }
+            },
+            ("enumerate", _) => Adapter::Enumerate,
+            ("flatten", _) => Adapter::Flatten { function: None, is_reversed: false },
+            ("skip" | "step_by" | "take", Some(count)) => {
+                let own = self.temporary(count.span());
+                setup.extend(quote_spanned!(span=> let #own: ::core::primitive::usize = #count;));
+                match name.as_str() {
+                    "skip" => Adapter::Skip(own),
+                    "take" => Adapter::Take(own),
+                    _ => {
+                        setup.extend(quote_spanned!(span=> if #own == 0 { ::core::panic!("a step must not be zero") }));
+                        Adapter::StepBy(own)
+                    }
+                }
+            }
+            (name, Some(function)) => {
+                let function = self.hoist_function(function, 1, setup);
+                match name {
+                    "map" => Adapter::Map(function),
+                    "filter" => Adapter::Filter(function),
+                    "filter_map" => Adapter::FilterMap(function),
+                    "map_while" => Adapter::MapWhile(function),
+                    "take_while" => Adapter::TakeWhile(function),
+                    "skip_while" => Adapter::SkipWhile(function),
+                    _ => Adapter::Flatten { function: Some(function), is_reversed: false },
+                }
+            }
+            (_, None) => Adapter::Copied,
+        };
+        self.adapt(inner, adapter, span)
+    }
+
+    /// Keeps the chain indexed where it can.
+    pub fn adapt(&mut self, chain: Chain, adapter: Adapter, span: Span) -> Chain {
+        let Chain::Indexed(mut inner) = chain else { return Chain::Adapted(Box::new(chain), adapter, span) };
+        let (Indexed { head, pattern, item, .. }, own) = (inner.clone(), self.temporary(span));
+        match adapter {
+            Adapter::Copied => {
+                inner.steps.extend(quote_spanned!(span=> let #own = *#item;));
+                inner.item = quote!(#own);
+            }
+            Adapter::Map(function) => {
+                inner.steps.extend(quote_spanned!(span=> let #own = #function(#item);));
+                (inner.item, inner.has_calls) = (quote!(#own), true);
+            }
+            Adapter::Enumerate => {
+                inner.head = quote_spanned!(span=> #head.enumerate());
+                (inner.pattern, inner.item) = (quote!((#own, #pattern)), quote!((#own, #item)));
+            }
+            Adapter::Skip(count) if !inner.has_calls => inner.head = quote_spanned!(span=> #head.skip(#count)),
+            Adapter::StepBy(step) if !inner.has_calls => inner.head = quote_spanned!(span=> #head.step_by(#step)),
+            Adapter::Take(count) => {
+                inner.head = quote_spanned!(span=> #head.take(#count));
+                inner.is_reversible &= !inner.has_calls;
+            }
+            Adapter::Zip(Indexed {
+                head: other_head,
+                pattern: other_pattern,
+                steps,
+                item: other_item,
+                has_calls,
+                ..
+            }) => {
+                inner.head = quote_spanned!(span=> #head.zip(#other_head));
+                (inner.pattern, inner.item) = (quote!((#pattern, #other_pattern)), quote!((#item, #other_item)));
+                inner.steps.extend(steps);
+                inner.has_calls |= has_calls;
+                inner.is_reversible &= !inner.has_calls;
+            }
+            adapter => return Chain::Adapted(Box::new(Chain::Indexed(inner)), adapter, span),
+        }
+        Chain::Indexed(inner)
+    }
+
+    /// `method` is what asks for it.
+    pub fn reversed(&mut self, chain: Chain, method: &Ident) -> Chain {
+        match chain {
+            Chain::Indexed(inner) if inner.is_reversible => {
+                let head = &inner.head;
+                Chain::Indexed(Indexed { head: quote_spanned!(generated(method.span())=> #head.rev()), ..inner })
+            }
+            Chain::Both(first, second) => {
+                Chain::Both(Box::new(self.reversed(*second, method)), Box::new(self.reversed(*first, method)))
+            }
+            Chain::Adapted(inner, Adapter::Flatten { function, is_reversed }, span) => {
+                let adapter = Adapter::Flatten { function, is_reversed: !is_reversed };
+                Chain::Adapted(Box::new(self.reversed(*inner, method)), adapter, span)
+            }
+            Chain::Adapted(
+                inner,
+                adapter @ (Adapter::Copied | Adapter::Map(_) | Adapter::Filter(_) | Adapter::FilterMap(_)),
+                span,
+            ) => Chain::Adapted(Box::new(self.reversed(*inner, method)), adapter, span),
+            other => {
+                self.report.refuse(method, "a monoid cannot walk this chain backwards; put `rev` before its closures");
+                other
+            }
+        }
+    }
+}
+
+impl Indexed {
+    fn plain(head: TokenStream, item: &Ident) -> Self {
+        Self {
+            head,
+            pattern: quote!(#item),
+            steps: quote!(),
+            item: quote!(#item),
+            has_calls: false,
+            is_reversible: true,
+        }
+    }
+}
+
+fn is_pieces(call: &syn::ExprMethodCall) -> bool {
+    call.args.len() == 1 && PIECES.iter().any(|name| call.method == name)
+}

@@ -1,0 +1,88 @@
+//! A chain as loops that push each item through the adapters.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+
+use super::chain::{Adapter, Chain, Indexed};
+use super::function::Checker;
+
+/// Writes the statements that take one item.
+pub type Then<'a, 'c> = &'a dyn Fn(&mut Checker<'c>, TokenStream) -> TokenStream;
+
+impl<'c> Checker<'c> {
+    pub fn loops(&mut self, chain: &Chain, then: Then<'_, 'c>) -> TokenStream {
+        match chain {
+            Chain::Indexed(Indexed { head, pattern, steps, item, .. }) => {
+                let (label, body) = (self.temporary_label(Span::call_site()), then(self, item.clone()));
+                quote!(#label: for #pattern in #head { #steps #body })
+            }
+            Chain::Both(first, second) => [self.loops(first, then), self.loops(second, then)].into_iter().collect(),
+            Chain::Adapted(inner, adapter, span) => {
+                let (span, count, end) = (*span, self.temporary(*span), self.temporary_label(*span));
+                let loops = self.loops(inner, &|checker, item| checker.pass(adapter, item, (&count, &end), span, then));
+                match adapter {
+                    Adapter::Enumerate | Adapter::StepBy(_) => quote_spanned!(span=> let mut #count = 0usize; #loops),
+                    Adapter::Skip(given) => quote_spanned!(span=> let mut #count = #given; #loops),
+                    Adapter::SkipWhile(_) => quote_spanned!(span=> let mut #count = true; #loops),
+                    Adapter::Take(given) => {
+                        quote_spanned!(span=> let mut #count = #given; #end: { if #count != 0 { #loops } };)
+                    }
+                    Adapter::Zip(_) => quote_spanned!(span=> let mut #count = 0usize; #end: { #loops };),
+                    Adapter::TakeWhile(_) | Adapter::MapWhile(_) => quote_spanned!(span=> #end: { #loops };),
+                    _ => loops,
+                }
+            }
+        }
+    }
+
+    /// Takes an item through an adapter, which may keep a `count`, and leaves `end` when it is exhausted.
+    fn pass(
+        &mut self,
+        adapter: &Adapter,
+        item: TokenStream,
+        (count, end): (&Ident, &syn::Lifetime),
+        span: Span,
+        then: Then<'_, 'c>,
+    ) -> TokenStream {
+        let (own, some) = (self.temporary(span), quote_spanned!(span=> ::core::option::Option::Some));
+        let next = match adapter {
+            Adapter::Copied
+            | Adapter::Map(_)
+            | Adapter::FilterMap(_)
+            | Adapter::MapWhile(_)
+            | Adapter::Flatten { .. } => then(self, quote!(#own)),
+            Adapter::Enumerate => then(self, quote!((#own, #item))),
+            Adapter::Zip(Indexed { item: other, .. }) => then(self, quote!((#item, #other))),
+            _ => then(self, item.clone()),
+        };
+        match adapter {
+            Adapter::Copied => quote_spanned!(span=> let #own = *#item; #next),
+            Adapter::Enumerate => quote_spanned!(span=> let #own = #count; #count += 1; #next),
+            Adapter::Map(function) => quote_spanned!(span=> let #own = #function(#item); #next),
+            Adapter::Filter(test) => quote_spanned!(span=> if #test(&#item) { #next }),
+            Adapter::FilterMap(function) => quote_spanned!(span=> if let #some(#own) = #function(#item) { #next }),
+            Adapter::MapWhile(function) => {
+                quote_spanned!(span=> if let #some(#own) = #function(#item) { #next } else { break #end; })
+            }
+            Adapter::TakeWhile(test) => quote_spanned!(span=> if #test(&#item) { #next } else { break #end; }),
+            Adapter::SkipWhile(test) => quote_spanned!(span=> #count = #count && #test(&#item); if !#count { #next }),
+            Adapter::Skip(_) => quote_spanned!(span=> if #count == 0 { #next } else { #count -= 1; }),
+            Adapter::StepBy(step) => quote_spanned!(span=> if #count == 0 { #count = #step; #next } #count -= 1;),
+            Adapter::Take(_) => quote_spanned!(span=> { #next } #count -= 1; if #count == 0 { break #end; }),
+            Adapter::Flatten { function, is_reversed } => {
+                let (inner, label) = (self.temporary(span), self.temporary_label(span));
+                let value = function.as_ref().map_or_else(|| item.clone(), |function| quote!(#function(#item)));
+                let reversal = is_reversed.then(|| quote!(.rev()));
+                quote_spanned!(span=> let #inner = #value; #label: for #own in #inner.into_iter() #reversal { #next })
+            }
+            Adapter::Zip(Indexed { head, pattern, steps, .. }) => {
+                let label = self.temporary_label(span);
+                quote_spanned! {span=>
+                    let #own = #count;
+                    #label: for #pattern in #head.skip(#own).take(1) { #count += 1; #steps #next }
+                    if #count == #own { break #end; }
+                }
+            }
+        }
+    }
+}
