@@ -35,7 +35,7 @@ type Unary<T> = (&'static str, fn(T) -> T, fn(f64) -> f64, f64);
 
 fn within_bounds<T: Float>() {
     let xs = arguments::<T>();
-    let unary: [Unary<T>; 10] = [
+    let unary: [Unary<T>; 19] = [
         ("exp", math::exp, libm::exp, 2.0),
         ("exp2", math::exp2, libm::exp2, 2.0),
         ("exp_m1", math::exp_m1, libm::expm1, 4.0),
@@ -46,6 +46,15 @@ fn within_bounds<T: Float>() {
         ("ln_1p", math::ln_1p, libm::log1p, 3.0),
         ("sin", math::sin, libm::sin, 3.0),
         ("cos", math::cos, libm::cos, 3.0),
+        ("tan", math::tan, libm::tan, 5.0),
+        ("asin", math::asin, libm::asin, 5.0),
+        ("acos", math::acos, libm::acos, 5.0),
+        ("atan", math::atan, libm::atan, 4.0),
+        ("sinh", math::sinh, libm::sinh, 5.0),
+        ("cosh", math::cosh, libm::cosh, 5.0),
+        ("cbrt", math::cbrt, libm::cbrt, 2.0),
+        ("to_degrees", math::to_degrees, f64::to_degrees, 2.0),
+        ("to_radians", math::to_radians, f64::to_radians, 2.0),
     ];
     let check = |name: &str, arguments: &[T], result: T, exact: f64, bound: f64| {
         assert!(
@@ -63,6 +72,8 @@ fn within_bounds<T: Float>() {
     for (turn, (&x, &y)) in pairs.enumerate() {
         check("hypot", &[x, y], math::hypot(x, y), libm::hypot(x.cast(), y.cast()), 2.0);
         check("powf", &[x, y], math::powf(x, y), libm::pow(x.cast(), y.cast()), 3.0);
+        check("atan2", &[x, y], math::atan2(x, y), libm::atan2(x.cast(), y.cast()), 4.0);
+        check("log", &[x, y], math::log(x, y), libm::log(x.cast()) / libm::log(y.cast()), 5.0);
         let n = turn as i32 % 41 - 20;
         if (T::MIN_POSITIVE..T::MAX).contains(&libm::pow(x.cast(), n.abs().into()).abs().cast()) {
             check("powi", &[x, n.cast()], math::powi(x, n), libm::pow(x.cast(), n.into()), f64::from(n.abs() + 1));

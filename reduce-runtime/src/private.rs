@@ -3,7 +3,7 @@
 pub use reduce_macros::put_the_monoid_attribute_on_this_function;
 
 pub use crate::language::containers::mem;
-pub use crate::language::{checks, field, loops, resolution, steps};
+pub use crate::language::{checks, extremes, field, loops, overloads, resolution, steps};
 pub use crate::monoid::map::{MapBody, MarkedMap};
 pub use crate::monoid::number::operators::{self, Equality, Order};
 pub use crate::monoid::size::refusal_of_size;
@@ -17,7 +17,7 @@ pub use crate::{MapOp, ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Val
 pub mod twins {
     pub use crate::language::containers::CloneMethods;
     pub use crate::language::monoids::{MapMethods, MonoidMethods};
-    pub use crate::monoid::number::convert::{CastMethods, FromMethods, IntoMethods};
+    pub use crate::monoid::number::convert::{CastMethods, FromMethods, IntoMethods, Returning};
     pub use crate::monoid::number::integers::IntegerMethods;
     pub use crate::monoid::number::methods::{NumberMethods, OrderMethods};
 }
@@ -27,7 +27,10 @@ pub mod methods {
     pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _};
     pub use crate::language::loops::WalkMethods as _;
     pub use crate::language::monoids::{MapMethods as _, MonoidMethods as _, ReducerMethods as _};
-    pub use crate::monoid::number::convert::{CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _};
+    pub use crate::language::overloads::{AssignmentOverloads as _, BinaryOverloads as _, UnaryOverloads as _};
+    pub use crate::monoid::number::convert::{
+        BytesMethods as _, CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _,
+    };
     pub use crate::monoid::number::floats::{BitsMethods as _, FloatMethods as _, MathMethods as _, RealMethods as _};
     pub use crate::monoid::number::integers::{
         IntegerMethods as _, MagnitudeMethods as _, SignedMethods as _, UnsignedMethods as _,

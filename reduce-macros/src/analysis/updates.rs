@@ -7,7 +7,8 @@ use quote::ToTokens;
 
 use super::{candidates, contains, field_of, local_of, name_of};
 use crate::tree::{
-    Access, Block, Body, Call, Callee, Condition, Expr, ExprKind, HoleId, HoleKind, LocalId, Sequence, Statement,
+    Access, Block, Body, Call, Callee, Condition, Expr, ExprKind, HoleId, HoleKind, LocalId, Operation, Sequence,
+    Statement,
 };
 
 pub struct Updates<'a> {
@@ -52,6 +53,8 @@ pub enum Guard {
     Reads(HoleId),
     /// The method is an array's `len`.
     Length(HoleId),
+    /// The operator is not a user's.
+    BuiltIn(HoleId),
 }
 
 /// `None` where the body uses its state as a whole.
@@ -240,13 +243,17 @@ struct Form<'a> {
 impl<'a> Form<'a> {
     fn of(statement: &'a Expr, guards: &mut Vec<Guard>) -> Option<Self> {
         match &statement.kind {
-            ExprKind::Assign { operator: Some(name), place, value } => {
+            ExprKind::Assign { operator: Some(Operation { name, hole }), place, value } => {
+                guards.push(Guard::BuiltIn(*hole));
                 Some(Self { assignment: statement, place, again: None, value, operator: Operator::Named(name) })
             }
             // `slot = slot + value`, or `slot = slot.max(value)`.
             ExprKind::Assign { operator: None, place, value } => {
                 let (operator, operands) = match &value.kind {
-                    ExprKind::Operator(name, operands) if *name != "sub" => (Operator::Named(name), operands),
+                    ExprKind::Operator(Operation { name, hole }, operands) if *name != "sub" => {
+                        guards.push(Guard::BuiltIn(*hole));
+                        (Operator::Named(name), operands)
+                    }
                     ExprKind::Call(call) => (Operator::Callee(call.hole), &call.arguments),
                     _ => return None,
                 };
@@ -295,7 +302,7 @@ fn is_same(a: &Expr, b: &Expr, guards: &mut Vec<Guard>) -> bool {
         (ExprKind::Field(_, a), ExprKind::Field(_, b)) => {
             a.to_token_stream().to_string() == b.to_token_stream().to_string()
         }
-        (ExprKind::Operator(a, _), ExprKind::Operator(b, _)) => a == b,
+        (ExprKind::Operator(a, _), ExprKind::Operator(b, _)) => holes(a.hole, b.hole),
         (ExprKind::Index(..), ExprKind::Index(..)) => true,
         _ => false,
     };

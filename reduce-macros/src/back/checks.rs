@@ -34,6 +34,7 @@ impl Writer<'_> {
             quote! {
                 let _ = || {
                     use #runtime::checks::{AsSlice as _, WithoutDeref as _, WithoutMutation as _};
+                    use #runtime::extremes::MarkedFunction as _;
                     use #runtime::resolution::{Decided as _, Fallback as _};
                     #(#each)*
                     #rivals
@@ -73,9 +74,18 @@ impl Writer<'_> {
             Check::Element(array, slot) => call(self.type_slot(*slot).span(), "element", &[array, slot]),
             Check::Slice(array, slot) => call(self.type_slot(*slot).span(), "slice", &[array, slot]),
             Check::Name { declared, used } => quote!({ let #declared = (); let () = #used; }),
-            Check::Lends(hole) => {
-                let (runtime, slot) = (self.runtime, self.slot(*hole));
-                quote!(#runtime::checks::lends(#slot);)
+            Check::Lends(hole) => call(self.slot(*hole).span(), "lends", &[&TypeSlot::Hole(*hole)]),
+            Check::ByReference(hole) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
+            Check::Extreme(hole, name) => {
+                let (slot, function) = (self.slot(*hole), self.function_slot(*hole));
+                quote_spanned!(name.span()=> #slot.is_standard(::core::cmp::#name, #function.value());)
+            }
+            Check::Variants(slot, span) => call(*span, "variants", &[slot]),
+            Check::VariantField { base, variant, member, slot } => {
+                let (base, slot, field) = (self.type_slot(*base), self.type_slot(*slot), own("__field", member.span()));
+                quote!(if let ::core::option::Option::Some(#variant { #member: #field, .. }) = ::core::option::Option::Some(#base.shared()) {
+                    #slot.describes(#field);
+                })
             }
             Check::FromFunction(path) => {
                 let (private, own) = (self.runtime.private(path.span()), quote!(::<(), 0, fn(usize)>));

@@ -67,6 +67,7 @@ fn accumulation(body: &Body, state: usize, found: &Updates<'_>, runtime: &Runtim
     let guards = found.guards.iter().map(|guard| match guard {
         Guard::Same(first, second) => quote!(#runtime::facts::Guard::Same(#first, #second)),
         Guard::Reads(hole) => quote!(#runtime::facts::Guard::Reads(#hole)),
+        Guard::BuiltIn(hole) => quote!(#runtime::facts::Guard::BuiltIn(#hole)),
         Guard::Length(hole) => quote!(#runtime::facts::Guard::Length(#hole)),
     });
     let (template, mut is_straight) = (cuda::emit(body, Form::Split(found)), true);

@@ -38,7 +38,7 @@ pub fn emit_roles(
     let (parameters, _, clause) = generics.split_for_impl();
     let path = trait_.as_ref().map(|(_, path, _)| path);
     let methods = methods.iter().map(|(role, function)| {
-        let (hidden, body) = (format_ident!("__{}", function.signature.ident), hidden_name(function));
+        let (hidden, body) = (format_ident!("__{}", function.signature.ident), hidden_name(&function.signature));
         let (generics, arguments, output) = match role {
             Role::Identity => (None, quote!(), quote!(Self)),
             Role::Accumulate => (None, quote!(&mut Self, Self::Input, u64), quote!(())),
@@ -96,7 +96,7 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
     let syn::ItemImpl { attrs, generics, self_ty, items, .. } = header;
     let (parameters, _, clause) = generics.split_for_impl();
     let visible = methods.iter().map(|function| {
-        let (hidden, turbofish) = (hidden_name(function), turbofish_with_mode(&function.signature.generics));
+        let (hidden, turbofish) = (hidden_name(&function.signature), turbofish_with_mode(&function.signature.generics));
         visible(function, &quote!(Self::#hidden #turbofish), runtime)
     });
     let hidden = methods.iter().map(|function| hidden_items(function, Some(header), &quote!(#self_ty), runtime));
@@ -112,7 +112,7 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
 /// A free function's twin belongs to an enum of the same name, which follows every `use` of it.
 pub fn emit_helper(function: &Function, runtime: &Runtime) -> TokenStream {
     let (visibility, name) = (&function.visibility, &function.signature.ident);
-    let (hidden, turbofish) = (hidden_name(function), turbofish_with_mode(&function.signature.generics));
+    let (hidden, turbofish) = (hidden_name(&function.signature), turbofish_with_mode(&function.signature.generics));
     let visible = visible(function, &quote!(#name::#hidden #turbofish), runtime);
     let hidden = hidden_items(function, None, &quote!(#name), runtime);
     quote! {
@@ -124,8 +124,8 @@ pub fn emit_helper(function: &Function, runtime: &Runtime) -> TokenStream {
     }
 }
 
-fn hidden_name(function: &Function) -> Ident {
-    format_ident!("__body_of_{}", function.signature.ident, span = Span::call_site())
+pub(super) fn hidden_name(signature: &syn::Signature) -> Ident {
+    format_ident!("__body_of_{}", signature.ident, span = Span::call_site())
 }
 
 fn is_lint(attribute: &syn::Attribute) -> bool {
@@ -134,7 +134,7 @@ fn is_lint(attribute: &syn::Attribute) -> bool {
 
 /// An impl's attributes, and the lints among them, which its bodies need too. Only one of the two could meet
 /// an expectation, so it becomes an `allow`.
-fn impl_attributes(attributes: &[syn::Attribute]) -> (Vec<syn::Attribute>, Vec<syn::Attribute>) {
+pub(super) fn impl_attributes(attributes: &[syn::Attribute]) -> (Vec<syn::Attribute>, Vec<syn::Attribute>) {
     let mut all = attributes.to_vec();
     for attribute in &mut all {
         if let syn::Meta::List(list) = &mut attribute.meta
@@ -155,25 +155,25 @@ fn generic_names(generics: &syn::Generics) -> impl Iterator<Item = &Ident> {
     })
 }
 
-fn turbofish(generics: &syn::Generics) -> TokenStream {
+pub(super) fn turbofish(generics: &syn::Generics) -> TokenStream {
     let names = generic_names(generics);
     quote!(::<#(#names),*>)
 }
 
 /// A hidden function has one more parameter, which its argument decides.
-fn turbofish_with_mode(generics: &syn::Generics) -> TokenStream {
+pub(super) fn turbofish_with_mode(generics: &syn::Generics) -> TokenStream {
     let names = generic_names(generics);
     quote!(::<#(#names,)* _>)
 }
 
-fn parameter_types(signature: &syn::Signature) -> impl Iterator<Item = &syn::Type> {
+pub(super) fn parameter_types(signature: &syn::Signature) -> impl Iterator<Item = &syn::Type> {
     signature.inputs.iter().map(|input| match input {
         syn::FnArg::Receiver(receiver) => &*receiver.ty,
         syn::FnArg::Typed(typed) => &*typed.ty,
     })
 }
 
-fn output_type(signature: &syn::Signature) -> TokenStream {
+pub(super) fn output_type(signature: &syn::Signature) -> TokenStream {
     match &signature.output {
         syn::ReturnType::Default => quote!(()),
         syn::ReturnType::Type(_, ty) => quote!(#ty),
@@ -181,7 +181,7 @@ fn output_type(signature: &syn::Signature) -> TokenStream {
 }
 
 /// The signature with a plain name for each parameter, and those names.
-fn forwarding(signature: &syn::Signature) -> (syn::Signature, Vec<Ident>) {
+pub(super) fn forwarding(signature: &syn::Signature) -> (syn::Signature, Vec<Ident>) {
     let mut signature = signature.clone();
     let names = signature.inputs.iter_mut().enumerate().map(|(position, input)| match input {
         syn::FnArg::Receiver(receiver) => {
@@ -201,15 +201,19 @@ fn forwarding(signature: &syn::Signature) -> (syn::Signature, Vec<Ident>) {
     (signature, names)
 }
 
-fn visible(function: &Function, hidden: &TokenStream, runtime: &Runtime) -> TokenStream {
+pub(super) fn visible(function: &Function, hidden: &TokenStream, runtime: &Runtime) -> TokenStream {
     let Function { attributes, visibility, .. } = function;
     // An expectation is met in the body, which is elsewhere.
     let attributes =
         attributes.iter().filter(|attribute| !["inline", "expect"].iter().any(|name| attribute.path().is_ident(name)));
+    if let Some(block) = &function.as_written {
+        let (attributes, signature) = (&function.attributes, &function.signature);
+        return quote!(#(#attributes)* #visibility #signature #block);
+    }
     let (signature, names) = forwarding(&function.signature);
     let inline = inline();
     let block = match function.body {
-        Some(_) => quote!(#hidden(#runtime::Call::<#runtime::Run, _>::of((#(#names,)*))).value()),
+        Some(_) => run(hidden, &names, runtime),
         None => quote!(loop {}),
     };
     let refused = function.body.is_none().then(|| quote!(#[allow(unused_variables)]));
@@ -247,7 +251,86 @@ fn definition(
     }
 }
 
-/// The body, the twin, and the marker type that stands for the function in a slot.
+/// The hidden function of a method or a helper, with `visibility` before it.
+pub(super) fn hidden_function(
+    function: &Function,
+    name: &Ident,
+    visibility: &TokenStream,
+    runtime: &Runtime,
+) -> TokenStream {
+    let mut with_mode = function.signature.generics.clone();
+    with_mode.params.push(syn::parse_quote!(__Mode: #runtime::Mode));
+    let ((parameters, _, clause), types) = (with_mode.split_for_impl(), parameter_types(&function.signature));
+    let head = quote!(#visibility fn #name #parameters);
+    definition(function, &head, &quote!(#(#types,)*), &output_type(&function.signature), clause, runtime)
+}
+
+/// The type that stands for a function in a slot.
+pub(super) struct Marker {
+    pub name: Ident,
+    /// The function's own, and those of what it belongs to.
+    pub generics: syn::Generics,
+}
+
+impl Marker {
+    pub fn new(name: Ident, outer: &syn::Generics, own: &syn::Generics) -> Self {
+        let mut generics = outer.clone();
+        generics.params.extend(own.params.iter().filter(|own| !matches!(own, syn::GenericParam::Lifetime(_))).cloned());
+        generics
+            .make_where_clause()
+            .predicates
+            .extend(own.where_clause.iter().flat_map(|clause| clause.predicates.clone()));
+        Self { name, generics }
+    }
+
+    pub fn ty(&self) -> TokenStream {
+        let (name, (_, arguments, _)) = (&self.name, self.generics.split_for_impl());
+        quote!(#name #arguments)
+    }
+
+    /// `describe` defines the function in `out`, and `items` are any others of its `Callable` impl.
+    pub fn emit(
+        &self,
+        visibility: &TokenStream,
+        describe: &TokenStream,
+        items: &TokenStream,
+        runtime: &Runtime,
+    ) -> TokenStream {
+        let own_parameters = self.generics.params.iter().map(|parameter| match parameter {
+            syn::GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
+            other => quote!(#other),
+        });
+        let types: Vec<_> = self.generics.type_params().map(|parameter| &parameter.ident).collect();
+        let (name, (parameters, arguments, clause)) = (&self.name, self.generics.split_for_impl());
+        let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);
+        quote! {
+            #[doc(hidden)]
+            #[allow(dead_code, non_camel_case_types, missing_debug_implementations, missing_copy_implementations, unnameable_types)]
+            #visibility struct #name<#(#own_parameters),*>(::core::marker::PhantomData<fn() -> (#(#types,)*)>);
+            #[allow(private_bounds, clippy::all, clippy::pedantic, clippy::restriction)]
+            unsafe impl #parameters #runtime::Callable for #name #arguments
+            where #(#predicates,)* #(#types: 'static,)*
+            {
+                #items
+                fn c_name(out: &mut #runtime::Translation, _: &str) -> ::std::string::String {
+                    out.function::<Self>(|out| { #describe })
+                }
+            }
+        }
+    }
+}
+
+/// The last parameter of a method's twin.
+pub(super) fn twin_slot(signature: &syn::Signature, marker: &TokenStream, runtime: &Runtime) -> syn::FnArg {
+    let step = match signature.receiver().map(|receiver| &*receiver.ty) {
+        Some(syn::Type::Reference(to)) if to.mutability.is_some() => form(Access::Mutable, runtime),
+        Some(syn::Type::Reference(_)) => form(Access::Shared, runtime),
+        _ => form(Access::Value, runtime),
+    };
+    syn::parse_quote!(_: #runtime::resolution::Twin<#marker, Self, #step, #runtime::resolution::Everyone>)
+}
+
+/// The body, the twin, and the marker.
 fn hidden_items(
     function: &Function,
     header: Option<&syn::ItemImpl>,
@@ -258,82 +341,46 @@ fn hidden_items(
     let name = &signature.ident;
     let outer = header.map(|header| header.generics.clone()).unwrap_or_default();
     let (outer_parameters, _, outer_clause) = outer.split_for_impl();
-    let mut with_mode = signature.generics.clone();
-    with_mode.params.push(syn::parse_quote!(__Mode: #runtime::Mode));
-    let (own_parameters, _, own_clause) = with_mode.split_for_impl();
-    let (hidden, own_arguments) = (hidden_name(function), turbofish(&signature.generics));
-    let types: Vec<_> = parameter_types(signature).collect();
-    let output = output_type(signature);
-    let head = quote!(pub(crate) fn #hidden #own_parameters);
-    let body = function
-        .body
-        .is_some()
-        .then(|| definition(function, &head, &quote!(#(#types,)*), &output, own_clause, runtime));
-
-    let mut all = outer.clone();
-    all.params
-        .extend(signature.generics.params.iter().filter(|own| !matches!(own, syn::GenericParam::Lifetime(_))).cloned());
-    let marker_parameters = all.params.iter().map(|parameter| match parameter {
-        syn::GenericParam::Type(syn::TypeParam { ident, .. }) => quote!(#ident),
-        other => quote!(#other),
-    });
-    let type_names: Vec<_> = all.type_params().map(|parameter| &parameter.ident).collect();
-    let (all_parameters, all_arguments, _) = all.split_for_impl();
-    let predicates = outer_clause.into_iter().chain(own_clause).flat_map(|clause| &clause.predicates);
-    let step = match signature.receiver().map(|receiver| &*receiver.ty) {
-        Some(syn::Type::Reference(to)) if to.mutability.is_some() => form(Access::Mutable, runtime),
-        Some(syn::Type::Reference(_)) => form(Access::Shared, runtime),
-        _ => form(Access::Value, runtime),
-    };
+    let (hidden, own_arguments) = (hidden_name(signature), turbofish(&signature.generics));
+    let body = function.body.is_some().then(|| hidden_function(function, &hidden, &quote!(pub(crate)), runtime));
+    let marker = Marker::new(format_ident!("__Marker"), &outer, &signature.generics);
 
     let (mut twin_signature, names) = forwarding(signature);
     (twin_signature.ident, twin_signature.constness) = (twin(name), None);
     let (real, check, item) = if header.is_some() {
-        twin_signature.inputs.push(syn::parse_quote! {
-            _: #runtime::resolution::Twin<__Marker #all_arguments, Self, #step, #runtime::resolution::Everyone>
-        });
-        (quote!(Self::#name #own_arguments), None, None)
+        twin_signature.inputs.push(twin_slot(signature, &marker.ty(), runtime));
+        (quote!(Self::#name #own_arguments), None, quote!())
     } else {
-        let real = quote!(#name #own_arguments);
+        let (real, ty) = (quote!(#name #own_arguments), marker.ty());
+        let (types, output) = (parameter_types(signature), output_type(signature));
         // One name for all, since a `use` may rename the enum.
         twin_signature.ident = twin(&format_ident!("call"));
-        twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<__Marker #all_arguments>));
+        twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<#ty>));
         twin_signature.inputs.push(syn::parse_quote!(__named: impl ::core::ops::Fn(#(#types),*) -> #output + 'static));
-        twin_signature
-            .generics
-            .make_where_clause()
-            .predicates
-            .extend(type_names.iter().map(|name| -> syn::WherePredicate { syn::parse_quote!(#name: 'static) }));
+        let lasting = |syn::TypeParam { ident, .. }: &_| -> syn::WherePredicate { syn::parse_quote!(#ident: 'static) };
+        twin_signature.generics.make_where_clause().predicates.extend(signature.generics.type_params().map(lasting));
         let item = quote! {
             fn item() -> ::core::option::Option<::core::any::TypeId> {
                 ::core::option::Option::Some(::core::any::Any::type_id(&#real))
             }
         };
-        (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), Some(item))
+        (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), item)
     };
-    let (forward, describe) = match function.body {
-        Some(_) => {
-            let turbofish = turbofish_with_mode(&signature.generics);
-            (quote!(#check #real(#(#names),*)), quote!(<#owner>::#hidden #turbofish(#runtime::Call::describing(out));))
+    let turbofish = turbofish_with_mode(&signature.generics);
+    let hidden = quote!(<#owner>::#hidden #turbofish);
+    let (forward, describe) = match (&function.body, &function.as_written) {
+        (None, _) => (quote!(loop {}), quote!()),
+        (_, as_written) => {
+            let run = run(&hidden, &names, runtime);
+            let call = as_written.as_ref().map_or_else(|| quote!(#real(#(#names),*)), |_| quote!(let _ = #real; #run));
+            (quote!(#check #call), quote!(#hidden(#runtime::Call::describing(out));))
         }
-        None => (quote!(loop {}), quote!()),
     };
-    let inline = inline();
+    let (inline, marker) = (inline(), marker.emit(&quote!(pub), &describe, &item, runtime));
     quote! {
-        #[allow(dead_code, private_bounds, missing_debug_implementations, missing_copy_implementations, unnameable_types)]
-        #[allow(non_snake_case, unused_variables, clippy::all, clippy::pedantic, clippy::nursery)]
+        #[allow(dead_code, private_bounds, non_snake_case, unused_variables, clippy::all, clippy::pedantic, clippy::nursery)]
         const _: () = {
-            #[doc(hidden)]
-            pub struct __Marker<#(#marker_parameters),*>(::core::marker::PhantomData<fn() -> (#(#type_names,)*)>);
-            #[allow(clippy::undocumented_unsafe_blocks)]
-            unsafe impl #all_parameters #runtime::Callable for __Marker #all_arguments
-            where #(#predicates,)* #(#type_names: 'static,)*
-            {
-                #item
-                fn c_name(out: &mut #runtime::Translation, _: &str) -> ::std::string::String {
-                    out.function::<Self>(|out| { #describe })
-                }
-            }
+            #marker
             impl #outer_parameters #owner #outer_clause {
                 #body
                 #[doc(hidden)]
@@ -342,4 +389,9 @@ fn hidden_items(
             }
         };
     }
+}
+
+/// A call of a hidden function that runs its body.
+fn run(hidden: &TokenStream, arguments: &[Ident], runtime: &Runtime) -> TokenStream {
+    quote!(#hidden(#runtime::Call::<#runtime::Run, _>::of((#(#arguments,)*))).value())
 }

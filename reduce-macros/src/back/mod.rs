@@ -5,6 +5,8 @@ mod cuda;
 mod facts;
 mod functions;
 mod rust;
+mod traits;
+mod unsupported;
 mod value;
 
 use proc_macro2::TokenStream;
@@ -19,6 +21,10 @@ pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
         Item::Monoid(header, methods) => functions::emit_monoid(header, methods, runtime),
         Item::Map(header, methods) => functions::emit_roles(header, methods, ["MapBody", "MarkedMap"], runtime),
         Item::Methods(header, methods) => functions::emit_methods(header, methods, runtime),
+        Item::Variants(item, comparisons) => value::emit_variants(item, comparisons, runtime),
+        Item::Standard(header, methods) => traits::emit_standard(header, methods, runtime),
+        Item::Trait(header, provided) => traits::emit_trait(header, provided, runtime),
+        Item::TraitImpl(header, methods) => traits::emit_impl(header, methods, runtime),
         Item::Helper(function) => functions::emit_helper(function, runtime),
         Item::Refused(tokens) => tokens.clone(),
     }

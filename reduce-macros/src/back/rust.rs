@@ -6,10 +6,10 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::checks::form;
-use super::{cuda, facts, inline, twin};
+use super::{cuda, facts, inline, twin, unsupported};
 use crate::tree::{
     Access, Aggregate, Block, Body, Call, Callee, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind,
-    LabelId, LocalId, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
+    LabelId, LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
 };
 
 pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -> TokenStream {
@@ -38,12 +38,14 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     let facts = facts::emit(function.role, body, &out, &fills_name, runtime);
     let (items, block, checks, output) =
         (&body.items, writer.block(&body.block), writer.checks(), writer.slot(body.output));
+    let last_resort = unsupported::twins(body, runtime);
     let own_trait = function.role.map(|_| quote!(use #runtime::ReduceOp as _;));
     quote! {
         #(#written)*
         {
             use #runtime::methods::*;
             #own_trait
+            #last_resort
             #(#items)*
             #(let #slots = #runtime::Slot::NEW;)*
             if __Mode::DESCRIBES {
@@ -126,7 +128,7 @@ impl Writer<'_> {
         (!locals.is_empty()).then(|| quote!(if false { #(#ties)* } #(#aliases)*))
     }
 
-    fn function_slot(&self, id: HoleId) -> Ident {
+    pub(super) fn function_slot(&self, id: HoleId) -> Ident {
         own(&format!("function{id}"), self.body.holes[id].span)
     }
 
@@ -220,9 +222,10 @@ impl Writer<'_> {
                 let (mutable, place) = (mutable.then(|| quote_spanned!(span=> mut)), self.expr(place));
                 quote_spanned!(span=> (&#mutable #place))
             }
-            ExprKind::Operator(name, operands) => {
-                let (name, operands) = (Ident::new(name, span), self.all(operands));
-                quote_spanned!(span=> #private::operators::#name(#(#operands),*))
+            ExprKind::Operator(Operation { name, hole }, operands) => {
+                let holder = Ident::new(if operands.len() == 1 { "Operand" } else { "Operands" }, span);
+                let (name, slot, operands) = (Ident::new(name, span), self.slot(*hole), self.all(operands));
+                self.tied(expr, quote_spanned!(span=> #private::overloads::#holder(#(#operands),*).#name(#slot)))
             }
             ExprKind::Compare(operator, left, right) => {
                 let (left, right) = (self.expr(left), self.expr(right));
@@ -251,9 +254,7 @@ impl Writer<'_> {
                 let mut written = self.all(arguments);
                 let probe = probe.and_then(|probe| self.probe(probe, &arguments[0], &mut written[0]));
                 let call = self.twin_call(*hole, callee, &written, span);
-                let call = probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call })));
-                let slot = expr.ty.map(|slot| self.type_slot(slot));
-                slot.map_or_else(|| call.clone(), |slot| quote_spanned!(span=> #slot.is(#call)))
+                self.tied(expr, probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call }))))
             }
             ExprKind::Typed(id, inner) => self.through(*id, self.expr(inner)),
             _ => {
@@ -261,6 +262,12 @@ impl Writer<'_> {
                 quote_spanned!(span=> (#control))
             }
         }
+    }
+
+    /// Passes a result through the slot of its type, if a check needs that.
+    fn tied(&self, expr: &Expr, written: TokenStream) -> TokenStream {
+        let slot = expr.ty.map(|slot| self.type_slot(slot));
+        slot.map_or_else(|| written.clone(), |slot| quote_spanned!(expr.span=> #slot.is(#written)))
     }
 
     /// Puts a `LiteralProbe` where plain Rust looks for a method: inside a value, or else as a statement to go
@@ -289,17 +296,16 @@ impl Writer<'_> {
         }
     }
 
-    fn assign(&self, operator: Option<&str>, place: &Expr, value: &Expr, span: Span) -> TokenStream {
+    fn assign(&self, operator: Option<Operation>, place: &Expr, value: &Expr, span: Span) -> TokenStream {
         let private = self.runtime.private(span);
         let (target, value) = (self.expr(place), self.expr(value));
-        let Some(operator) = operator else {
+        let Some(Operation { name, hole }) = operator else {
             return quote_spanned!(span=> (#target = #private::operators::assignable(#value)));
         };
-        let (operator, right, left) = (Ident::new(operator, span), own("right", span), own("left", span));
+        let (name, slot, right) = (Ident::new(name, span), self.slot(hole), own("right", span));
         quote_spanned!(span=> ({
             let #right = #value;
-            let #left = &mut #target;
-            *#left = #private::operators::#operator(*#left, #right);
+            #private::overloads::Assignment(&mut #target, #right).#name(#slot);
         }))
     }
 
@@ -321,7 +327,7 @@ impl Writer<'_> {
                 let value = self.expr(value);
                 quote_spanned!(span=> ::core::option::Option::Some(#value))
             }
-            Aggregate::Struct { path, fields, rest } => {
+            Aggregate::Struct { path, fields, rest, .. } => {
                 let (members, values): (Vec<_>, Vec<_>) =
                     fields.iter().map(|(member, value)| (member, self.expr(value))).unzip();
                 let rest = rest.iter().map(|rest| self.expr(rest));
@@ -370,6 +376,16 @@ impl Writer<'_> {
                 let (runtime, function, name) =
                     (self.runtime, self.function_slot(id), format_ident!("call", span = span));
                 let name = twin(&name);
+                if let Some(extreme) = callee.extreme() {
+                    // The second import brings a type only if the function has the attribute.
+                    return quote_spanned!(span=> ({
+                        use #private::extremes::#extreme as __Function;
+                        {
+                            use #owner as __Function;
+                            <__Function>::#name #turbofish(#(#arguments,)* #slot, #function.is(#path))
+                        }
+                    }));
+                }
                 quote_spanned! {span=>
                     <#runtime::put_the_monoid_attribute_on_this_function!(#owner)>::#name #turbofish(
                         #(#arguments,)* #slot, #function.is(#path)

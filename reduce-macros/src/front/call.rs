@@ -4,7 +4,7 @@ use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 
 use super::erasure::{result_of, stores_its_argument};
-use super::expr::is_variant;
+use super::expr::QUALIFIED;
 use super::function::Checker;
 use super::impls::is_monoid_method;
 use super::{bare, is_capitalised, last_name, types};
@@ -62,6 +62,10 @@ impl Checker<'_> {
         if let Some(heap) = function.path.segments.iter().find(|segment| types::is_heap_type(&segment.ident)) {
             return self.refuse(function, types::heap_message(&heap.ident)).at(span);
         }
+        // The translation calls these once, and gives the GPU their value.
+        if call.args.is_empty() && ["default", "size_of"].iter().any(|name| last_name(&function.path) == name) {
+            return self.constant(call).at(span);
+        }
         match self.callee(function) {
             Ok(callee) => {
                 let arguments = call.args.iter().map(|argument| self.argument(argument)).collect();
@@ -75,6 +79,7 @@ impl Checker<'_> {
         let name = callee.name().clone();
         let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
         let hole = self.hole(name.span(), kind(name.clone()));
+        self.checks.extend(callee.extreme().map(|name| Check::Extreme(hole, name.clone())));
         let is_method = matches!(callee, Callee::Method(..));
         self.mutations.extend(is_method.then_some(Some(hole)));
         if arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable) {
@@ -149,12 +154,14 @@ impl Checker<'_> {
     fn callee(&self, function: &syn::ExprPath) -> Result<Callee, &'static str> {
         let segments: Vec<_> = function.path.segments.iter().collect();
         let (&last, owners) = segments.split_last().expect("a path has a segment");
+        let leading = function.path.leading_colon;
         let is_own_name = last.ident == self.source.signature.ident;
         let associated = |owner: syn::Type| Ok(Callee::Associated(Box::new(owner), last.clone()));
         let of_trait = |owner: syn::Type| {
-            let (real, twins) = self.trait_of(&last.ident).ok_or(
-                "a monoid cannot call this trait's methods; put `#[monoid]` on an inherent impl or on a function",
-            )?;
+            let Some((real, twins)) = self.trait_of(&last.ident) else {
+                // A user's trait holds its own twins.
+                return associated(syn::Type::Verbatim(quote!(#owner as #leading #(#owners)::*)));
+            };
             Ok(Callee::Trait(Box::new(TraitMethod { owner, written: function.clone(), real, twins })))
         };
         match &function.qself {
@@ -166,7 +173,9 @@ impl Checker<'_> {
         let is_std = ["std", "core"].iter().any(|name| segments[0].ident == name);
         match owners.last().map(|owner| &owner.ident) {
             None if is_own_name && self.source.is_free => Err(RECURSION),
-            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() => Err(RECURSION),
+            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() && last.ident != "from" => {
+                Err(RECURSION)
+            }
             Some(owner) if ["ReduceOp", "MapOp", "From", "Into"].iter().any(|name| owner == name) => {
                 of_trait(syn::parse_quote!(_))
             }
@@ -174,8 +183,10 @@ impl Checker<'_> {
                 Ok(Callee::Mem(function.path.clone()))
             }
             Some(owner) if is_capitalised(owner) || is_primitive(owner) => {
-                let leading = function.path.leading_colon;
                 associated(syn::parse_quote!(#leading #(#owners)::*))
+            }
+            Some(owner) if owner == "cmp" && (last.ident == "min" || last.ident == "max") => {
+                Ok(Callee::Helper(function.path.clone()))
             }
             Some(_) if is_std => Err("this function of the standard library is not supported in a monoid; \
                  use a method of the value, or write a `#[monoid]` function"),
@@ -189,20 +200,21 @@ impl Checker<'_> {
         if path.is_ident("Ok") || path.is_ident("Err") {
             return self.refuse(path, "`Result` is not supported in a monoid; use `Option`");
         }
-        if function.qself.is_some() || (is_variant(path) && !is_some) {
-            return self.refuse(function, "a monoid's enums have no fields; use a `#[monoid]` struct");
+        if function.qself.is_some() {
+            return self.refuse(function, QUALIFIED);
         }
+        let hole = self.hole(span, HoleKind::Inferred);
         let aggregate = if is_some {
             Aggregate::Some(Box::new(self.stored(&call.args[0])))
         } else {
             let members = (0..).map(|index| syn::Member::Unnamed(syn::Index { index, span }));
             Aggregate::Struct {
                 path: path.clone(),
+                variant: self.variant(path, Some(TypeSlot::Hole(hole))),
                 fields: members.zip(self.operands(&call.args)).collect(),
                 rest: None,
             }
         };
-        let hole = self.hole(span, HoleKind::Inferred);
         self.checks.push(Check::Constructor(path.clone(), TypeSlot::Hole(hole)));
         ExprKind::Build(hole, aggregate)
     }

@@ -12,30 +12,40 @@ use crate::tree::{Comparisons, Item};
 pub fn check_struct(mut item: syn::ItemStruct, report: &mut Report) -> Item {
     let comparisons = take_derives(&mut item.attrs);
     Unknown(report).visit_generics(&item.generics);
-    for field in &mut item.fields {
-        refuse_conditions(&mut field.attrs, report);
-        if let Some(error) = types::refusal(&field.ty) {
-            // rustc says nothing more about a field whose type is an error.
-            field.ty = syn::Type::Verbatim(error.into_compile_error());
-        }
-    }
+    check_fields(&mut item.fields, report);
     if let Some(packed) = representations(&item.attrs).find(|name| name == "packed") {
         report.refuse(packed, "a packed struct's fields cannot be borrowed; remove `packed`");
     }
     Item::Struct(item, comparisons)
 }
 
-pub fn check_enum(mut item: syn::ItemEnum, report: &mut Report) -> Item {
-    if let Some(variant) = item.variants.iter().find(|variant| !matches!(variant.fields, syn::Fields::Unit)) {
-        report.refuse(&variant.fields, "a monoid's enums have no fields; use a struct that holds a fieldless enum");
-        return Item::Refused(item.into_token_stream());
+fn check_fields(fields: &mut syn::Fields, report: &mut Report) {
+    for field in fields {
+        refuse_conditions(&mut field.attrs, report);
+        if let Some(error) = types::refusal(&field.ty) {
+            // rustc says nothing more about a field whose type is an error.
+            field.ty = syn::Type::Verbatim(error.into_compile_error());
+        }
     }
+}
+
+pub fn check_enum(mut item: syn::ItemEnum, report: &mut Report) -> Item {
     if item.variants.is_empty() {
         report.refuse(&item.ident, "an enum with no variants has no value; add a variant");
         return Item::Refused(item.into_token_stream());
     }
     item.variants.iter_mut().for_each(|variant| refuse_conditions(&mut variant.attrs, report));
     let comparisons = take_derives(&mut item.attrs);
+    if item.variants.iter().any(|variant| !matches!(variant.fields, syn::Fields::Unit)) {
+        Unknown(report).visit_generics(&item.generics);
+        item.variants.iter_mut().for_each(|variant| check_fields(&mut variant.fields, report));
+        if let Some((_, number)) = item.variants.iter().find_map(|variant| variant.discriminant.as_ref()) {
+            report.refuse(number, "a monoid numbers the variants of an enum with fields itself; remove this");
+        } else if item.variants.iter().all(|variant| variant.fields.is_empty()) {
+            report.refuse(&item.ident, "this enum has no fields; remove its variants' empty brackets");
+        }
+        return Item::Variants(item, comparisons);
+    }
     let is_small = item.variants.len() <= 256 && item.variants.iter().all(|variant| variant.discriminant.is_none());
     let integer = representations(&item.attrs)
         .find(|name| name.to_string().starts_with(['i', 'u']))

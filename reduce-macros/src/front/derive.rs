@@ -196,7 +196,7 @@ impl Field {
         match &self.rule {
             Rule::Operator(operator) => {
                 let private = runtime.private(ty.span());
-                quote_spanned!(ty.span()=> <#ty as #private::field::Field<#operator>>::IDENTITY)
+                quote_spanned!(ty.span()=> #private::constant!(<#ty as #private::field::Field<#operator>>::identity()))
             }
             Rule::Nested => quote_spanned!(ty.span()=> #as_monoid::identity()),
             Rule::Inert(value) => value.clone(),

@@ -4,12 +4,14 @@ use std::fmt::Display;
 
 use proc_macro2::Span;
 use quote::ToTokens;
+use syn::UnOp;
 use syn::spanned::Spanned;
-use syn::{BinOp, UnOp};
 
 use super::function::Checker;
-use super::{bare, is_capitalised, last_name};
-use crate::tree::{Access, Aggregate, Block, Check, Erased, Expr, ExprKind, HoleKind, TypeSlot};
+use super::{bare, last_name};
+use crate::tree::{Aggregate, Block, Check, Erased, Expr, ExprKind, HoleKind, TypeSlot};
+
+pub const QUALIFIED: &str = "a qualified path is not supported here; give the type an alias";
 
 impl Checker<'_> {
     /// Checks an expression whose value is used by another.
@@ -56,12 +58,6 @@ impl Checker<'_> {
 
     pub fn boxed(&mut self, source: &syn::Expr) -> Box<Expr> {
         Box::new(self.operand(source))
-    }
-
-    /// Checks an operand of an operator, which Rust accepts by reference too.
-    fn dereferenced(&mut self, source: &syn::Expr) -> Expr {
-        let expr = self.operand(source);
-        self.behind_references(expr)
     }
 
     /// Checks an expression that is indexed or borrowed. A const there is not copied.
@@ -213,101 +209,16 @@ impl Checker<'_> {
         local.map_or_else(|| self.constant(path), ExprKind::Local)
     }
 
-    fn unary(&mut self, unary: &syn::ExprUnary) -> ExprKind {
-        match (unary.op, bare(&unary.expr)) {
-            (UnOp::Deref(_), syn::Expr::Lit(_)) | (UnOp::Neg(_), syn::Expr::Lit(_)) => self.constant(unary),
-            (UnOp::Neg(_), inner) => ExprKind::Operator("neg", vec![self.dereferenced(inner)]),
-            (UnOp::Not(_), inner) => ExprKind::Operator("bit_not", vec![self.dereferenced(inner)]),
-            _ => self.refuse(unary.op, "this operator is not supported in a monoid"),
-        }
-    }
-
-    fn binary(&mut self, binary: &syn::ExprBinary, span: Span) -> Expr {
-        let (first_mention, first_mutation) = (self.mentions.len(), self.mutations.len());
-        let left = self.operand(&binary.left);
-        let left_mentions = self.mentions.len() - first_mention;
-        let right = self.operand(&binary.right);
-        let sides = [&left, &right];
-        let are_references = sides.map(|side| self.access(side) != Access::Value || side.erased.is_reference());
-        let may_be_slices =
-            are_references == [true; 2] || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }));
-        let (is_by_reference, mut left, right) =
-            (are_references[1], self.behind_references(left), self.behind_references(right));
-        let (name, assigns) = match binary.op {
-            BinOp::And(_) | BinOp::Or(_) => {
-                let all = matches!(binary.op, BinOp::And(_));
-                return ExprKind::ShortCircuit { all, left: Box::new(left), right: Box::new(right) }.at(span);
-            }
-            BinOp::Add(_) => ("add", false),
-            BinOp::Sub(_) => ("sub", false),
-            BinOp::Mul(_) => ("mul", false),
-            BinOp::Div(_) => ("div", false),
-            BinOp::Rem(_) => ("rem", false),
-            BinOp::BitAnd(_) => ("bit_and", false),
-            BinOp::BitOr(_) => ("bit_or", false),
-            BinOp::BitXor(_) => ("bit_xor", false),
-            BinOp::Shl(_) => ("shl", false),
-            BinOp::Shr(_) => ("shr", false),
-            BinOp::AddAssign(_) => ("add", true),
-            BinOp::SubAssign(_) => ("sub", true),
-            BinOp::MulAssign(_) => ("mul", true),
-            BinOp::DivAssign(_) => ("div", true),
-            BinOp::RemAssign(_) => ("rem", true),
-            BinOp::BitAndAssign(_) => ("bit_and", true),
-            BinOp::BitOrAssign(_) => ("bit_or", true),
-            BinOp::BitXorAssign(_) => ("bit_xor", true),
-            BinOp::ShlAssign(_) => ("shl", true),
-            BinOp::ShrAssign(_) => ("shr", true),
-            BinOp::Eq(_) | BinOp::Ne(_) if may_be_slices => {
-                let name = if matches!(binary.op, BinOp::Eq(_)) { "equals" } else { "differs" };
-                let sides = vec![self.borrow(left), self.borrow(right)];
-                return self.call_step(name, sides, span);
-            }
-            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
-                return ExprKind::Compare(binary.op, Box::new(left), Box::new(right)).at(span);
-            }
-            _ => return self.refuse(binary.op, "this operator is not supported in a monoid").at(span),
-        };
-        if assigns {
-            // The first local on the left is the place's own. The others are in its indices.
-            let (on_left, on_right) = self.mentions[first_mention..].split_at(left_mentions);
-            if on_left.iter().skip(1).any(|local| on_right.contains(local)) {
-                self.confirm_right_first(&mut left, is_by_reference, first_mutation, binary.op.span());
-            }
-            self.mutations.push(None);
-            ExprKind::Assign { operator: Some(name), place: Box::new(left), value: Box::new(right) }.at(span)
-        } else {
-            ExprKind::Operator(name, vec![left, right]).at(span)
-        }
-    }
-
-    /// For a compound assignment whose sides share a local.
-    fn confirm_right_first(&mut self, place: &mut Expr, is_by_reference: bool, first_mutation: usize, span: Span) {
-        let methods = self.mutations[first_mutation..].to_vec();
-        let Some(ty) = self.type_of(place).filter(|_| !methods.is_empty()) else { return };
-        let operand = if is_by_reference {
-            self.derived(span, |slot| Check::Named(quote::quote!(&()), slot))
-        } else {
-            self.derived(span, |slot| Check::Equal(ty, slot))
-        };
-        self.checks.extend(methods.into_iter().map(|method| Check::RightFirst { operand, method }));
-    }
-
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> ExprKind {
-        if literal.qself.is_some() || is_variant(&literal.path) {
-            return self.refuse(&literal.path, "a monoid's enums have no fields; use a `#[monoid]` struct");
+        if literal.qself.is_some() {
+            return self.refuse(&literal.path, QUALIFIED);
         }
         let fields = literal.fields.iter().map(|field| (field.member.clone(), self.operand(&field.expr))).collect();
         let rest = literal.rest.as_ref().map(|rest| self.boxed(rest));
         let hole = self.hole(literal.path.span(), HoleKind::Inferred);
-        self.checks.push(Check::Record(TypeSlot::Hole(hole), literal.path.span()));
-        ExprKind::Build(hole, Aggregate::Struct { path: literal.path.clone(), fields, rest })
+        let variant = self.variant(&literal.path, Some(TypeSlot::Hole(hole)));
+        ExprKind::Build(hole, Aggregate::Struct { path: literal.path.clone(), variant, fields, rest })
     }
-}
-
-/// Whether a path reads as `Enum::Variant`.
-pub fn is_variant(path: &syn::Path) -> bool {
-    path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident))
 }
 
 fn is_literal(expr: &syn::Expr) -> bool {

@@ -29,8 +29,9 @@ pub struct Source {
 
 impl Source {
     pub fn refused(self) -> Function {
-        let Source { attributes, visibility, signature, role, .. } = self;
-        Function { attributes, visibility, signature, role, body: None }
+        let Source { attributes, visibility, signature, role, block, .. } = self;
+        let as_written = signature.constness.map(|_| block);
+        Function { attributes, visibility, signature, role, as_written, body: None }
     }
 }
 
@@ -181,10 +182,13 @@ impl Checker<'_> {
     }
 
     fn signature(&mut self, signature: &syn::Signature) -> (Vec<Parameter>, HoleId) {
-        let syn::Signature { constness, asyncness, unsafety, abi, .. } = signature;
-        let qualifiers = quote!(#constness #asyncness #unsafety #abi);
+        let syn::Signature { asyncness, unsafety, abi, .. } = signature;
+        let qualifiers = quote!(#asyncness #unsafety #abi);
         if !qualifiers.is_empty() {
-            self.report.refuse(&qualifiers, format!("a `#[monoid]` function is a plain `fn`; remove `{qualifiers}`"));
+            self.report.refuse(
+                &qualifiers,
+                format!("a `#[monoid]` function is a `fn` or a `const fn`; remove `{qualifiers}`"),
+            );
         }
         if let Some(lifetime) = signature.generics.lifetimes().next() {
             self.report.refuse(lifetime, "a `#[monoid]` function returns no reference; leave its lifetimes out");
@@ -324,7 +328,7 @@ impl Checker<'_> {
     /// Items move to the top of the function, so an inner one must not hide an outer name.
     fn item(&mut self, item: &syn::Item, is_outermost: bool) {
         match item {
-            syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) if is_outermost => {
+            syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) | syn::Item::Static(_) if is_outermost => {
                 self.items.push(item.clone())
             }
             syn::Item::Const(constant) if !self.is_named_outside_its_block(constant) => self.items.push(item.clone()),

@@ -1,4 +1,4 @@
-//! `impl ReduceOp` blocks and inherent impls.
+//! Impls of `ReduceOp` and `MapOp`, and inherent impls.
 
 use quote::ToTokens;
 use syn::parse_quote;
@@ -6,7 +6,7 @@ use syn::visit::Visit;
 
 use super::attributes::Unknown;
 use super::function::{self, Source};
-use super::{last_name, types};
+use super::{last_name, traits, types};
 use crate::report::Report;
 use crate::tree::{Function, Item, Role, Runtime};
 
@@ -48,9 +48,12 @@ pub fn check(mut item: syn::ItemImpl, runtime: &Runtime, report: &mut Report) ->
         let methods = check_methods(&mut item, ("MapOp", &MAP), runtime, report);
         return Item::Map(item, methods);
     }
-    if !is("ReduceOp", "Input") {
-        report.refuse(path, "`#[monoid]` implements `ReduceOp` and `MapOp`; use an inherent impl");
-        return Item::Refused(item.into_token_stream());
+    // A user's trait can have an `Input` too.
+    let accumulates =
+        item.items.iter().any(|item| matches!(item, syn::ImplItem::Fn(own) if own.sig.ident == "accumulate"));
+    if !is("ReduceOp", "Input") || (last_name(path) != "ReduceOp" && !accumulates) {
+        let path = path.clone();
+        return traits::check_impl(item, &path, runtime, report);
     }
     complete(&mut item, report);
     let methods = check_methods(&mut item, ("ReduceOp", &METHODS), runtime, report);
@@ -108,7 +111,7 @@ fn complete(item: &mut syn::ItemImpl, report: &mut Report) {
     }
 }
 
-fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> {
+pub fn take_functions(item: &mut syn::ItemImpl, report: &mut Report) -> Vec<Source> {
     let mut sources = Vec::new();
     for member in std::mem::take(&mut item.items) {
         match member {

@@ -15,10 +15,12 @@ mod function;
 mod groups;
 mod impls;
 mod loops;
+mod operators;
 mod pattern;
 mod sequence;
 mod steps;
 mod sugar;
+mod traits;
 mod types;
 mod typing;
 
@@ -49,6 +51,7 @@ pub fn check(arguments: TokenStream, tokens: TokenStream, runtime: &Runtime, rep
         }
         syn::Item::Enum(item) => vec![data::check_enum(item, report)],
         syn::Item::Impl(item) => vec![impls::check(item, runtime, report)],
+        syn::Item::Trait(item) => vec![traits::check_trait(item, runtime, report)],
         syn::Item::Fn(item) => {
             let source = function::Source {
                 attributes: item.attrs,
@@ -62,7 +65,7 @@ pub fn check(arguments: TokenStream, tokens: TokenStream, runtime: &Runtime, rep
         }
         _ => {
             let first = tokens.clone().into_iter().next();
-            report.refuse(first, "`#[monoid]` goes on a struct, a fieldless enum, an impl or a function");
+            report.refuse(first, "`#[monoid]` goes on a struct, an enum, a trait, an impl or a function");
             vec![Item::Refused(tokens)]
         }
     }

@@ -5,7 +5,6 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 
-use super::expr::is_variant;
 use super::function::Checker;
 use super::{bare, is_capitalised, last_name};
 use crate::tree::{Access, Bound, Check, Erased, HoleKind, NOTHING_ERASED, Part, Pattern, Shape, TypeSlot};
@@ -90,17 +89,15 @@ impl Checker<'_> {
                 Pattern { tokens: quote!(#(#tokens)|*), shape: Shape::Or(shapes) }
             }
             syn::Pat::Tuple(tuple) => {
-                let (tokens, parts) = self.positional(&tuple.elems, false, context);
-                Pattern { tokens: quote_spanned!(source.span()=> (#tokens)), shape: Shape::Parts(parts) }
+                let (tokens, parts) = self.positional(&tuple.elems, false, None, context);
+                Pattern { tokens: quote_spanned!(source.span()=> (#tokens)), shape: Shape::Parts(None, parts) }
             }
             syn::Pat::Slice(array) => {
-                let (tokens, parts) = self.positional(&array.elems, true, context);
-                Pattern { tokens: quote_spanned!(source.span()=> [#tokens]), shape: Shape::Parts(parts) }
+                let (tokens, parts) = self.positional(&array.elems, true, None, context);
+                Pattern { tokens: quote_spanned!(source.span()=> [#tokens]), shape: Shape::Parts(None, parts) }
             }
             syn::Pat::TupleStruct(tuple) if tuple.qself.is_none() => self.tuple_struct(tuple, context),
-            syn::Pat::Struct(named) if named.qself.is_none() && !is_variant(&named.path) => {
-                self.named_struct(named, context)
-            }
+            syn::Pat::Struct(named) if named.qself.is_none() => self.named_struct(named, context),
             _ => {
                 self.report
                     .refuse(source, "this pattern is not supported in a monoid; bind a name and test it with `if`");
@@ -162,6 +159,7 @@ impl Checker<'_> {
         &mut self,
         sources: &Punctuated<syn::Pat, syn::Token![,]>,
         is_array: bool,
+        variant: Option<&syn::Path>,
         context: Context,
     ) -> (TokenStream, Vec<(Part, Shape)>) {
         let (mut tokens, mut parts, mut after_rest) = (TokenStream::new(), Vec::new(), false);
@@ -182,7 +180,7 @@ impl Checker<'_> {
             let ty = match &part {
                 Part::Member(_) => {
                     let member = syn::Index { index: position as u32, span: source.span() };
-                    self.field_type(context.ty, Access::Value, &member.into())
+                    self.member_type(context.ty, variant, &member.into())
                 }
                 _ => self.element_type(context.ty, source.span()),
             };
@@ -211,22 +209,21 @@ impl Checker<'_> {
             };
             return Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Some(Box::new(shape)) };
         }
-        self.checks.extend(context.ty.map(|ty| Check::Record(ty, path.span())));
-        let (tokens, parts) = self.positional(&tuple.elems, false, context);
-        Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Parts(parts) }
+        let variant = self.variant(path, context.ty);
+        let (tokens, parts) = self.positional(&tuple.elems, false, variant.as_ref().map(|_| path), context);
+        Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Parts(variant, parts) }
     }
 
     fn named_struct(&mut self, named: &syn::PatStruct, context: Context) -> Pattern {
-        let (mut tokens, mut parts) = (TokenStream::new(), Vec::new());
+        let (mut tokens, mut parts, variant) = (TokenStream::new(), Vec::new(), self.variant(&named.path, context.ty));
         for syn::FieldPat { member, pat, .. } in &named.fields {
-            let ty = self.field_type(context.ty, Access::Value, member);
+            let ty = self.member_type(context.ty, variant.as_ref().map(|_| &named.path), member);
             let Pattern { tokens: own, shape } = self.part(pat, context.part(None, ty));
             tokens.extend(quote!(#member: #own,));
             parts.push((Part::Member(member.clone()), shape));
         }
         let (path, rest) = (&named.path, &named.rest);
-        self.checks.extend(context.ty.map(|ty| Check::Record(ty, path.span())));
-        Pattern { tokens: quote!(#path { #tokens #rest }), shape: Shape::Parts(parts) }
+        Pattern { tokens: quote!(#path { #tokens #rest }), shape: Shape::Parts(variant, parts) }
     }
 }
 

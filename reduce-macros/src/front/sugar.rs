@@ -143,6 +143,14 @@ fn desugar_method(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
                 #first <= #third && #third #below #second
             }))
         }
+        ("as_slice", _, None) => Some(parse_quote_spanned!(span=> &(#receiver)[..])),
+        ("as_mut_slice", _, None) => Some(parse_quote_spanned!(span=> &mut (#receiver)[..])),
+        ("unwrap_or_default", _, None) => Some(parse_quote_spanned! {span=>
+            match #receiver {
+                ::core::option::Option::Some(#first) => #first,
+                ::core::option::Option::None => ::core::default::Default::default(),
+            }
+        }),
         ("expect", _, Some(message @ syn::Expr::Lit(_))) => Some(parse_quote_spanned! {span=>
             match #receiver {
                 ::core::option::Option::Some(#first) => #first,

@@ -3,6 +3,7 @@
 use proc_macro2::Span;
 
 use super::function::Checker;
+use super::{is_capitalised, last_name};
 use crate::tree::{Access, Check, Expr, ExprKind, HoleKind, TypeSlot};
 
 impl Checker<'_> {
@@ -38,12 +39,11 @@ impl Checker<'_> {
                 Some(hole) => self.derived(span, |slot| Check::Shadowed(hole, slot)),
             },
             ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } => return self.type_of(inner),
-            ExprKind::Operator(_, operands) => return self.type_of(&mut operands[0]),
             ExprKind::Compare(..) | ExprKind::ShortCircuit { .. } => {
                 self.derived(span, |slot| Check::Named(quote::quote!(true), slot))
             }
             ExprKind::Cast(id, ..) | ExprKind::Build(id, _) | ExprKind::Typed(id, _) => TypeSlot::Hole(*id),
-            ExprKind::Call(..) => *expr.ty.insert(self.type_slot(span)),
+            ExprKind::Call(..) | ExprKind::Operator(..) => *expr.ty.insert(self.type_slot(span)),
             // It was refused, or is a part of the reducer.
             _ => return None,
         })
@@ -64,6 +64,31 @@ impl Checker<'_> {
     pub fn field_type(&mut self, base: Option<TypeSlot>, access: Access, member: &syn::Member) -> Option<TypeSlot> {
         let (base, member) = (base?, member.clone());
         Some(self.derived(syn::spanned::Spanned::span(&member), |slot| Check::Field { base, access, member, slot }))
+    }
+
+    /// The variant that a path names, if it reads as `Enum::Variant`. Otherwise `ty` is a struct.
+    pub fn variant(&mut self, path: &syn::Path, ty: Option<TypeSlot>) -> Option<syn::Ident> {
+        let is_variant = path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident));
+        let check = if is_variant { Check::Variants } else { Check::Record };
+        self.checks.extend(ty.map(|ty| check(ty, syn::spanned::Spanned::span(path))));
+        is_variant.then(|| last_name(path).clone())
+    }
+
+    /// The type of a field in a pattern, whose `variant` has been written where it is one.
+    pub fn member_type(
+        &mut self,
+        base: Option<TypeSlot>,
+        variant: Option<&syn::Path>,
+        member: &syn::Member,
+    ) -> Option<TypeSlot> {
+        let Some(variant) = variant.cloned() else { return self.field_type(base, Access::Value, member) };
+        let (base, member) = (base?, member.clone());
+        Some(self.derived(syn::spanned::Spanned::span(&member), |slot| Check::VariantField {
+            base,
+            variant,
+            member,
+            slot,
+        }))
     }
 
     pub fn element_type(&mut self, array: Option<TypeSlot>, span: Span) -> Option<TypeSlot> {

@@ -37,12 +37,20 @@ pub enum Item {
     Struct(syn::ItemStruct, Comparisons),
     /// A fieldless enum, and the integer type that holds it on a device.
     Enum(syn::ItemEnum, Comparisons, Ident),
+    /// An enum with fields.
+    Variants(syn::ItemEnum, Comparisons),
     /// An `impl ReduceOp`. The header keeps the items that are not functions.
     Monoid(syn::ItemImpl, Vec<(Role, Function)>),
     /// The same for `MapOp`.
     Map(syn::ItemImpl, Vec<(Role, Function)>),
     /// An inherent impl. The header keeps the items that are not functions.
     Methods(syn::ItemImpl, Vec<Function>),
+    /// An impl of an operator, `From` or `Default`.
+    Standard(syn::ItemImpl, Vec<Function>),
+    /// A user's trait, with the methods that it requires and those that it provides.
+    Trait(syn::ItemTrait, Vec<Function>),
+    /// An impl of one.
+    TraitImpl(syn::ItemImpl, Vec<Function>),
     Helper(Box<Function>),
     /// An item that was refused, kept so that its uses give no further errors.
     Refused(TokenStream),
@@ -76,6 +84,8 @@ pub struct Function {
     pub signature: syn::Signature,
     /// For a method of `ReduceOp`.
     pub role: Option<Role>,
+    /// A `const fn` keeps its body as written too, for rustc to evaluate.
+    pub as_written: Option<syn::Block>,
     /// `None` once any part of the function was refused.
     pub body: Option<Body>,
 }
@@ -186,6 +196,19 @@ pub enum Check {
     },
     /// The method is a slice's, and so returns a reference.
     Lends(HoleId),
+    /// The operator means the same for references.
+    ByReference(HoleId),
+    /// The `min` or `max` that has no attribute is `cmp`'s.
+    Extreme(HoleId, Ident),
+    /// The type is an enum with fields.
+    Variants(TypeSlot, Span),
+    /// The type of a variant's field.
+    VariantField {
+        base: TypeSlot,
+        variant: syn::Path,
+        member: syn::Member,
+        slot: TypeSlot,
+    },
     /// The path names `array::from_fn`.
     FromFunction(syn::Path),
     /// The macro is the standard library's.
@@ -300,6 +323,13 @@ pub struct Call {
     pub probe: Option<TypeSlot>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Operation {
+    /// That of its function for numbers, in both back ends.
+    pub name: &'static str,
+    pub hole: HoleId,
+}
+
 pub enum ExprKind {
     Constant(HoleId),
     Local(LocalUse),
@@ -317,8 +347,7 @@ pub enum ExprKind {
         mutable: bool,
         place: Box<Expr>,
     },
-    /// An operator, by the name of its function in both back ends.
-    Operator(&'static str, Vec<Expr>),
+    Operator(Operation, Vec<Expr>),
     Compare(syn::BinOp, Box<Expr>, Box<Expr>),
     /// `&&` when `all`, else `||`.
     ShortCircuit {
@@ -327,7 +356,7 @@ pub enum ExprKind {
         right: Box<Expr>,
     },
     Assign {
-        operator: Option<&'static str>,
+        operator: Option<Operation>,
         place: Box<Expr>,
         value: Box<Expr>,
     },
@@ -353,7 +382,7 @@ pub enum Aggregate {
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<syn::Expr>),
     Some(Box<Expr>),
-    Struct { path: syn::Path, fields: Vec<(syn::Member, Expr)>, rest: Option<Box<Expr>> },
+    Struct { path: syn::Path, variant: Option<Ident>, fields: Vec<(syn::Member, Expr)>, rest: Option<Box<Expr>> },
 }
 
 #[derive(Clone)]
@@ -378,6 +407,11 @@ pub struct TraitMethod {
 }
 
 impl Callee {
+    /// The name, if it could be that of `cmp::min` or `cmp::max`.
+    pub fn extreme(&self) -> Option<&Ident> {
+        Some(self.name()).filter(|name| matches!(self, Self::Helper(_)) && (*name == "min" || *name == "max"))
+    }
+
     pub fn name(&self) -> &Ident {
         match self {
             Self::Method(name, _) => name,
@@ -451,8 +485,13 @@ pub enum Shape {
     Any,
     Bind(LocalId, Box<Shape>),
     Equals(Bound),
-    Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
-    Parts(Vec<(Part, Shape)>),
+    Range {
+        start: Option<Bound>,
+        end: Option<Bound>,
+        inclusive: bool,
+    },
+    /// With the variant that has these parts, for an enum.
+    Parts(Option<Ident>, Vec<(Part, Shape)>),
     Some(Box<Shape>),
     Or(Vec<Shape>),
 }
@@ -492,7 +531,7 @@ impl Shape {
     fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
         match self {
             Self::Bind(_, inner) | Self::Some(inner) => Box::new(std::iter::once(&**inner)),
-            Self::Parts(parts) => Box::new(parts.iter().map(|(_, shape)| shape)),
+            Self::Parts(_, parts) => Box::new(parts.iter().map(|(_, shape)| shape)),
             Self::Or(cases) => Box::new(cases.iter()),
             Self::Any | Self::Equals(_) | Self::Range { .. } => Box::new(std::iter::empty()),
         }

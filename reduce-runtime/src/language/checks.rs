@@ -5,9 +5,9 @@
 
 use std::ops::Deref;
 
-use super::resolution::{ByMutable, Prelude, Twin};
+use super::resolution::{ByMutable, ByPath, Everyone, Prelude, Twin};
 use crate::Value;
-use crate::translate::{Fill, Slot};
+use crate::translate::{Callable, Fill, Slot, Translation};
 
 /// A struct or an enum with the attribute, as opposed to a type parameter.
 pub trait Declared {}
@@ -22,12 +22,27 @@ impl<T: ?Sized> Is<T> for T {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `#[monoid]` struct or a tuple",
-    note = "write an enum's variant as a plain path, and an `Option`'s as `Some(..)`"
+    note = "write a variant with its enum, as in `Shape::Circle(..)`, and an `Option`'s as `Some(..)`"
 )]
 pub trait Record {
     /// A type with the same names of fields, each as visible, and no `Deref`.
     type OwnFields;
 }
+
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `#[monoid]` enum with fields")]
+pub trait Variants {}
+
+pub fn variants<T: Variants>(_: Slot<T>) {}
+
+#[diagnostic::on_unimplemented(
+    message = "an operator on your own type takes values in a monoid, and not references",
+    label = "write `*` before the operand"
+)]
+pub trait AlsoByReference {}
+
+impl AlsoByReference for Prelude {}
+
+pub fn by_reference<F: AlsoByReference>(_: Slot<F>) {}
 
 macro_rules! tuples {
     ($($first:ident $($rest:ident)*)?) => {
@@ -57,6 +72,26 @@ impl<T, const N: usize> Array for [T; N] {
 #[diagnostic::do_not_recommend]
 impl<T> Array for Option<T> {
     type Element = T;
+}
+
+/// The slot of a method that has no other twin. Its call fails to compile, since nothing is `Supported`.
+pub type LastResort<T> = Twin<Unsupported<<T as Referent>::InSlot>, <T as Referent>::InSlot, ByPath, Everyone>;
+
+#[derive(Debug)]
+pub struct Unsupported<T>(T);
+
+#[diagnostic::on_unimplemented(
+    message = "this method of `{Self}` is not supported in a monoid",
+    label = "the GPU has no such method",
+    note = "if it is your own, put `#[monoid]` on its impl; the language page of the documentation lists the others"
+)]
+pub trait Supported {}
+
+// SAFETY: no type has the bound.
+unsafe impl<T: Supported> Callable for Unsupported<T> {
+    fn c_name(_: &mut Translation, _: &str) -> String {
+        any()
+    }
 }
 
 /// What a reference can lead to.

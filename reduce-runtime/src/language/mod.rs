@@ -4,8 +4,10 @@
 
 pub mod checks;
 pub mod containers;
+pub mod extremes;
 pub mod field;
 pub mod loops;
 pub mod monoids;
+pub mod overloads;
 pub mod resolution;
 pub mod steps;

@@ -103,3 +103,25 @@ pub fn tanh<T: Float>(x: T) -> T {
     let grown = exp_m1(limited(x.abs(), T::ZERO, of(20.0)) * of(2.0));
     (grown / (grown + of(2.0))).copysign(x)
 }
+
+/// `exp(x) / 2` for a large `x`, which overflows only where the result does.
+#[monoid]
+fn half_of_exp<T: Float>(x: T) -> T {
+    let root = exp(x * of(0.5));
+    root * of(0.5) * root
+}
+
+/// The hyperbolic sine, within 5 units.
+#[monoid]
+pub fn sinh<T: Float>(x: T) -> T {
+    let grown = exp_m1(x.abs());
+    let moderate = (grown + grown / (grown + T::ONE)) * of(0.5);
+    (if x.abs() > of(80.0) { half_of_exp(x.abs()) } else { moderate }).copysign(x)
+}
+
+/// The hyperbolic cosine, within 5 units.
+#[monoid]
+pub fn cosh<T: Float>(x: T) -> T {
+    let grown = exp(x.abs());
+    if x.abs() > of(80.0) { half_of_exp(x.abs()) } else { (grown + grown.recip()) * of(0.5) }
+}

@@ -84,3 +84,9 @@ pub fn ln_1p<T: Float>(x: T) -> T {
     let result = ln(sum) + if lost.is_finite() { lost } else { T::ZERO };
     if sum == T::ONE { x } else { result }
 }
+
+/// The logarithm to any base, within 5 units.
+#[monoid]
+pub fn log<T: Float>(x: T, base: T) -> T {
+    ln(x) / ln(base)
+}

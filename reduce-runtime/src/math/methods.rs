@@ -6,7 +6,7 @@ use crate::translate::{Callable, Slot, Translation};
 use crate::{Float, math};
 
 macro_rules! implement {
-    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $output:ty;)*) => {
         // SAFETY: the C function has the meaning of the twin that takes this slot.
         unsafe impl<T: Float> Callable for Math<T> {
             fn c_name(out: &mut Translation, name: &str) -> String {
@@ -19,14 +19,14 @@ macro_rules! implement {
             }
         }
 
-        implement!(@for f32, $($name($($argument: $ty),*))*);
-        implement!(@for f64, $($name($($argument: $ty),*))*);
+        implement!(@for f32, $($name($($argument: $ty),*) -> $output;)*);
+        implement!(@for f64, $($name($($argument: $ty),*) -> $output;)*);
     };
-    (@for $float:ty, $($name:ident($($argument:ident: $ty:ty),*))*) => {
+    (@for $float:ty, $($name:ident($($argument:ident: $ty:ty),*) -> $output:ty;)*) => {
         pastey::paste! {
             impl MathMethods for $float {$(
                 #[inline(always)]
-                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self {
+                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> $output {
                     math::$name(self, $($argument),*)
                 }
             )*}

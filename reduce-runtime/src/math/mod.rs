@@ -4,14 +4,16 @@
 //! that call them vectorise. Errors are in units in the last place, for `f32` and `f64` alike.
 
 mod exponential;
+mod inverse;
 mod logarithm;
 mod methods;
 mod parts;
 mod power;
 mod trigonometric;
 
-pub use exponential::{exp, exp_m1, exp2, tanh};
+pub use exponential::{cosh, exp, exp_m1, exp2, sinh, tanh};
 pub(crate) use exponential::{raise, raised_exp};
-pub use logarithm::{ln, ln_1p, log2, log10};
-pub use power::{hypot, powf, powi};
-pub use trigonometric::{cos, sin};
+pub use inverse::{acos, asin, atan, atan2};
+pub use logarithm::{ln, ln_1p, log, log2, log10};
+pub use power::{cbrt, hypot, powf, powi};
+pub use trigonometric::{cos, sin, sin_cos, tan, to_degrees, to_radians};

@@ -1,7 +1,7 @@
-//! Powers and `hypot`.
+//! Powers, roots and `hypot`.
 
 use super::logarithm::split;
-use super::parts::{exact_product, exact_sum, is_single, ln_2, pick, polynomial, two_to};
+use super::parts::{exact_product, exact_sum, is_single, ln_2, of, pick, polynomial, two_to};
 use crate::{Float, monoid};
 
 /// `x` to an integer power by repeated squaring, within `|exponent| + 1` units while `x^|exponent|` is normal.
@@ -83,4 +83,13 @@ pub fn hypot<T: Float>(x: T, y: T) -> T {
     };
     let (large, small) = (large * down, small * down);
     if x == T::INFINITY || y == T::INFINITY { T::INFINITY } else { large.mul_add(large, small * small).sqrt() * up }
+}
+
+/// The cube root, within 2 units.
+#[monoid]
+pub fn cbrt<T: Float>(x: T) -> T {
+    let three = of::<T>(3.0);
+    let rough = (x.abs().ln() / three).exp();
+    let root = rough - (rough - x.abs() / (rough * rough)) / three;
+    if x == T::ZERO || x.is_infinite() { x } else { root.copysign(x) }
 }

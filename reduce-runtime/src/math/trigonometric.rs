@@ -1,8 +1,8 @@
-//! Sine and cosine, in `f64`: `x = q π/2 + r`, and a polynomial in `r`.
+//! Sine, cosine and tangent, in `f64`: `x = q π/2 + r`, and a polynomial in `r`.
 
-use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, PI};
 
-use super::parts::{exact_product, exact_sum, polynomial, rounder, two_to};
+use super::parts::{exact_product, exact_sum, of, polynomial, rounder, two_to};
 use crate::{Float, monoid};
 
 /// What rounding takes from π/2, and what rounding takes from that.
@@ -58,11 +58,11 @@ fn reduce_large(x: f64) -> (f64, f64) {
     (turns.0, turns.1.mul_add(FRAC_PI_2, turns.1.mul_add(FRAC_PI_2_REST.0, turns.2 * FRAC_PI_2)))
 }
 
-/// The sine of `x` plus some quarter turns.
+/// `q` in its low bits, and the sine and cosine of `r`.
 #[monoid]
-fn turned(x: f64, quarters: u64) -> f64 {
+fn reduced(x: f64) -> (u64, f64, f64) {
     let (q, r) = if x.abs() < 1e6 { reduce_small(x) } else { reduce_large(x) };
-    let (quadrant, z) = ((q + rounder::<f64>()).to_bits() + quarters, r * r);
+    let (quadrant, z) = ((q + rounder::<f64>()).to_bits(), r * r);
     let odd = [
         -0.16666666666666666,
         0.008333333333333331,
@@ -81,7 +81,14 @@ fn turned(x: f64, quarters: u64) -> f64 {
         2.087614597263069e-9,
         -1.1382611118740879e-11,
     ];
-    let (sine, cosine) = ((r * z).mul_add(polynomial(z, odd), r), z.mul_add(polynomial(z, even), 1.0));
+    (quadrant, (r * z).mul_add(polynomial(z, odd), r), z.mul_add(polynomial(z, even), 1.0))
+}
+
+/// The sine of `x` plus some quarter turns.
+#[monoid]
+fn turned(x: f64, quarters: u64) -> f64 {
+    let (quadrant, sine, cosine) = reduced(x);
+    let quadrant = quadrant + quarters;
     let value = if quadrant & 1 == 0 { sine } else { cosine };
     if quadrant & 2 == 0 { value } else { -value }
 }
@@ -96,4 +103,30 @@ pub fn sin<T: Float>(x: T) -> T {
 #[monoid]
 pub fn cos<T: Float>(x: T) -> T {
     turned(x.cast(), 1).cast()
+}
+
+/// [`sin`] and [`cos`].
+#[monoid]
+pub fn sin_cos<T: Float>(x: T) -> (T, T) {
+    (sin(x), cos(x))
+}
+
+/// The tangent of an angle in radians, within 5 units for every finite angle.
+#[monoid]
+pub fn tan<T: Float>(x: T) -> T {
+    let (quadrant, sine, cosine) = reduced(x.cast());
+    let (above, below) = if quadrant & 1 == 0 { (sine, cosine) } else { (-cosine, sine) };
+    if x == T::ZERO { x } else { (above / below).cast() }
+}
+
+/// Radians as degrees, within 2 units.
+#[monoid]
+pub fn to_degrees<T: Float>(x: T) -> T {
+    x * of(180.0 / PI)
+}
+
+/// Degrees as radians, within 2 units.
+#[monoid]
+pub fn to_radians<T: Float>(x: T) -> T {
+    x * of(PI / 180.0)
 }

@@ -1,4 +1,4 @@
-//! The C of the methods that a monoid may leave out. Each is a template for [`Translation::define`](super::Translation::define).
+//! The C of the methods that a monoid may leave out, and of adapters for operators. Each is a template for [`Translation::define`](super::Translation::define).
 
 /// The holes are the types of the state, the tile and its indices, then `identity`, `accumulate` and `TileIndices::at`.
 pub const FOLD_TILE: &str = "\
@@ -37,3 +37,19 @@ pub const SELECTION_KEY: &str = "RT_FN rt::Option<u64> $name($0, rt::Fault&) { r
 
 /// The holes are the types of the state and of an element.
 pub const STORE_SELECTED: &str = "RT_FN rt::Tuple<> $name($0&, u64, $1, u64, rt::Fault&) { return {}; }\n";
+
+/// `a += b` as a function of values. The holes are the types of the operands, and the method.
+pub const ASSIGNED: &str = "RT_FN $0 $name($0 a, const $1& b, rt::Fault& fault) { $2(a, b, fault); return a; }\n";
+
+/// A binary operator as a `join`. The holes are the type and the operator.
+pub const JOIN_BY: &str =
+    "RT_FN rt::Tuple<> $name($0& a, $0 b, rt::Fault& fault) { a = $1(a, b, fault); return {}; }\n";
+
+/// A binary operator on arrays. The holes are the type of the array, and the operator on its elements.
+pub const ELEMENTWISE: &str = "\
+RT_FN $0 $name($0 a, const $0& b, rt::Fault& fault) {
+  RT_LOOP
+  for (u64 k = 0; k != a.size(); ++k) a.items[k] = $1(a.items[k], b.items[k], fault);
+  return a;
+}
+";

@@ -36,6 +36,7 @@ pub enum Guard {
     Same(usize, usize),
     Reads(usize),
     Length(usize),
+    BuiltIn(usize),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +77,7 @@ impl Translation {
         let holds = |guard: &Guard| match *guard {
             Guard::Same(first, second) => fills[first].text == fills[second].text,
             Guard::Reads(method) => !fills[method].mutates_receiver,
+            Guard::BuiltIn(operator) => fills[operator].is_built_in(),
             Guard::Length(method) => fills[method].text == "rt::len",
         };
         if facts.guards.iter().all(holds) {

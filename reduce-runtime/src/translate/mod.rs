@@ -15,6 +15,7 @@ use std::marker::PhantomData;
 
 use self::facts::Noted;
 pub use self::mode::{Call, Mode, Run};
+pub use self::types::Members;
 use crate::{Error, Result};
 
 /// Carries the type of one expression from the Rust body to the translation.
@@ -77,6 +78,21 @@ fn hidden_helper(name: &str) -> String {
 pub struct Fill {
     text: String,
     mutates_receiver: bool,
+}
+
+impl Fill {
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.text.starts_with("rt::")
+    }
+
+    /// What follows the operands of this operator. A user's stands inside an expression, so a thread runs it.
+    fn fault_argument(&self) -> &'static str {
+        match self.text.as_str() {
+            "rt::div" | "rt::rem" => ", fault",
+            _ if self.is_built_in() => "",
+            _ => ", static_cast<rt::Fault&>(fault)",
+        }
+    }
 }
 
 impl From<String> for Fill {
@@ -219,6 +235,7 @@ fn expanded(template: &str, name: &str, fills: &[Fill]) -> String {
             ("receiver", false) => "auto",
             ("mutates", true) => "true",
             ("mutates", false) => "false",
+            ("fault", _) => fill.fault_argument(),
             _ => &fill.text,
         };
         text.extend([answer, rest]);

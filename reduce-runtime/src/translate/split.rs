@@ -152,8 +152,8 @@ impl Translation {
                 ("bit_xor" | "rt::combine<rt::Xor>", _) => "XOR",
                 ("rt::max", true) => "MAX_NUMBER",
                 ("rt::min", true) => "MIN_NUMBER",
-                ("raise" | "rt::max", false) | ("rt::max_or_nan" | "rt::combine<rt::Max>", _) => "MAX",
-                ("lower" | "rt::min", false) | ("rt::min_or_nan" | "rt::combine<rt::Min>", _) => "MIN",
+                ("raise" | "rt::max" | "rt::greatest", false) | ("rt::max_or_nan" | "rt::combine<rt::Max>", _) => "MAX",
+                ("lower" | "rt::min" | "rt::least", false) | ("rt::min_or_nan" | "rt::combine<rt::Min>", _) => "MIN",
                 _ => return None,
             };
             (own_depth == depth).then_some(operator)

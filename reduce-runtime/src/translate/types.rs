@@ -7,6 +7,9 @@ use super::Translation;
 /// Gives the C type of a field.
 type TypeWriter = fn(&mut Translation) -> String;
 
+/// Each member's name and type.
+pub type Members<'a> = &'a [(&'a str, TypeWriter)];
+
 #[derive(Clone, Debug)]
 pub(super) struct Type {
     pub size: usize,
@@ -46,18 +49,30 @@ impl Translation {
         self.declare(self.prelude("Option", &[payload]), size, Parts::Payload)
     }
 
-    /// Defines a struct once.
-    pub(crate) fn record<T: 'static>(&mut self, name: &str, members: &[(&str, TypeWriter)], size: usize) -> String {
+    /// Defines a struct once. For an enum, its one member is the tag, and `variants` names the tag's values.
+    pub(crate) fn record<T: 'static>(
+        &mut self,
+        name: &str,
+        members: Members<'_>,
+        variants: &[(&str, Members<'_>)],
+        size: usize,
+    ) -> String {
         if let Some(Some(known)) = self.names.get(&TypeId::of::<T>()) {
             return known.clone();
         }
-        let members: Vec<_> = members.iter().map(|(member, ty)| ((*member).to_owned(), ty(self))).collect();
-        let fields: String = members.iter().map(|(member, ty)| format!("  {ty} {member};\n")).collect();
-        let order: String = members.iter().map(|(member, _)| format!(" RT_BY({member})")).collect();
+        let all = members.iter().chain(variants.iter().flat_map(|(_, members)| *members));
+        let all: Vec<_> = all.map(|(member, ty)| ((*member).to_owned(), ty(self))).collect();
+        let order_by = |members: Members<'_>| members.iter().map(|(member, _)| format!(" RT_BY({member})")).collect();
+        let mut fields: String = all.iter().map(|(member, ty)| format!("  {ty} {member};\n")).collect();
+        let mut order: String = order_by(members);
+        for (number, (tag, members)) in variants.iter().enumerate() {
+            fields += &format!("  enum {{ {tag} = {number} }};\n");
+            order += &format!(" if (tag == {tag}) {{{} }}", order_by(members));
+        }
         let name = self.fresh(name, 't');
         self.text += &format!("struct {name} {{\n{fields}  RT_ORDER({order} )\n}};\n\n");
         self.names.insert(TypeId::of::<T>(), Some(name.clone()));
-        self.declare(name, size, Parts::Members(members))
+        self.declare(name, size, Parts::Members(all))
     }
 
     /// The size of the largest value that any body holds.

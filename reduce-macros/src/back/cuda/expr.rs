@@ -2,8 +2,8 @@
 
 use quote::ToTokens;
 
-use super::{Sink, Writer, member_name};
-use crate::tree::{Aggregate, Call, Callee, Expr, ExprKind, HoleId};
+use super::{Sink, Writer, field_name, member_name, tag_name};
+use crate::tree::{Aggregate, Call, Callee, Expr, ExprKind, HoleId, Operation};
 
 impl Writer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> String {
@@ -28,7 +28,7 @@ impl Writer<'_> {
             ExprKind::Deref(inner) => self.value(inner),
             ExprKind::Borrow { mutable: true, place } => self.mutable_place(place),
             ExprKind::Borrow { place, .. } => self.place(place),
-            ExprKind::Operator(name, operands) => operator(name, &self.in_order(operands.iter())),
+            ExprKind::Operator(operation, operands) => operator(*operation, &self.in_order(operands.iter())),
             ExprKind::Compare(comparison, left, right) => {
                 let operands = self.in_order([&**left, right].into_iter());
                 format!(
@@ -138,12 +138,13 @@ impl Writer<'_> {
         format!("${id}({arguments}fault)")
     }
 
-    pub(super) fn assign(&mut self, name: Option<&str>, place: &Expr, value: &Expr) {
+    pub(super) fn assign(&mut self, operation: Option<Operation>, place: &Expr, value: &Expr) {
         let value = self.aside_operand(value);
         let (effects, target) = self.aside(|writer| writer.mutable_place(place));
         let operands = self.sequence_parts(vec![value, Part { effects, value: target, declaration: None }]);
         let (value, target) = (&operands[0], &operands[1]);
-        let value = name.map_or_else(|| value.clone(), |name| operator(name, &[target.clone(), value.clone()]));
+        let value =
+            operation.map_or_else(|| value.clone(), |operation| operator(operation, &[target.clone(), value.clone()]));
         if self.is_warp() {
             return self.assign_together(place, target, &value);
         }
@@ -170,12 +171,13 @@ impl Writer<'_> {
             Aggregate::Array(items) => format!("${ty}{{{{{}}}}}", self.in_order(items.iter()).join(", ")),
             Aggregate::Repeat(item, _) => format!("${ty}::repeat({})", self.value(item)),
             Aggregate::Some(value) => format!("${ty}{{true, {}}}", self.value(value)),
-            Aggregate::Struct { fields, rest, .. } => {
+            Aggregate::Struct { variant, fields, rest, .. } => {
                 let mut values = self.in_order(fields.iter().map(|(_, value)| value).chain(rest.as_deref()));
                 let start = values.split_off(fields.len()).pop().unwrap_or_else(|| "{}".to_owned());
                 let name = self.hold(&format!("${ty}"), &start);
+                variant.iter().for_each(|variant| self.line(format!("{name}.tag = {name}.{};", tag_name(variant))));
                 for ((member, _), value) in fields.iter().zip(values) {
-                    self.line(format!("{name}.{} = {value};", member_name(member)));
+                    self.line(format!("{name}.{} = {value};", field_name(variant.as_ref(), member)));
                 }
                 name
             }
@@ -191,9 +193,8 @@ struct Part {
     declaration: Option<String>,
 }
 
-fn operator(name: &str, operands: &[String]) -> String {
-    let fault = if matches!(name, "div" | "rem") { ", fault" } else { "" };
-    format!("rt::{name}({}{fault})", operands.join(", "))
+fn operator(Operation { hole, .. }: Operation, operands: &[String]) -> String {
+    format!("${hole}({}$fault{hole})", operands.join(", "))
 }
 
 fn is_in_constant(expr: &Expr) -> bool {

@@ -101,6 +101,17 @@ pub fn member_name(member: &syn::Member) -> String {
     name.bytes().fold("u_".to_owned(), |spelled, byte| format!("{spelled}{byte:02x}"))
 }
 
+/// The same for a field of a struct or of a variant. In C, the fields of all variants lie side by side.
+pub fn field_name(variant: Option<&syn::Ident>, member: &syn::Member) -> String {
+    let prefix = variant.map(tag_name).map(|tag| format!("v{}{tag}_", tag.len()));
+    prefix.unwrap_or_default() + &member_name(member)
+}
+
+/// The constant that an enum's `tag` equals when it holds this variant.
+pub fn tag_name(variant: &syn::Ident) -> String {
+    member_name(&variant.clone().into())
+}
+
 /// Where the value of an expression goes.
 #[derive(Clone)]
 enum Sink {

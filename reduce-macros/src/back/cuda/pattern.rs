@@ -1,6 +1,6 @@
 //! Patterns: a test on a place, then aliases or copies of its parts.
 
-use super::{Writer, member_name};
+use super::{Writer, field_name, tag_name};
 use crate::tree::{Bound, LocalId, Part, Shape};
 
 /// One way for a pattern to match.
@@ -55,6 +55,7 @@ fn any_of(cases: &[Case]) -> String {
 
 fn cases(shape: &Shape, place: &str) -> Vec<Case> {
     let compare = |operator: &str, bound: &Bound| format!("rt::promoted({place}) {operator} {}", spell(bound, place));
+    let is_active = |variant| format!("{place}.tag == {place}.{}", tag_name(variant));
     let only = |tests| vec![Case::testing(tests)];
     match shape {
         Shape::Any => only(Vec::new()),
@@ -67,15 +68,17 @@ fn cases(shape: &Shape, place: &str) -> Vec<Case> {
             only(above.chain(end.iter().map(|end| compare(if *inclusive { "<=" } else { "<" }, end))).collect())
         }
         Shape::Some(inner) => both(&only(vec![format!("{place}.some")]), &cases(inner, &format!("{place}.value"))),
-        Shape::Parts(parts) => parts.iter().fold(only(Vec::new()), |earlier, (part, shape)| {
-            let part = match part {
-                Part::Member(member) => format!("{place}.{}", member_name(member)),
-                Part::Element(position) => format!("{place}.items[{position}]"),
-                Part::Length => format!("{place}.size()"),
-                Part::FromEnd(position) => format!("{place}.items[{place}.size() - {position}]"),
-            };
-            both(&earlier, &cases(shape, &part))
-        }),
+        Shape::Parts(variant, parts) => {
+            parts.iter().fold(only(variant.iter().map(is_active).collect()), |earlier, (part, shape)| {
+                let part = match part {
+                    Part::Member(member) => format!("{place}.{}", field_name(variant.as_ref(), member)),
+                    Part::Element(position) => format!("{place}.items[{position}]"),
+                    Part::Length => format!("{place}.size()"),
+                    Part::FromEnd(position) => format!("{place}.items[{place}.size() - {position}]"),
+                };
+                both(&earlier, &cases(shape, &part))
+            })
+        }
         Shape::Or(shapes) => {
             let all: Vec<_> = shapes.iter().flat_map(|shape| cases(shape, place)).collect();
             if shape.binds() { all } else { only(vec![any_of(&all)]) }

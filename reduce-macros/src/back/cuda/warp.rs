@@ -4,7 +4,7 @@
 //! the lanes copy it together. Only C++ knows which values are large, so every variable is declared through a `Held`.
 
 use super::sequence::Walk;
-use super::{Form, Sink, Writer, member_name};
+use super::{Form, Sink, Writer, field_name, tag_name};
 use crate::analysis::{path_of, slotwise};
 use crate::tree::{Access, Aggregate, Expr, ExprKind, ForLoop, HoleId, Passing, Shape};
 
@@ -94,8 +94,9 @@ impl Writer<'_> {
             Aggregate::Array(items) => (0..).map(|position| format!(".items[{position}]")).zip(items).unzip(),
             Aggregate::Repeat(item, _) => (vec![String::new()], vec![item]),
             Aggregate::Some(value) => (vec![".value".to_owned()], vec![value]),
-            Aggregate::Struct { fields, rest, .. } => {
-                let fields = fields.iter().map(|(member, value)| (format!(".{}", member_name(member)), value));
+            Aggregate::Struct { variant, fields, rest, .. } => {
+                let fields =
+                    fields.iter().map(|(member, value)| (format!(".{}", field_name(variant.as_ref(), member)), value));
                 fields.chain(rest.as_deref().map(|rest| (String::new(), rest))).unzip()
             }
         };
@@ -105,7 +106,13 @@ impl Writer<'_> {
             self.line(format!("rt::fill({name}, {}, fault);", values[0]));
             return name;
         }
-        let flag = matches!(aggregate, Aggregate::Some(_)).then(|| (".some".to_owned(), "true".to_owned()));
+        let flag = match aggregate {
+            Aggregate::Some(_) => Some((".some".to_owned(), "true".to_owned())),
+            Aggregate::Struct { variant: Some(variant), .. } => {
+                Some((".tag".to_owned(), format!("{name}.{}", tag_name(variant))))
+            }
+            _ => None,
+        };
         // A struct's `..rest` is evaluated last, and assigned first.
         for (path, value) in paths.into_iter().zip(values).chain(flag).rev() {
             self.line(format!("rt::assign<rt::IS_LARGE<${ty}>>({name}{path}, {value});"));

@@ -234,7 +234,42 @@ template <class T> RT_FN u32 ilog2(T x, Fault& fault) {
   return WIDTH<T> - 1 - leading_zeros(x, fault);
 }
 
-// mem, Option and arrays
+template <class T> RT_FN u32 ilog10(T x, Fault& fault) {
+  if (!(x > 0)) raise(fault, PANIC);
+  u32 digits = 0;
+  for (Wrapping<T> rest = Unsigned<T>(x); rest >= 10; rest /= 10) ++digits;
+  return digits;
+}
+
+// One bit of the root at a time.
+template <class T> RT_FN T isqrt(T x, Fault& fault) {
+  if (is_below_zero(x)) raise(fault, PANIC);
+  Wrapping<T> root = 0;
+  for (u32 bit = WIDTH<T> / 2; bit-- != 0;) {
+    const Wrapping<T> tried = root | Wrapping<T>(1) << bit;
+    root = tried * tried <= Unsigned<T>(x) ? tried : root;
+  }
+  return demoted<T>(root);
+}
+
+// Bytes
+
+template <class T> using Bytes = Array<u8, sizeof(T)>;
+
+RT_UNARY(Bytes<T>, to_le_bytes, reinterpret<Bytes<T>>(x))
+RT_UNARY(Bytes<T>, to_ne_bytes, reinterpret<Bytes<T>>(x))
+RT_UNARY(Bytes<T>, to_be_bytes, reinterpret<Bytes<T>>(swap_bytes(to_bits(x, fault), fault)))
+template <class T> RT_FN T from_le_bytes(Bytes<T> bytes, Fault&) { return reinterpret<T>(bytes); }
+template <class T> RT_FN T from_ne_bytes(Bytes<T> bytes, Fault&) { return reinterpret<T>(bytes); }
+
+template <class T> RT_FN T from_be_bytes(Bytes<T> bytes, Fault& fault) {
+  return reinterpret<T>(swap_bytes(reinterpret<Unsigned<T>>(bytes), fault));
+}
+
+// cmp, mem, Option and arrays
+
+RT_BINARY(T, least, promoted(b) < promoted(a) ? b : a)
+RT_BINARY(T, greatest, promoted(b) < promoted(a) ? a : b)
 
 template <class T> RT_FN T replace(T& place, T value, Fault&) {
   T old = place;

@@ -1,11 +1,12 @@
-//! Conversions between scalars: `cast`, `From`, `into`, and the half floats' own.
+//! Conversions between scalars: `cast`, `From`, `into`, bytes, and the half floats' own.
 
 use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
+use super::twins::prelude_slot;
 use crate::translate::twin::{ByPath, ByValue, Everyone, Implementors, Prelude, Twin};
-use crate::translate::{Callable, Slot, Translation};
+use crate::translate::{Callable, Translation};
 use crate::{Number, Scalar, Value};
 
 /// Every conversion goes through the widest type of its source's kind, which LLVM sees through.
@@ -86,36 +87,83 @@ impl<T: Convert> CastMethods for T {}
 
 #[diagnostic::on_unimplemented(
     message = "a monoid cannot convert `{T}` to `{Self}` with `From`",
-    note = "use `as` or `.cast()` between numbers, a `#[monoid]` function for other types, or `map` on a field"
+    note = "use `as` or `.cast()` between numbers, `#[monoid] impl From` for your own types, or `map` on a field"
 )]
 pub trait FromMethods<T>: Value {
-    fn from_marked_with_monoid(x: T, _: Conversion<Self, Self>) -> Self;
+    /// What stands for the conversion in a slot.
+    type Function: Callable;
+
+    fn converted(x: T) -> Self;
+
+    #[inline(always)]
+    fn from_marked_with_monoid(x: T, _: Twin<Self::Function, Self, ByValue, Everyone>) -> Self {
+        Self::converted(x)
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Scalar, U: Scalar + From<T>> FromMethods<T> for U {
+    type Function = Returning<U>;
+
     #[inline(always)]
-    fn from_marked_with_monoid(x: T, _: Conversion<Self, Self>) -> Self {
+    fn converted(x: T) -> Self {
         x.convert()
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Value, const N: usize> FromMethods<[T; N]> for [T; N] {
+    type Function = Returning<Self>;
+
     #[inline(always)]
-    fn from_marked_with_monoid(x: Self, _: Conversion<Self, Self>) -> Self {
+    fn converted(x: Self) -> Self {
         x
     }
 }
 
 pub trait IntoMethods: Value {
     #[inline(always)]
-    fn into_marked_with_monoid<T: FromMethods<Self>>(self, _: Conversion<T, Self, ByPath>) -> T {
-        T::from_marked_with_monoid(self, Slot::NEW)
+    fn into_marked_with_monoid<T: FromMethods<Self>>(self, _: Twin<T::Function, Self, ByPath, Everyone>) -> T {
+        T::converted(self)
     }
 }
 
 impl<T: Value> IntoMethods for T {}
+
+/// A number's bytes. Every supported machine is little-endian.
+pub trait BytesMethods: Value {
+    type Bytes;
+
+    fn to_le_bytes_marked_with_monoid(self, _: prelude_slot!(ByValue Concrete)) -> Self::Bytes;
+    fn to_be_bytes_marked_with_monoid(self, _: prelude_slot!(ByValue Concrete)) -> Self::Bytes;
+    fn to_ne_bytes_marked_with_monoid(self, _: prelude_slot!(ByValue Concrete)) -> Self::Bytes;
+    fn from_le_bytes_marked_with_monoid(bytes: Self::Bytes, _: Conversion<Self, Self>) -> Self;
+    fn from_be_bytes_marked_with_monoid(bytes: Self::Bytes, _: Conversion<Self, Self>) -> Self;
+    fn from_ne_bytes_marked_with_monoid(bytes: Self::Bytes, _: Conversion<Self, Self>) -> Self;
+}
+
+macro_rules! bytes {
+    ($($ty:ty),*) => {$(
+        impl BytesMethods for $ty {
+            type Bytes = [u8; size_of::<$ty>()];
+
+            bytes!(@orders le be ne);
+        }
+    )*};
+    (@orders $($order:ident)*) => {pastey::paste! {$(
+        #[inline(always)]
+        fn [<to_ $order _bytes_marked_with_monoid>](self, _: prelude_slot!(ByValue Concrete)) -> Self::Bytes {
+            self.[<to_ $order _bytes>]()
+        }
+
+        #[inline(always)]
+        fn [<from_ $order _bytes_marked_with_monoid>](bytes: Self::Bytes, _: Conversion<Self, Self>) -> Self {
+            Self::[<from_ $order _bytes>](bytes)
+        }
+    )*}};
+}
+
+bytes!(u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64);
 
 pub trait HalfMethods: Number {
     #[inline(always)]

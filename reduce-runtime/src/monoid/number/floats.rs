@@ -61,28 +61,40 @@ pub struct Math<T>(PhantomData<T>);
 macro_rules! for_math_methods {
     ($then:ident) => {
         $then! {
-            exp();
-            exp2();
-            exp_m1();
-            ln();
-            log2();
-            log10();
-            ln_1p();
-            tanh();
-            sin();
-            cos();
-            powi(exponent: i32);
-            powf(exponent: Self);
-            hypot(other: Self);
+            exp() -> Self;
+            exp2() -> Self;
+            exp_m1() -> Self;
+            ln() -> Self;
+            log2() -> Self;
+            log10() -> Self;
+            ln_1p() -> Self;
+            tanh() -> Self;
+            sin() -> Self;
+            cos() -> Self;
+            powi(exponent: i32) -> Self;
+            powf(exponent: Self) -> Self;
+            hypot(other: Self) -> Self;
+            tan() -> Self;
+            asin() -> Self;
+            acos() -> Self;
+            atan() -> Self;
+            sinh() -> Self;
+            cosh() -> Self;
+            cbrt() -> Self;
+            to_degrees() -> Self;
+            to_radians() -> Self;
+            log(base: Self) -> Self;
+            atan2(other: Self) -> Self;
+            sin_cos() -> (Self, Self);
         }
     };
 }
 
 macro_rules! declare {
-    ($($name:ident($($argument:ident: $ty:ty),*);)*) => {
+    ($($name:ident($($argument:ident: $ty:ty),*) -> $output:ty;)*) => {
         pastey::paste! {
             pub trait MathMethods: BitsMethods {$(
-                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> Self;
+                fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> $output;
             )*}
         }
     };

@@ -12,8 +12,8 @@ same!(IntegerMethods ByValue for u8, u16, u32, u64, u128, usize, i8, i16, i32, i
     fn wrapping_shl | wrapping_shr | rotate_left | rotate_right | wrapping_pow: (count: u32) -> Self;
     fn checked_shl | checked_shr: (count: u32) -> Option<Self>;
     fn checked_neg: () -> Option<Self>;
-    fn wrapping_neg | swap_bytes | reverse_bits: () -> Self;
-    fn count_ones | count_zeros | leading_zeros | trailing_zeros | leading_ones | trailing_ones | ilog2: () -> u32;
+    fn wrapping_neg | swap_bytes | reverse_bits | isqrt: () -> Self;
+    fn count_ones | count_zeros | leading_zeros | trailing_zeros | leading_ones | trailing_ones | ilog2 | ilog10: () -> u32;
 } and {
     [ByValue Concrete] fn pow(self, exponent: u32) -> Self { self.wrapping_pow(exponent) }
     [ByShared Ordered] fn cmp(self, other: &Self) -> Ordering { Ord::cmp(&self, other) }

@@ -11,12 +11,12 @@ pub(crate) use outline::Part;
 pub use outline::{BuiltIn, NotBuiltIn, Outline};
 pub(crate) use outline::{Conversion, packed};
 
-use crate::translate::{Fill, Slot, Translation};
+use crate::translate::{Fill, Members, Slot, Translation};
 
 /// A type that means the same on the CPU and the GPU.
 ///
 /// Numbers, `bool`, `char`, `Ordering` and `PhantomData` are values, and so are tuples, arrays and
-/// `Option`s of values. `#[monoid]` makes a struct or a fieldless enum one.
+/// `Option`s of values. `#[monoid]` makes a struct or an enum one.
 ///
 /// # Safety
 ///
@@ -25,7 +25,9 @@ use crate::translate::{Fill, Slot, Translation};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a monoid",
     label = "not a number, a `#[monoid]` type, or a tuple, array or `Option` of them",
-    note = "put `#[monoid]` on your struct or enum; replace heap types and references with arrays and copies"
+    note = "put `#[monoid]` on your own struct or enum",
+    note = "for another crate's type, keep its numbers in a `#[monoid]` struct, and convert outside the monoid",
+    note = "replace heap types and references with arrays and copies"
 )]
 pub unsafe trait Value: Copy + Send + Sync + 'static {
     #[doc(hidden)]
@@ -59,9 +61,13 @@ impl Translation {
     }
 
     /// The type of a `#[monoid]` struct, from the name and the type of each field.
-    #[allow(clippy::type_complexity, reason = "only generated code passes it")]
-    pub fn structure<T: Value>(&mut self, name: &str, members: &[(&str, fn(&mut Self) -> String)]) -> String {
-        self.record::<T>(name, members, T::LAYOUT.size)
+    pub fn structure<T: Value>(&mut self, name: &str, members: Members<'_>) -> String {
+        self.record::<T>(name, members, &[], T::LAYOUT.size)
+    }
+
+    /// The same for an enum with fields.
+    pub fn enumeration<T: Value, Tag: Value>(&mut self, name: &str, variants: &[(&str, Members<'_>)]) -> String {
+        self.record::<T>(name, &[("tag", Tag::c_type)], variants, T::LAYOUT.size)
     }
 
     /// A type that is known.

@@ -1,0 +1,79 @@
+//! Users' traits, their impls, and impls of the standard library's traits.
+
+use quote::ToTokens;
+use syn::visit::Visit;
+
+use super::attributes::Unknown;
+use super::function::{self, Source};
+use super::impls::take_functions;
+use super::{last_name, types};
+use crate::report::Report;
+use crate::tree::{Item, Runtime, last_segment};
+
+const OPERATORS: [&str; 12] =
+    ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
+
+/// Traits of the standard library that a body cannot use through an impl, with what to do instead.
+const UNSUPPORTED: [(&[&str], &str); 5] = [
+    (&["Deref", "DerefMut", "Index", "IndexMut", "AsRef", "AsMut"], "it returns a reference, so name the field"),
+    (&["PartialEq", "Eq", "PartialOrd", "Ord", "Clone", "Copy"], "derive it, or write a method"),
+    (&["Sum", "Product", "Iterator", "IntoIterator", "FromIterator", "Extend"], "use `fold`"),
+    (&["Into", "TryFrom", "TryInto"], "implement `From`"),
+    (&["Debug", "Display", "Drop", "Hash", "FromStr"], "remove the attribute"),
+];
+
+pub fn check_trait(mut item: syn::ItemTrait, runtime: &Runtime, report: &mut Report) -> Item {
+    item.attrs.iter().for_each(|attribute| Unknown(report).visit_attribute(attribute));
+    Unknown(report).visit_generics(&item.generics);
+    let mut provided = Vec::new();
+    for member in std::mem::take(&mut item.items) {
+        match member {
+            syn::TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(block), .. }) => {
+                let visibility = syn::Visibility::Inherited;
+                let source =
+                    Source { attributes: attrs, visibility, signature: sig, block, role: None, is_free: false };
+                provided.push(function::check(source, runtime, report));
+            }
+            syn::TraitItem::Macro(call) => {
+                report.refuse(&call, "`#[monoid]` cannot see inside a macro; put the whole trait in the macro");
+            }
+            other => {
+                if let syn::TraitItem::Fn(required) = &other {
+                    Unknown(report).visit_trait_item_fn(required);
+                }
+                item.items.push(other);
+            }
+        }
+    }
+    Item::Trait(item, provided)
+}
+
+/// An impl of any trait but `ReduceOp` and `MapOp`.
+pub fn check_impl(mut item: syn::ItemImpl, path: &syn::Path, runtime: &Runtime, report: &mut Report) -> Item {
+    let name = last_name(path).to_string();
+    if let Some((_, advice)) = UNSUPPORTED.iter().find(|(names, _)| names.contains(&name.as_str())) {
+        report.refuse(path, format!("an `impl {name}` is not supported in a monoid; {advice}"));
+        return Item::Refused(item.into_token_stream());
+    }
+    let mut arguments = vec![&*item.self_ty];
+    if let syn::PathArguments::AngleBracketed(given) = &last_segment(path).arguments {
+        arguments.extend(
+            given
+                .args
+                .iter()
+                .filter_map(|each| if let syn::GenericArgument::Type(ty) = each { Some(ty) } else { None }),
+        );
+    }
+    if let Some(error) = arguments.into_iter().find_map(types::refusal) {
+        let message = "a monoid implements traits for values; write this impl without references or heap types";
+        report.push(syn::Error::new(error.span(), message));
+        return Item::Refused(item.into_token_stream());
+    }
+    let sources = take_functions(&mut item, report);
+    let functions = sources.into_iter().map(|source| function::check(source, runtime, report)).collect();
+    if OPERATORS.contains(&name.trim_end_matches("Assign")) || name == "From" || name == "Default" {
+        Item::Standard(item, functions)
+    } else {
+        Item::TraitImpl(item, functions)
+    }
+}
