@@ -152,7 +152,7 @@ like_plain_rust! {
     options: |x: Option<i32>| -> ([Option<i32>; 4], [i32; 3], [bool; 2], Ordering) {
         (
             [x.map(|x| x + 1), x.and_then(|x| x.checked_div(x)), x.filter(is_odd), x.or_else(|| Some(7))],
-            [x.map_or(-1, i32::abs), x.map_or_else(|| 5, |x| x * 2), x.unwrap_or_else(|| 8)],
+            [x.map_or(-1, i32::abs) + x.iter().sum::<i32>(), x.map_or_else(|| 5, |x| x * 2), x.unwrap_or_else(|| 8)],
             [x.is_some_and(|x| x > 0), x.is_none_or(|x| x > 0)],
             x.is_some().then_some(0).map_or(Ordering::Less, |zero: i32| zero.cmp(&0)).then_with(|| 1i32.cmp(&0)),
         )

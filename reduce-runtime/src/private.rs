@@ -24,7 +24,7 @@ pub mod twins {
 
 /// Every trait of twins, which each body imports.
 pub mod methods {
-    pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _};
+    pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _, ZipMethods as _};
     pub use crate::language::loops::WalkMethods as _;
     pub use crate::language::monoids::{MapMethods as _, MonoidMethods as _, ReducerMethods as _};
     pub use crate::language::overloads::{AssignmentOverloads as _, BinaryOverloads as _, UnaryOverloads as _};
@@ -36,6 +36,7 @@ pub mod methods {
         IntegerMethods as _, MagnitudeMethods as _, SignedMethods as _, UnsignedMethods as _,
     };
     pub use crate::monoid::number::methods::{
-        AsciiMethods as _, BoolMethods as _, NumberMethods as _, OrderMethods as _, OrderingMethods as _,
+        AsciiMethods as _, BoolMethods as _, CharMethods as _, NumberMethods as _, OrderMethods as _,
+        OrderingMethods as _,
     };
 }

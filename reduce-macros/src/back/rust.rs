@@ -151,7 +151,7 @@ impl Writer<'_> {
             HoleKind::Named(value) => quote_spanned!(span=> #out.constant(#value)),
             HoleKind::Callee(name) => {
                 let name = name.unraw().to_string();
-                quote_spanned!(span=> #out.callee(#slot, #name))
+                quote_spanned!(span=> #out.callee(::core::convert::identity(#slot), #name))
             }
             HoleKind::Helper(name) => {
                 let (name, function) = (name.unraw().to_string(), self.function_slot(id));

@@ -16,7 +16,7 @@ use crate::tree::{Access, Body, Call, Callee, Expr, ExprKind, Runtime};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Receivers {
     None,
-    /// Scalars, which have no method that takes `&mut self`, and arrays, whose own twins come before a slice's.
+    /// Scalars, `Option`s, and arrays, whose own twins come before a slice's.
     BuiltIn,
     All,
 }
@@ -43,7 +43,8 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
         expr.visit(&mut |expr| {
             if let ExprKind::Call(Call { callee: Callee::Method(name, _), arguments, .. }) = &expr.kind {
                 let (_, least) = methods.entry(twin(name).to_string()).or_insert((arguments.len() - 1, Receivers::All));
-                *least = receivers(body, &arguments[0]).min(*least);
+                let changes_an_option = name == "take" || name == "replace";
+                *least = if changes_an_option { Receivers::None } else { receivers(body, &arguments[0]).min(*least) };
             }
         });
     }
@@ -62,7 +63,7 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
             }
         })
     };
-    let built_in = of_kind(Receivers::BuiltIn, "__OfBuiltIns", quote!(#runtime::Scalar));
+    let built_in = of_kind(Receivers::BuiltIn, "__OfBuiltIns", quote!(#runtime::checks::BuiltIn));
     let all = of_kind(Receivers::All, "__OfValues", quote!(#runtime::Value));
     quote!(#built_in #all)
 }

@@ -33,7 +33,7 @@ impl Checker<'_> {
                 if stores_its_argument(&call.method, &arguments[0].erased) { Self::stored } else { Self::argument };
             arguments.extend(call.args.iter().map(|argument| check(self, argument)));
         }
-        let erased = result_of(&call.method, self.holes.len(), &arguments[0].erased);
+        let erased = result_of(&call.method, self.holes.len(), &arguments);
         Expr {
             erased,
             ..self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)

@@ -17,7 +17,7 @@ const SOURCES: [&str; 3] = ["iter", "iter_mut", "into_iter"];
 const PIECES: [&str; 5] = ["windows", "chunks", "chunks_mut", "chunks_exact", "chunks_exact_mut"];
 
 /// Each with the number of its arguments.
-const ADAPTERS: [(&str, usize); 17] = [
+const ADAPTERS: [(&str, usize); 18] = [
     ("chain", 1),
     ("cloned", 0),
     ("copied", 0),
@@ -29,6 +29,7 @@ const ADAPTERS: [(&str, usize); 17] = [
     ("map", 1),
     ("map_while", 1),
     ("rev", 0),
+    ("scan", 2),
     ("skip", 1),
     ("skip_while", 1),
     ("step_by", 1),
@@ -68,6 +69,7 @@ pub enum Adapter {
     MapWhile(Ident),
     TakeWhile(Ident),
     SkipWhile(Ident),
+    Scan { start: Ident, function: Ident },
     Skip(Ident),
     StepBy(Ident),
     Take(Ident),
@@ -184,6 +186,10 @@ impl Checker<'_> {
                     self.report.refuse(other, message);
                     return inner;
                 }
+            },
+            ("scan", Some(start)) => Adapter::Scan {
+                start: self.hoist(start, setup),
+                function: self.hoist_function(&call.args[1], 2, setup),
             },
             ("enumerate", _) => Adapter::Enumerate,
             ("flatten", _) => Adapter::Flatten { function: None, is_reversed: false },

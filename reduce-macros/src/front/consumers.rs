@@ -49,6 +49,14 @@ impl Checker<'_> {
                 let loops = self.loops(&chain, &|_, item| quote_spanned!(span=> #result = #function(#result, #item);));
                 folded(start, quote!(#step #loops))
             }
+            ("try_fold", [start, _]) => {
+                let start = self.hoist(self.step("erased", start, span), &mut setup);
+                let function = self.hoist_function(arguments[1], 2, &mut setup);
+                let loops = self.loops(&chain, &|_, item| {
+                    quote_spanned!(span=> if let #some(#held) = #function(#result, #item) { #result = #held; } else { break #end (#none); })
+                });
+                searched(quote_spanned!(span=> let mut #result = #start; #loops), &quote!(#some(#result)))
+            }
             ("for_each", [_]) => {
                 let function = function(self, 0, 1);
                 self.loops(&chain, &|_, item| quote_spanned!(span=> let () = #function(#item);))

@@ -96,6 +96,9 @@ impl Checker<'_> {
     fn conditions(&mut self, source: &syn::Expr) -> Vec<Condition> {
         match bare(source) {
             syn::Expr::Let(test) => {
+                if let Some(plain) = self.lent_in_a_condition(test) {
+                    return self.conditions(&plain);
+                }
                 let mut subject = self.operand(&test.expr);
                 let ty = self.type_of(&mut subject);
                 vec![Condition::Let(self.pattern(&test.pat, self.access(&subject), &subject.erased, ty), subject)]

@@ -89,8 +89,9 @@ pub fn stores_its_argument(method: &syn::Ident, receiver: &Erased) -> bool {
     receiver.part(0).depth > 0 && (method == "unwrap_or" || method == "replace")
 }
 
-/// What a method's result has from its receiver. `hole` is the method's.
-pub fn result_of(method: &syn::Ident, hole: HoleId, receiver: &Erased) -> Erased {
+/// What a method's result has from its receiver and its other arguments. `hole` is the method's.
+pub fn result_of(method: &syn::Ident, hole: HoleId, arguments: &[Expr]) -> Erased {
+    let receiver = &arguments[0].erased;
     let mut payload = receiver.part(0).clone();
     match method.to_string().as_str() {
         "unwrap" | "unwrap_or" => payload,
@@ -98,6 +99,10 @@ pub fn result_of(method: &syn::Ident, hole: HoleId, receiver: &Erased) -> Erased
         "copied" | "cloned" => {
             Erased::holding(Erased { depth: payload.depth.saturating_sub(1), guess: None, ..payload })
         }
+        "zip" => Erased::holding(Erased {
+            parts: arguments.iter().map(|each| each.erased.part(0).clone()).collect(),
+            ..Erased::default()
+        }),
         "first" | "last" | "get" => {
             (payload.depth, payload.guess) = (payload.depth + 1, Some(hole));
             Erased::holding(payload)

@@ -179,11 +179,21 @@ impl Checker<'_> {
         if let Some(erased) = self.peel(&inner.erased, self.access(&inner)) {
             return Expr { erased, ..inner };
         }
+        if matches!(inner.kind, ExprKind::Constant(_)) {
+            return self.behind_constant(inner);
+        }
         if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
             let message = "`*` in a monoid is for references; a hand-written `Deref` does not run on the GPU";
             return self.refuse(star, message).at(span);
         }
         Expr { span, ..inner.wrapped(ExprKind::Deref) }
+    }
+
+    /// `*` on a const, which is a reference to an array or a slice.
+    pub fn behind_constant(&mut self, mut constant: Expr) -> Expr {
+        let ty = self.type_of(&mut constant);
+        self.element_type(ty, constant.span);
+        constant.wrapped(ExprKind::Deref)
     }
 
     fn literal(&mut self, literal: &syn::ExprLit) -> ExprKind {

@@ -257,7 +257,10 @@ impl Checker<'_> {
     pub fn statement(&mut self, statement: &syn::Stmt, is_outermost: bool, statements: &mut Vec<Statement>) {
         let checked = match statement {
             syn::Stmt::Local(local) if self.name_inlined(local, statements) => return,
-            syn::Stmt::Local(local) => self.let_statement(local),
+            syn::Stmt::Local(local) => match self.lent_in_a_statement(local) {
+                Some(plain) => return self.statements(plain, statements),
+                None => self.let_statement(local),
+            },
             syn::Stmt::Item(item) => return self.item(item, is_outermost),
             syn::Stmt::Expr(expr, _) => Statement::Expr(self.expr(expr)),
             syn::Stmt::Macro(call) => Statement::Expr(self.macro_call(&call.mac)),

@@ -27,6 +27,7 @@ impl<'c> Checker<'c> {
                     Adapter::Take(given) => {
                         quote_spanned!(span=> let mut #count = #given; #end: { if #count != 0 { #loops } };)
                     }
+                    Adapter::Scan { start, .. } => quote_spanned!(span=> let mut #count = #start; #end: { #loops };),
                     Adapter::Zip(_) => quote_spanned!(span=> let mut #count = 0usize; #end: { #loops };),
                     Adapter::TakeWhile(_) | Adapter::MapWhile(_) => quote_spanned!(span=> #end: { #loops };),
                     _ => loops,
@@ -35,7 +36,7 @@ impl<'c> Checker<'c> {
         }
     }
 
-    /// Takes an item through an adapter, which may keep a `count`, and leaves `end` when it is exhausted.
+    /// Takes an item through an adapter, which may keep a `count` or another state, and leaves `end` when it is exhausted.
     fn pass(
         &mut self,
         adapter: &Adapter,
@@ -50,6 +51,7 @@ impl<'c> Checker<'c> {
             | Adapter::Map(_)
             | Adapter::FilterMap(_)
             | Adapter::MapWhile(_)
+            | Adapter::Scan { .. }
             | Adapter::Flatten { .. } => then(self, quote!(#own)),
             Adapter::Enumerate => then(self, quote!((#own, #item))),
             Adapter::Zip(Indexed { item: other, .. }) => then(self, quote!((#item, #other))),
@@ -63,6 +65,9 @@ impl<'c> Checker<'c> {
             Adapter::FilterMap(function) => quote_spanned!(span=> if let #some(#own) = #function(#item) { #next }),
             Adapter::MapWhile(function) => {
                 quote_spanned!(span=> if let #some(#own) = #function(#item) { #next } else { break #end; })
+            }
+            Adapter::Scan { function, .. } => {
+                quote_spanned!(span=> if let #some(#own) = #function(&mut #count, #item) { #next } else { break #end; })
             }
             Adapter::TakeWhile(test) => quote_spanned!(span=> if #test(&#item) { #next } else { break #end; }),
             Adapter::SkipWhile(test) => quote_spanned!(span=> #count = #count && #test(&#item); if !#count { #next }),

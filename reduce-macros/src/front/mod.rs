@@ -14,6 +14,7 @@ mod expr;
 mod function;
 mod groups;
 mod impls;
+mod lending;
 mod loops;
 mod operators;
 mod pattern;

@@ -13,6 +13,11 @@ impl Checker<'_> {
         self.access(operand).is_reference() || operand.erased.is_reference()
     }
 
+    fn is_named_constant(&self, operand: &Expr) -> bool {
+        let ExprKind::Constant(hole) = operand.kind else { return false };
+        matches!(&self.holes[hole].kind, HoleKind::Constant(value) if syn::parse2::<syn::Path>(value.clone()).is_ok())
+    }
+
     /// Operands are taken from behind their references, so an impl for references must mean what the plain one does.
     fn operation(&mut self, name: &'static str, is_by_reference: bool, span: Span) -> Operation {
         let hole = self.hole(span, HoleKind::Callee(Ident::new(name, span)));
@@ -39,8 +44,10 @@ impl Checker<'_> {
         let right = self.operand(&binary.right);
         let sides = [&left, &right];
         let are_references = sides.map(|side| self.is_reference(side));
-        let may_be_slices =
-            are_references == [true; 2] || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }));
+        // Only a reference can be compared with one.
+        let are_named = sides.map(|side| self.is_named_constant(side) && are_references.contains(&true));
+        let may_be_slices = (0..2).all(|side| are_references[side] || are_named[side])
+            || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }));
         let (is_by_reference, mut left, right) =
             (are_references[1], self.behind_references(left), self.behind_references(right));
         let (name, assigns) = match binary.op {
@@ -70,7 +77,11 @@ impl Checker<'_> {
             BinOp::ShrAssign(_) => ("shr", true),
             BinOp::Eq(_) | BinOp::Ne(_) if may_be_slices => {
                 let name = if matches!(binary.op, BinOp::Eq(_)) { "equals" } else { "differs" };
-                let sides = vec![self.borrow(left), self.borrow(right)];
+                let borrow = |(side, is_named)| {
+                    let side = if is_named { self.behind_constant(side) } else { side };
+                    self.borrow(side)
+                };
+                let sides = [left, right].into_iter().zip(are_named).map(borrow).collect();
                 return self.call_step(name, sides, span);
             }
             BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {

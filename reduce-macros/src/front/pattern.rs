@@ -172,6 +172,17 @@ impl Checker<'_> {
                 }
                 continue;
             }
+            if let syn::Pat::Ident(name) = source
+                && matches!(&name.subpat, Some((_, inner)) if matches!(**inner, syn::Pat::Rest(_)))
+            {
+                let erased = &Erased::holding(context.erased.part(0).clone());
+                let context = Context { erased, refutable: false, ..context.part(None, None) };
+                let shape = self.binding(&syn::PatIdent { subpat: None, ..name.clone() }, context).shape;
+                tokens.extend(quote!(#name,));
+                parts.push((Part::Rest(position, sources.len() - position - 1), shape));
+                after_rest = true;
+                continue;
+            }
             let part = match (is_array, after_rest) {
                 (false, _) => Part::Member(position.into()),
                 (true, false) => Part::Element(position),
@@ -190,7 +201,7 @@ impl Checker<'_> {
             parts.push((part, shape));
         }
         if is_array && context.refutable {
-            let len = || Some(Bound::Integer(parts.len() as u128));
+            let len = || Some(Bound::Integer((sources.len() - usize::from(after_rest)) as u128));
             parts.insert(
                 0,
                 (Part::Length, Shape::Range { start: len(), end: len().filter(|_| !after_rest), inclusive: true }),

@@ -145,6 +145,12 @@ fn desugar_method(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
         }
         ("as_slice", _, None) => Some(parse_quote_spanned!(span=> &(#receiver)[..])),
         ("as_mut_slice", _, None) => Some(parse_quote_spanned!(span=> &mut (#receiver)[..])),
+        ("as_ref", _, None) => Some(parse_quote_spanned! {span=>
+            match &(#receiver) {
+                ::core::option::Option::Some(#first) => ::core::option::Option::Some(#first),
+                ::core::option::Option::None => ::core::option::Option::None,
+            }
+        }),
         ("unwrap_or_default", _, None) => Some(parse_quote_spanned! {span=>
             match #receiver {
                 ::core::option::Option::Some(#first) => #first,

@@ -509,6 +509,8 @@ pub enum Part {
     Element(usize),
     /// An array element, counted from 1 at the end.
     FromEnd(usize),
+    /// The elements between so many at the start and so many at the end.
+    Rest(usize, usize),
     /// The number of elements, which matters for a slice.
     Length,
 }

@@ -6,7 +6,7 @@
 use std::ops::Deref;
 
 use super::resolution::{ByMutable, ByPath, Everyone, Prelude, Twin};
-use crate::Value;
+use crate::monoid::value::Constant;
 use crate::translate::{Callable, Fill, Slot, Translation};
 
 /// A struct or an enum with the attribute, as opposed to a type parameter.
@@ -19,6 +19,12 @@ pub trait Declared {}
 pub trait Is<T: ?Sized> {}
 
 impl<T: ?Sized> Is<T> for T {}
+
+// The macro takes a const for a value, even if it is a reference.
+#[diagnostic::do_not_recommend]
+impl<T> Is<[T; 0]> for &[T] {}
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Is<[T; N]> for &[T; N] {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `#[monoid]` struct or a tuple",
@@ -62,16 +68,26 @@ tuples!(A B C D E F G H I J K L);
 )]
 pub trait Array {
     type Element;
+    /// The array on which a rival of `iter` would be found.
+    type Walked;
 }
 
 impl<T, const N: usize> Array for [T; N] {
     type Element = T;
+    type Walked = Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Referent<InSlot: Array> + ?Sized> Array for &A {
+    type Element = <A::InSlot as Array>::Element;
+    type Walked = <A::InSlot as Array>::Walked;
 }
 
 /// It can be walked, and rustc itself refuses to index it.
 #[diagnostic::do_not_recommend]
 impl<T> Array for Option<T> {
     type Element = T;
+    type Walked = [T; 0];
 }
 
 /// The slot of a method that has no other twin. Its call fails to compile, since nothing is `Supported`.
@@ -86,6 +102,17 @@ pub struct Unsupported<T>(T);
     note = "if it is your own, put `#[monoid]` on its impl; the language page of the documentation lists the others"
 )]
 pub trait Supported {}
+
+/// The types on which only the library has methods that take `&mut self`.
+#[diagnostic::on_unimplemented(
+    message = "this method of `{Self}` is not supported in a monoid",
+    label = "the GPU has no such method",
+    note = "if it is your own, put `#[monoid]` on its impl"
+)]
+pub trait BuiltIn {}
+
+impl<T: crate::Scalar> BuiltIn for T {}
+impl<T> BuiltIn for Option<T> {}
 
 // SAFETY: no type has the bound.
 unsafe impl<T: Supported> Callable for Unsupported<T> {
@@ -169,11 +196,11 @@ impl<T> Slot<T> {
     }
 }
 
-pub fn binds_value<T: Value>(_: Slot<T>, _: &T) {}
+pub fn binds_value<T: Constant>(_: Slot<T>, _: &T) {}
 
-pub fn binds_shared<T: Referent<InSlot: Value> + ?Sized>(_: Slot<T::InSlot>, _: &&T) {}
+pub fn binds_shared<T: Referent<InSlot: Constant> + ?Sized>(_: Slot<T::InSlot>, _: &&T) {}
 
-pub fn binds_mutable<T: Referent<InSlot: Value> + ?Sized>(_: Slot<T::InSlot>, _: &&mut T) {}
+pub fn binds_mutable<T: Referent<InSlot: crate::Value> + ?Sized>(_: Slot<T::InSlot>, _: &&mut T) {}
 
 pub fn equal<T>(_: Slot<T>, _: Slot<T>) {}
 

@@ -58,6 +58,17 @@ container!(OptionMethods Everyone for[T: Value] Option<T> as Self => {
     fn replace[&mut self](value: T) ByMutable -> Option<T> => self.replace(value);
 });
 
+pub trait ZipMethods<T>: Sized {
+    fn zip_marked_with_monoid<U>(self, other: Option<U>, _: prelude_slot!(ByValue Everyone)) -> Option<(T, U)>;
+}
+
+impl<T: Value> ZipMethods<T> for Option<T> {
+    #[inline(always)]
+    fn zip_marked_with_monoid<U>(self, other: Option<U>, _: prelude_slot!(ByValue Everyone)) -> Option<(T, U)> {
+        self.zip(other)
+    }
+}
+
 pub trait Compared: Equality + PartialEq {}
 
 impl<T: Equality + PartialEq> Compared for T {}

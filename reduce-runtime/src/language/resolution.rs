@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::checks::{Declared, Is};
+use super::checks::{Array, Declared, Is};
 use crate::translate::Slot;
 pub use crate::translate::twin::*;
 use crate::{MapOp, ReduceOp, monoid};
@@ -76,7 +76,7 @@ pub fn associated<F, T, Step, Owners>(_: Twin<F, T, Step, Owners>) -> Site<T, St
 }
 
 /// `iter` or `iter_mut` on an array.
-pub fn of_slice<T>(_: Slot<T>) -> Site<T, ByShared, Nobody, ByValue> {
+pub fn of_slice<A: Array>(_: Slot<A>) -> Site<A::Walked, ByShared, Nobody, ByValue> {
     Site(PhantomData)
 }
 

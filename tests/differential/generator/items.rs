@@ -103,6 +103,37 @@ pub const ACCEPTED: &[&str] = &[
     "const PAIR_NEW: (TYPE, TYPE) = (1 as TYPE, 2 as TYPE);
      USE { let (ref mut a, b) = PAIR_NEW; *a += {_}; let c: &TYPE = &mut *a; PLACE = *c + b + PAIR_NEW.0; }",
     "USE for (&item, slot) in [{i32}, {i32}].iter().zip(&mut table) { let &mut old = slot; *slot = item - old; }",
+    // Operators, conversions and traits on users' types
+    "#[monoid] #[derive(Default)] struct Pair_NEW(TYPE, TYPE);
+     #[monoid] impl std::ops::Sub for Pair_NEW { type Output = Self; fn sub(self, b: Self) -> Self { Self(self.0 - b.1, self.1 * b.0) } }
+     #[monoid] impl std::ops::SubAssign«TYPE» for Pair_NEW { fn sub_assign(&mut self, b: TYPE) { self.1 += b; } }
+     #[monoid] impl std::ops::Shl«Pair_NEW» for TYPE { type Output = TYPE; fn shl(self, b: Pair_NEW) -> TYPE { self * b.0 - b.1 } }
+     #[monoid] impl std::ops::Not for Pair_NEW { type Output = Self; fn not(self) -> Self { Self(self.1, self.0) } }
+     #[monoid] impl From«TYPE» for Pair_NEW { fn from(x: TYPE) -> Self { Self { 1: x, ..Self::default() } } }
+     USE { let mut p = Pair_NEW({_}, {_}) - !Pair_NEW::from({_}); p -= {_}; PLACE = PLACE «« p; }",
+    "#[monoid] trait Sized_NEW { fn size(&self) -> TYPE; fn twice(&self) -> TYPE { self.size() + self.size() } fn grow(&mut self); }
+     #[monoid] struct Rod_NEW(TYPE);
+     #[monoid] impl Sized_NEW for Rod_NEW { fn size(&self) -> TYPE { self.0 } fn grow(&mut self) { self.0 *= self.twice(); } }
+     #[monoid] impl Sized_NEW for u8 { fn size(&self) -> TYPE { *self as TYPE } fn twice(&self) -> TYPE { 9 as TYPE } fn grow(&mut self) {} }
+     #[monoid] fn f_NEW«S: Sized_NEW»(mut s: S) -> TYPE { s.grow(); s.twice() }
+     USE { let mut r = Rod_NEW({_}); r.grow(); PLACE = r.size() - f_NEW(r) + f_NEW({u8}); }",
+    // Enums with fields
+    "#[monoid] #[derive(PartialEq, PartialOrd)] enum Event_NEW { Idle, One(TYPE), Two { a: u8, b: Option«TYPE» } }
+     #[monoid] fn f_NEW(k: u8, x: TYPE) -> Event_NEW {
+        match k % 4 { 0 => Event_NEW::Idle, 1 => Event_NEW::One(x), _ => Event_NEW::Two { b: (k % 4 == 2).then_some(x), a: k / 100 } }
+     }
+     USE { let (mut e, other) = (f_NEW({u8}, {_}), f_NEW({u8}, {_})); if let Event_NEW::One(x) = &mut e { *x += {_}; }
+        PLACE = match e { Event_NEW::One(x) | Event_NEW::Two { a: 0..2, b: Some(x) } if e COMPARE other => x, Event_NEW::Idle => 1 as TYPE, _ => 2 as TYPE }; }",
+    // Slices, tables and `const fn`
+    "const ALL_NEW: &[u8] = &[<,3,3 COMMA 1 COMMA 4>]; const TWO_NEW: &[u8; 2] = b\"hi\"; static LAST_NEW: [u8; 2] = [half_NEW(9), 7];
+     #[monoid] const fn half_NEW(x: u8) -> u8 { x / 2 }
+     #[monoid] fn f_NEW(to: &mut [u8], from: &[u8]) -> u8 { match from { [first, rest @ ..] => { to[..rest.len()].copy_from_slice(rest); *first } [] => 9 } }
+     USE { let mut all = [{u8}; 3]; let got = f_NEW(&mut all, ALL_NEW) + half_NEW(LAST_NEW[{usize} % 2]) + TWO_NEW[1];
+        PLACE += (got + all.iter().zip(ALL_NEW.iter()).map(|(a, b)| a * b).sum::«u8»() + (&all[..2] == TWO_NEW) as u8) as TYPE; }",
+    // Closures whose names are hidden where they run
+    "macro_rules! make_NEW { ($x:ident) => {
+        #[monoid] fn f_NEW($x: TYPE, b: TYPE) -> TYPE { let f = |v: TYPE| v - $x; let v = b * b; [b, v].iter().map(|&$x| f($x)).fold(v, |v, a| v * a) }
+    } } make_NEW!(NAME); USE PLACE = f_NEW({_}, {_});",
     // Ranges with more turns than can be counted
     "USE for NEW in (<0,1>..=u128::MAX)<,.rev(),.rev().rev(),.rev().skip(2),.step_by(3)> { PLACE += NEW as u16 as TYPE; if NEW % 4 == 1 { break; } }",
 ];
@@ -177,6 +208,20 @@ pub const REFUSED: &[&str] = &[
      USE { let row = Row_NEW([1, 2]); <PLACE += row[1] as TYPE;,for x in row.iter() { PLACE += *x as TYPE; },PLACE += row.len() as TYPE;> }",
     "#[monoid] #[derive(PartialEq)] enum Base_NEW { A, C } impl PartialEq«u8» for Base_NEW { fn eq(&self, byte: &u8) -> bool { *byte == b'A' } }
      USE if Base_NEW::A <==,!=> {u8} { PLACE = {_}; }",
+    // Operators, closures and functions that would mean something else
+    "#[monoid] struct Rod_NEW(u8); #[monoid] impl std::ops::Add for Rod_NEW { type Output = u8; fn add(self, _: Self) -> u8 { 1 } }
+     impl std::ops::Add«&Rod_NEW» for Rod_NEW { type Output = u8; fn add(self, _: &Self) -> u8 { 2 } }
+     USE PLACE += <(Rod_NEW(1) + &Rod_NEW(2)),(Rod_NEW(1) + [Rod_NEW(2)].iter().last().unwrap())> as TYPE;",
+    "#[monoid] trait Sized_NEW { fn size(&self) -> u8; } #[monoid] struct Rod_NEW(u8); impl Rod_NEW { fn size(&self) -> u8 { 2 } }
+     #[monoid] impl Sized_NEW for Rod_NEW { fn size(&self) -> u8 { 1 } } USE PLACE += Rod_NEW(1).size() as TYPE;",
+    "#[monoid] trait Sized_NEW { fn size(&self) -> u8 { 1 } } impl Sized_NEW for u8 { fn size(&self) -> u8 { 2 } } USE",
+    "fn max(a: u8, _: u8) -> u8 { a } USE PLACE += max(1, 2) as TYPE;",
+    "fn from_fn(_: impl Fn(usize) -> u8) -> [u8; 1] { [9] } USE { let all: [u8; 1] = from_fn(|_| 1); }",
+    "USE { let mut k = 1u8; let f = move || k; k = 2; PLACE += (f() + k) as TYPE; }",
+    "USE { let mut all = table.into_iter(); while let Some(x) = all.next() { PLACE += x as TYPE; } }",
+    "USE PLACE += [f16::ONE; 3].iter().sum::«f16»().to_f32() as TYPE;",
+    "WRAPPER #[monoid] impl Outer_NEW { fn first(self) -> Option«Self» { Some(self) } }
+     USE { let o = outer_NEW({_}, 1); if *o.first().unwrap() == *o.first().unwrap() { PLACE = {_}; } }",
     // Names that are not what they look like
     "macro_rules! debug_assert { ($test:expr) => { assert!($test) } } USE debug_assert!({bool});",
     "macro_rules! matches { ($e:expr, $p:pat) => { true } } USE if matches!({u8}, 1) { PLACE = {_}; }",

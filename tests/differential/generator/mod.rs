@@ -1,5 +1,6 @@
 //! Draws well-typed bodies. In a template, `{T}` is an expression of type `T`, `{_}` is one of the
 //! type being drawn, and `{int}` and `{number}` are of a type that is drawn once for the template.
+//! `{leaf}` is of the type being drawn and has no effects, so a closure can hold it. `«` and `»` are angle brackets.
 
 #![allow(dead_code, unused_imports, reason = "the build script and the test of refusals each use a part")]
 
@@ -24,6 +25,11 @@ const ANY: &[&str] = &[
     "({_}, {number}).0",
     "({bool}).then_some({_}).<or,xor>(({bool}).then_some({_})).unwrap_or({_})",
     "(if let Some(_) = ({int}).checked_add({int}) { {_} } else { {_} })",
+    "({bool}).then_some({_}).<map(|x| if x COMPARE {leaf} { x } else { {leaf} }),filter(|x| *x COMPARE {leaf}),or_else(|| None),and_then(Some),as_ref().copied()>.unwrap_or_else(|| {leaf})",
+    "({bool}).then(|| {leaf}).zip(({u8}).checked_sub(99)).map_or({_}, |(x, _)| x)",
+    "(*[{_}, {_}, {_}].iter()<,.rev(),.skip(1),.chain(&[{leaf}])>.<find(|x| **x COMPARE {leaf}),last(),nth(2),next()>.unwrap_or(&{leaf}))",
+    "[{_}, {_}, {_}][<..,1..,..=1,3..>].<first(),last(),get(1)>.copied().unwrap_or_default()",
+    "({ let [_, rest @ ..] = [{_}, {_}, {_}]; rest[{usize} % 2] })",
 ];
 const NUMBER: &[&str] = &[
     "({_} <+,-,*> {_})",
@@ -31,6 +37,15 @@ const NUMBER: &[&str] = &[
     "({number} as TYPE)",
     "({number} as TYPE)",
     "(table[{usize} % 3] as TYPE)",
+    "[{_}, {_}, {_}].into_iter()<,.rev(),.map(|x| x * {leaf}),.chain([{leaf}])><,.filter(|x| *x COMPARE {leaf}),.take_while(|&x| x COMPARE {leaf}),.skip_while(|&x| x COMPARE {leaf}),.filter_map(|x| (x COMPARE {leaf}).then_some(x - {leaf}))><,.skip(1),.take(2),.step_by(2)>.<sum,product>::«TYPE»()",
+    "[{_}, {_}, {_}].iter()<,.filter(|x| **x COMPARE {leaf}),.rev()>.zip(<1..,(0..{u8}).rev()>).enumerate().fold({leaf}, |all, (k, (x, y))| all * {leaf} + x - (k + y as usize) as TYPE)",
+    "[[{_}, {_}], [{_}, {_}]].iter().<flatten().copied(),flat_map(|row| row.iter().map(|x| x + {leaf}))><,.rev()>.reduce(|a, b| a - b).unwrap()",
+    "[{_}, {_}, {_}].<windows,chunks,chunks_exact>({usize} % 4 + 1)<,.rev()>.map(|part| part[part.len() - 1] - part[0]).fold({leaf}, |a, b| a + a - b)",
+    "[{_}, {_}].iter().scan({leaf}, |all, x| { *all -= x; Some(*all) }).try_fold({leaf}, |a, b| (a COMPARE b).then(|| a + b)).unwrap_or({leaf})",
+    "std::array::from_fn::«_, 3, _»(|k| k as TYPE + {leaf}).map(|x| x * {leaf})[{usize} % 3]",
+    "({ let NEW = {_}; let f = |x: TYPE| x - NEW; let NEW = {_}; f(f(NEW)) })",
+    "([{number}, {number}, {number}].iter().<position,rposition>(|&x| (x as f64) COMPARE 0.0).unwrap_or(7) as TYPE)",
+    "TYPE::from_<le,be,ne>_bytes(({u128}).to_<le,be,ne>_bytes()[..size_of::«TYPE»()].iter().enumerate().fold([0; size_of::«TYPE»()], |mut all, (k, &byte)| { all[k] = byte; all }))",
 ];
 const INTEGER: &[&str] = &[
     "({_} <&,|,^> {_})",
@@ -45,6 +60,12 @@ const INTEGER: &[&str] = &[
     "({_}).<wrapping_shl,wrapping_shr,rotate_left,rotate_right,pow,wrapping_pow>({u32})",
     "({_}).checked_<shl,shr>({u32} % 140).unwrap_or({_})",
     "({_}).<wrapping_neg,swap_bytes,reverse_bits>()",
+    "std::cmp::<min,max>({_}, {_})",
+    "(({_}).max(1).<isqrt,ilog10>() as TYPE)",
+    "[{_}, {_}, {_}].into_iter().<min(),max(),min_by_key(|x| x % 3),max_by_key(|x| x % 3),min_by(|a COMMA b| (a & 1).cmp(&(b & 1))),max_by(|a COMMA b| (a & 1).cmp(&(b & 1)))>.unwrap()",
+    "({ let mut all = [{_}, {_}, {_}, {_}]; all[<..,1..>].<sort(),sort_by_key(|x| x % 3),sort_by(|a COMMA b| b.cmp(a)),reverse(),rotate_left(1),rotate_right(2),fill(7)>; all[{usize} % 4] })",
+    "({ let NEW = {u8}; [3, 9, 9, 200].partition_point(|&edge| edge «= NEW) as TYPE })",
+    "(({u8} as char).to_digit(<2,10,16,36>).unwrap_or(99) as TYPE)",
     "({_}).checked_neg().unwrap_or({_})",
     "(({int}).<count_ones,count_zeros,leading_zeros,trailing_zeros,leading_ones,trailing_ones>() as TYPE)",
     "(({int}).max(1).ilog2() as TYPE)",
@@ -58,14 +79,19 @@ const INTEGER: &[&str] = &[
 const ONLY_SIGNED: &[&str] =
     &["(-{_})", "({_}).<abs,wrapping_abs,saturating_abs,saturating_neg,signum>()", "(({_}).unsigned_abs() as TYPE)"];
 const ONLY_UNSIGNED: &[&str] = &["({_}).div_ceil({_} | 1)", "({_} / 2).next_power_of_two()"];
-const FAULTING: &[&str] =
-    &["({_} </,%> {_})", "(table[{usize} % 4] as TYPE)", "({_}).checked_add({_}).unwrap()", "({_}).clamp({_}, {_})"];
+const FAULTING: &[&str] = &[
+    "[{_}, {_}][{usize} % 3..{usize} % 4][0]",
+    "({_} </,%> {_})",
+    "(table[{usize} % 4] as TYPE)",
+    "({_}).checked_add({_}).unwrap()",
+    "({_}).clamp({_}, {_})",
+];
 const FLOAT: &[&str] = &[
     "({_} </,%,/> {_})",
     "(-{_})",
     "({_}).<abs,signum,floor,ceil,round,round_ties_even,trunc,fract,sqrt,recip>()",
-    "({_}).§<exp,exp2,exp_m1,ln,log2,log10,ln_1p,tanh,sin,cos>()",
-    "({_}).§<min,max,powf,hypot>({_})",
+    "({_}).§<exp,exp2,exp_m1,ln,log2,log10,ln_1p,tanh,sin,cos,tan,asin,acos,atan,sinh,cosh,cbrt,to_degrees,to_radians>()",
+    "({_}).§<min,max,powf,hypot,log,atan2>({_})",
     "({_}).§powi({i8} as i32)",
     "({_}).<div_euclid,rem_euclid>({_})",
     "({_}).mul_add({_}, {_})",
@@ -87,6 +113,9 @@ const BOOLEAN: &[&str] = &[
     "({u16}).is_power_of_two()",
     "({u64}).is_multiple_of({u8} as u64)",
     "matches!({i8}, -3..=7 | 100)",
+    "[{int}, {int}].iter().<any,all>(|x| x % 2 == 0)",
+    "([{u8} % 2, 1, 0][<..2,1..>] <==,!=> [1, {u8} % 2])",
+    "[{u8} % 2, 1, 0].<starts_with,ends_with>(&[{u8} % 2, 0][<..,1..>])",
 ];
 const STATEMENTS: &[&str] = &[
     "PLACE = {_};",
@@ -101,6 +130,11 @@ const STATEMENTS: &[&str] = &[
     "{ let mut NEW = {u8}; while NEW > 9 { NEW /= 7; {statement} } }",
     "{ let mut NEW = 0u8; PLACE = 'NEW: loop { NEW += 1; for _ in 0..2 { if NEW > 2 || {bool} { break 'NEW {_}; } {statement} } }; }",
     "{ let NEW = PLACE; let NEW = NEW + {_}; {statement} PLACE = NEW; }",
+    "for (NEW, item) in (0..{u8} % 5).<filter(|k| k % 2 == 0),flat_map(|k| 1..k),chain(7..9)>.enumerate() { if {bool} { <break,continue>; } PLACE += (NEW as u8 ^ item) as TYPE; {statement} }",
+    "table.iter_mut()<,.rev(),.filter(|slot| **slot % 2 == 0)>.zip([3, 5]).for_each(|(slot, by)| { *slot *= by; PLACE -= {leaf}; });",
+    "{ let mut calls = 0; let NEW = table.iter().map(|x| { calls += 1; x / 2 })<.skip(1),.take(2),.step_by(2)>.any(|x| x % 2 == 0); PLACE += (calls + NEW as i32) as TYPE; }",
+    "{ let NEW = {usize} % 4; if let Some(slot) = table.<get_mut(NEW),first_mut(),last_mut()> { *slot ^= 5; } }",
+    "{ let (head, tail) = table.split_at(<0,1,3>); PLACE += (head.len() as i32 + tail.iter().sum::«i32»()) as TYPE; }",
     "if {bool} && {bool} && {bool} { return [{u64}; 8]; }",
 ];
 
@@ -160,8 +194,7 @@ impl Generator {
         let variable = self.random.usize(..self.variables.len());
         let template = template.replace("SUM", items::SUM).replace("WRAPPER", items::WRAPPER);
         let text = self.filled(&template, self.variables[variable], &format!("v{variable}"), 1);
-        let text = text.replace("NAME", self.pick(&[items::NAMES])).replace(" COMMA", ",");
-        let text = text.replace('«', "<").replace('»', ">");
+        let text = text.replace("NAME", self.pick(&[items::NAMES]));
         let (items, statement) = text.split_once("USE").expect("each template has both parts");
         (items.to_owned(), statement.to_owned())
     }
@@ -191,6 +224,7 @@ impl Generator {
             text + &match (hole, named) {
                 ("statement", _) => self.statement(depth.saturating_sub(1)) + after,
                 ("_", _) => self.expression(ty, depth) + after,
+                ("leaf", _) => self.leaf(ty) + after,
                 ("int", _) => self.expression(int, depth) + after,
                 ("number", _) => self.expression(number, depth) + after,
                 (_, Some(named)) => self.expression(named, depth) + after,
@@ -256,5 +290,6 @@ pub fn program(seed: u64, template: &str, statements: usize) -> Program {
         variables.map(bits).collect::<Vec<_>>().join(", ")
     ));
     let body: String = lines.iter().map(|line| format!("    {line}\n")).collect();
-    Program(format!("{items}\n#[monoid] pub fn body(input: Words) -> Words {{\n{body}}}\n"))
+    let text = format!("{items}\n#[monoid] pub fn body(input: Words) -> Words {{\n{body}}}\n");
+    Program(text.replace(" COMMA", ",").replace('«', "<").replace('»', ">"))
 }

@@ -38,6 +38,9 @@ macro_rules! fixed {
 fixed! {
     fixed_exp = exp(); fixed_exp2 = exp2(); fixed_exp_m1 = exp_m1(); fixed_ln = ln(); fixed_log2 = log2();
     fixed_log10 = log10(); fixed_ln_1p = ln_1p(); fixed_tanh = tanh(); fixed_sin = sin(); fixed_cos = cos();
+    fixed_tan = tan(); fixed_asin = asin(); fixed_acos = acos(); fixed_atan = atan(); fixed_sinh = sinh();
+    fixed_cosh = cosh(); fixed_cbrt = cbrt(); fixed_to_degrees = to_degrees(); fixed_to_radians = to_radians();
+    fixed_log = log(base: Self); fixed_atan2 = atan2(x: Self);
     fixed_powf = powf(exponent: Self); fixed_hypot = hypot(other: Self); fixed_powi = powi(exponent: i32);
 }
 

@@ -73,6 +73,7 @@ fn cases(shape: &Shape, place: &str) -> Vec<Case> {
                 let part = match part {
                     Part::Member(member) => format!("{place}.{}", field_name(variant.as_ref(), member)),
                     Part::Element(position) => format!("{place}.items[{position}]"),
+                    Part::Rest(before, after) => format!("rt::rest<{before}, {after}>({place})"),
                     Part::Length => format!("{place}.size()"),
                     Part::FromEnd(position) => format!("{place}.items[{place}.size() - {position}]"),
                 };

@@ -59,6 +59,15 @@ RT_UNARY(bool, is_ascii_punctuation, is_ascii_graphic(x, fault) && !is_ascii_alp
 RT_UNARY(bool, is_ascii_control, x < 32 || x == 127)
 RT_UNARY(T, to_ascii_lowercase, is_ascii_uppercase(x, fault) ? add(x, T(32)) : x)
 RT_UNARY(T, to_ascii_uppercase, is_ascii_lowercase(x, fault) ? sub(x, T(32)) : x)
+RT_BINARY(bool, eq_ignore_ascii_case, to_ascii_lowercase(a, fault) == to_ascii_lowercase(b, fault))
+
+RT_FN Option<u32> to_digit(u32 x, u32 radix, Fault& fault) {
+  if (!is_between(radix, 2, 36)) raise(fault, PANIC);
+  const u32 digit = is_ascii_digit(x, fault) ? x - '0' : is_ascii_alphabetic(x, fault) ? (x | 32) - 'a' + 10 : radix;
+  return {digit < radix, digit};
+}
+
+RT_COUNTED(bool, is_digit, to_digit(x, count, fault).some)
 
 // Floats
 
@@ -289,6 +298,9 @@ template <class T, class Who> RT_FN auto cloned(const T& x, Who& fault) { return
 RT_BINARY(T, or_, a.some ? a : b)
 RT_BINARY(T, xor_, a.some == b.some ? T{} : a.some ? a : b)
 template <class T> RT_FN T unwrap_or(const Option<T>& x, const T& other, Fault&) { return x.some ? x.value : other; }
+template <class A, class B> RT_FN Option<Tuple<A, B>> zip(const Option<A>& a, const Option<B>& b, Fault&) {
+  return {a.some && b.some, {a.value, b.value}};
+}
 template <class T> RT_FN Option<T> take(Option<T>& x, Fault& fault) { return replace(x, Option<T>{}, fault); }
 template <class T> RT_FN Option<T> replace(Option<T>& x, T value, Fault& fault) { return replace(x, Option<T>{true, value}, fault); }
 

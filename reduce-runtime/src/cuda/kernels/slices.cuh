@@ -32,6 +32,17 @@ template <bool IS_INCLUSIVE, class All> RT_FN auto slice(const All& array, u64 s
   return part;
 }
 
+// What `name @ ..` binds.
+template <u64 BEFORE, u64 AFTER, class T, u64 N> RT_FN auto& rest(const Array<T, N>& array) {
+  constexpr u64 LEFT = N > BEFORE + AFTER ? N - BEFORE - AFTER : 0;
+  return *reinterpret_cast<Array<T, LEFT>*>(const_cast<T*>(array.items) + (LEFT ? BEFORE : 0));
+}
+
+template <u64 BEFORE, u64 AFTER, class T> RT_FN Slice<T> rest(Slice<T> all) {
+  const u64 left = all.count - BEFORE - AFTER;
+  return {all.items + (left ? BEFORE : 0), left};
+}
+
 // What a loop finds at a position below `size()`.
 template <class All> RT_FN decltype(auto) item(All& all, u64 position) { return all.items[position]; }
 template <class T> RT_FN T& item(Option<T>& x, u64) { return x.value; }

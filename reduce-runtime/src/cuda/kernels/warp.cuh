@@ -146,7 +146,21 @@ struct Apart {
 
 template <class T> RT_FN void store(T& place, const T& value, Warp&) { assign<true>(place, value); }
 template <class T> RT_FN Held<T> clone(const T& x, Warp& warp) { return copy_of(warp, x); }
-template <class To, class T, u64 N> RT_FN Held<To> cast(const Array<T, N>& x, Warp& warp) { return copy_of(warp, x); }
+template <class T> RT_FN Held<T> least(const T& a, const T& b, Warp& warp) { return copy_of(warp, precedes(b, a, warp) ? b : a); }
+template <class T> RT_FN Held<T> greatest(const T& a, const T& b, Warp& warp) { return copy_of(warp, precedes(b, a, warp) ? a : b); }
+
+template <class To, class From> RT_FN Held<To> cast(const From& x, Warp& warp) {
+  if constexpr (IS_SAME<To, From>) return copy_of(warp, x);
+  else return as<To>(x);
+}
+
+template <class A, class B> RT_FN Held<Option<Tuple<A, B>>> zip(const Option<A>& a, const Option<B>& b, Warp& warp) {
+  auto both = fresh<Option<Tuple<A, B>>>(warp);
+  store(open(both).some, a.some && b.some, warp);
+  store(open(both).value.m_0, a.value, warp);
+  store(open(both).value.m_1, b.value, warp);
+  return both;
+}
 
 template <class T> RT_FN Held<Option<T>> then_some(bool is_some, const T& value, Warp& warp) {
   auto option = fresh<Option<T>>(warp);

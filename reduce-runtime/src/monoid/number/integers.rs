@@ -16,7 +16,7 @@ same!(IntegerMethods ByValue for u8, u16, u32, u64, u128, usize, i8, i16, i32, i
     fn count_ones | count_zeros | leading_zeros | trailing_zeros | leading_ones | trailing_ones | ilog2 | ilog10: () -> u32;
 } and {
     [ByValue Concrete] fn pow(self, exponent: u32) -> Self { self.wrapping_pow(exponent) }
-    [ByShared Ordered] fn cmp(self, other: &Self) -> Ordering { Ord::cmp(&self, other) }
+    [ByShared Ordered] fn cmp(self, other: &Self) -> Ordering { Ord::cmp(self, other) }
 });
 
 same!(SignedMethods ByValue for i8, i16, i32, i64, i128, isize => {

@@ -8,7 +8,7 @@ use super::twins::{prelude_slot, same, twins};
 use crate::Value;
 
 twins!(OrderMethods for u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize, f16, bf16, f32, f64, bool, char => {
-    [ByShared Everyone] fn partial_cmp(self, other: &Self) -> Option<Ordering> { PartialOrd::partial_cmp(&self, other) }
+    [ByShared Everyone] fn partial_cmp(self, other: &Self) -> Option<Ordering> { PartialOrd::partial_cmp(self, other) }
 });
 
 /// What floats do differently from integers.
@@ -143,6 +143,12 @@ same!(AsciiMethods ByShared for u8, char => {
     fn is_ascii | is_ascii_digit | is_ascii_hexdigit | is_ascii_alphabetic | is_ascii_alphanumeric | is_ascii_lowercase
         | is_ascii_uppercase | is_ascii_whitespace | is_ascii_punctuation | is_ascii_graphic | is_ascii_control: () -> bool;
     fn to_ascii_lowercase | to_ascii_uppercase: () -> Self;
+    fn eq_ignore_ascii_case: (other: &Self) -> bool;
+});
+
+same!(CharMethods ByValue for char => {
+    fn to_digit: (radix: u32) -> Option<u32>;
+    fn is_digit: (radix: u32) -> bool;
 });
 
 pub trait BoolMethods {

@@ -9,6 +9,16 @@ macro_rules! prelude_slot {
     };
 }
 
+/// The type of a twin's receiver, which is that of the real method's.
+macro_rules! receiver {
+    (ByShared $owners:ident) => {
+        &Self
+    };
+    ($step:ident $owners:ident) => {
+        Self
+    };
+}
+
 /// Declares a trait of twins that the prelude implements in C, with one body for all the types. Each
 /// method starts with its step and its owners in plain Rust, as `translate::twin` defines them.
 macro_rules! twins {
@@ -22,7 +32,7 @@ macro_rules! twins {
         pastey::paste! {
             pub trait $name: Copy {$(
                 fn [<$method _marked_with_monoid>](
-                    self, $($argument: $parameter,)* _: $crate::monoid::number::twins::prelude_slot!($($real)*)
+                    self: $crate::monoid::number::twins::receiver!($($real)*), $($argument: $parameter,)* _: $crate::monoid::number::twins::prelude_slot!($($real)*)
                 ) -> $output;
             )*}
         }
@@ -35,7 +45,7 @@ macro_rules! twins {
             impl $name for $ty {$(
                 #[inline(always)]
                 fn [<$method _marked_with_monoid>](
-                    $this, $($argument: $parameter,)* _: $crate::monoid::number::twins::prelude_slot!($($real)*)
+                    $this: $crate::monoid::number::twins::receiver!($($real)*), $($argument: $parameter,)* _: $crate::monoid::number::twins::prelude_slot!($($real)*)
                 ) -> $output $body
             )*}
         }
@@ -57,4 +67,4 @@ macro_rules! same {
     };
 }
 
-pub(crate) use {prelude_slot, same, twins};
+pub(crate) use {prelude_slot, receiver, same, twins};

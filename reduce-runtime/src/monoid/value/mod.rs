@@ -1,10 +1,12 @@
 //! The types that a monoid's states, inputs and locals are made of.
 
 mod compound;
+mod constant;
 mod cursor;
 mod outline;
 mod scalar;
 
+pub use constant::Constant;
 pub use cursor::{Load, Store};
 #[cfg(any(feature = "laws", feature = "serde"))]
 pub(crate) use outline::Part;
@@ -73,11 +75,6 @@ impl Translation {
     /// A type that is known.
     pub(crate) fn type_of<T: Value>(&mut self) -> Fill {
         T::c_type(self).into()
-    }
-
-    /// A literal or a const.
-    pub fn constant<T: Value>(&mut self, value: T) -> Fill {
-        value.c_literal(self).into()
     }
 }
 
