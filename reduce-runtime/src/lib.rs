@@ -30,6 +30,7 @@ pub use device::{
     Resident, Source, Streaming, best_device, fold, fold_groups, fold_into, reduce, reduce_axis, reduce_axis_into,
     reduce_by_key, reduce_groups, reduce_groups_into, reduce_into, reduce_runs, reduce_segments, reduce_segments_into,
 };
+pub use device::{TableInput, table};
 pub use error::{Error, Result};
 #[cfg(feature = "arrow")]
 pub use interop::arrow;
@@ -41,8 +42,10 @@ pub use monoid::map::MapOp;
 pub use monoid::number::{Bits, Float, Integer, Number, Scalar};
 pub use monoid::reducer::{ReduceKind, Reducer, Serial, Team};
 pub use monoid::size::MAX_STATE_BYTES;
-pub use monoid::value::Value;
+pub use monoid::value::{Table, Value};
 pub use monoid::{ReduceOp, TILE, TileIndices};
+#[cfg(feature = "complex")]
+pub use num_complex;
 pub use plan::{Axes, PerOutput, Splat, per_output, splat};
 pub use reduce_macros::monoid;
 pub use {half, ndarray};

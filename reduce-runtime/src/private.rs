@@ -7,7 +7,7 @@ pub use crate::language::{checks, extremes, field, loops, overloads, resolution,
 pub use crate::monoid::map::{MapBody, MarkedMap};
 pub use crate::monoid::number::operators::{self, Equality, Order};
 pub use crate::monoid::size::refusal_of_size;
-pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store};
+pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store, refuse_a_table_in};
 pub use crate::monoid::{Bodies, Marked};
 pub use crate::translate::{Call, Mode, Run, facts};
 pub use crate::translate::{Callable, Slot, Translation, check_same_function};
@@ -24,10 +24,14 @@ pub mod twins {
 
 /// Every trait of twins, which each body imports.
 pub mod methods {
-    pub use crate::language::containers::{ArrayMethods as _, CloneMethods as _, OptionMethods as _, ZipMethods as _};
+    pub use crate::language::containers::{
+        ArrayMethods as _, CloneMethods as _, MutableArrayMethods as _, OptionMethods as _, ZipMethods as _,
+    };
     pub use crate::language::loops::WalkMethods as _;
     pub use crate::language::monoids::{MapMethods as _, MonoidMethods as _, ReducerMethods as _};
     pub use crate::language::overloads::{AssignmentOverloads as _, BinaryOverloads as _, UnaryOverloads as _};
+    #[cfg(feature = "complex")]
+    pub use crate::math::complex::ComplexMethods as _;
     pub use crate::monoid::number::convert::{
         BytesMethods as _, CastMethods as _, FromMethods as _, HalfMethods as _, IntoMethods as _,
     };

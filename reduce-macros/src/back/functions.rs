@@ -55,7 +55,8 @@ pub fn emit_roles(
                 (Some(quote!(#name: #runtime::Reducer,)), quote!(&mut Self, &mut #name), quote!(()))
             }
         };
-        let visible = visible(function, &quote!(<Self as #runtime::#holder>::#body), runtime);
+        let kept = matches!(role, Role::Identity | Role::Map).then(|| quote!(const { #runtime::refuse_a_table_in::<#output>() };));
+        let visible = visible(function, &quote!(({ #kept <Self as #runtime::#holder>::#body })), runtime);
         let forward = quote! {
             fn #hidden<#generics __Mode: #runtime::Mode>(__call: #runtime::Call<__Mode, (#arguments)>) -> #runtime::Call<__Mode, #output> {
                 <Self as #runtime::#holder>::#body(__call)
@@ -220,7 +221,7 @@ pub(super) fn visible(function: &Function, hidden: &TokenStream, runtime: &Runti
     quote! {
         #(#attributes)*
         #refused
-        #[allow(clippy::used_underscore_binding, clippy::used_underscore_items, clippy::semicolon_if_nothing_returned)]
+        #[allow(unused_braces, unused_parens, clippy::used_underscore_binding, clippy::used_underscore_items, clippy::semicolon_if_nothing_returned)]
         #inline
         #visibility #signature { #block }
     }

@@ -12,7 +12,7 @@ mod value;
 use proc_macro2::TokenStream;
 
 pub use self::cuda::member_name;
-use crate::tree::{Item, Runtime};
+use crate::tree::{Item, Runtime, TWIN_SUFFIX};
 
 pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
     match item {
@@ -30,9 +30,9 @@ pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
     }
 }
 
-/// The hidden sibling of a function that monoids call. rustc quotes the name when it is missing.
+/// The hidden sibling of a function that monoids call.
 fn twin(name: &syn::Ident) -> syn::Ident {
-    quote::format_ident!("{}_marked_with_monoid", name, span = name.span())
+    quote::format_ident!("{}{TWIN_SUFFIX}", name, span = name.span())
 }
 
 /// Lanes only vectorise when the whole body is inlined. Debug builds keep their frames small.

@@ -9,7 +9,8 @@ use super::function::Checker;
 use super::impls::is_monoid_method;
 use super::{bare, is_capitalised, last_name, types};
 use crate::tree::{
-    Access, Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TraitMethod, TypeSlot,
+    Access, Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TWIN_SUFFIX, TraitMethod,
+    TypeSlot,
 };
 
 const RECURSION: &str = "recursion is not supported in a monoid; write a loop";
@@ -77,6 +78,10 @@ impl Checker<'_> {
 
     pub fn checked_call(&mut self, callee: Callee, mut arguments: Vec<Expr>, span: proc_macro2::Span) -> Expr {
         let name = callee.name().clone();
+        if name.to_string().ends_with(TWIN_SUFFIX) {
+            self.report
+                .refuse(&name, "rustc's hint does not apply here; use the plain name, and put `#[monoid]` on its impl");
+        }
         let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
         let hole = self.hole(name.span(), kind(name.clone()));
         self.checks.extend(callee.extreme().map(|name| Check::Extreme(hole, name.clone())));

@@ -16,6 +16,9 @@ use quote::{ToTokens, quote_spanned};
 
 pub use self::erased::{Erased, NOTHING_ERASED};
 
+/// What the name of a twin ends in. rustc quotes it where a function of a user's type has no twin.
+pub const TWIN_SUFFIX: &str = "_marked_with_monoid";
+
 /// The runtime crate, as the user's crate names it.
 pub struct Runtime(pub Ident);
 

@@ -79,6 +79,20 @@ impl<'a> Operands<'a> {
         Ok(())
     }
 
+    /// A table is a splat of its address and its length. An empty one has no address to read.
+    pub(crate) fn push_table<T: Value>(&mut self, items: &DeviceView<'_, T>) -> Result<()> {
+        let len = items.listed("a table's elements")?;
+        self.push_splat(&(if len == 0 { 0 } else { items.address }, len))?;
+        check_device(self.gpu.ordinal(), items.context)
+    }
+
+    pub(crate) fn push_host_table<T: Value>(&mut self, items: &[T]) -> Result<()> {
+        let copy = DeviceArray::upload(&self.gpu.context, &ndarray::aview1(items).into_dyn())?;
+        self.push_table(&copy.view())?;
+        self.uploads.push(copy.memory);
+        Ok(())
+    }
+
     /// `len` bits of `bytes`, from bit number `first` on.
     pub(crate) fn push_bitmap(&mut self, bytes: &DeviceArray<u8>, first: usize, len: usize) -> Result<()> {
         assert!(first + len <= 8 * bytes.len());

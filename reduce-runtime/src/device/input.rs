@@ -20,7 +20,7 @@ use crate::{Result, Value};
 /// | `ndarray` data of any rank | `&Array`, `&ArcArray`, `ArrayView` |
 /// | a device's data | [`&Resident`](crate::Resident), `&DeviceArray`, `DeviceView` |
 /// | Arrow data, whose nulls are skipped | `&Float32Array`, `&BooleanArray`, `&ArrayRef`, `&DeviceColumn` |
-/// | a parameter | [`splat`](crate::splat), [`per_output`](crate::per_output) |
+/// | a parameter | [`splat`](crate::splat), [`per_output`](crate::per_output), [`table`](crate::table) |
 /// | a tuple of these | their shapes broadcast by NumPy's rule |
 ///
 /// # Safety

@@ -18,6 +18,7 @@ mod resident;
 mod run;
 pub(crate) mod stored;
 mod streaming;
+mod table;
 
 pub use any::{AnyDevice, best_device};
 pub use arguments::{Destination, HostArray, Ids, Keys, Offsets};
@@ -33,3 +34,4 @@ pub use input::{Input, Source};
 pub use keys::{FloatKey, KeyKind, KeyOf, KeysOf};
 pub use resident::Resident;
 pub use streaming::Streaming;
+pub use table::{TableInput, table};

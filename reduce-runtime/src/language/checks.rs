@@ -6,7 +6,7 @@
 use std::ops::Deref;
 
 use super::resolution::{ByMutable, ByPath, Everyone, Prelude, Twin};
-use crate::monoid::value::Constant;
+use crate::monoid::value::{Constant, Table};
 use crate::translate::{Callable, Fill, Slot, Translation};
 
 /// A struct or an enum with the attribute, as opposed to a type parameter.
@@ -81,6 +81,12 @@ impl<T, const N: usize> Array for [T; N] {
 impl<A: Referent<InSlot: Array> + ?Sized> Array for &A {
     type Element = <A::InSlot as Array>::Element;
     type Walked = <A::InSlot as Array>::Walked;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Array for Table<T> {
+    type Walked = Self;
+    type Element = T;
 }
 
 /// It can be walked, and rustc itself refuses to index it.

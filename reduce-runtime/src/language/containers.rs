@@ -2,11 +2,11 @@
 //!
 //! Where Rust returns a reference inside an `Option`, the twin returns a copy. The macro keeps track of that.
 
-use crate::Value;
 use crate::monoid::number::operators::{Equality, Order};
 use crate::monoid::number::twins::prelude_slot;
 use crate::translate::Slot;
 use crate::translate::twin::{self, Prelude, Twin};
+use crate::{Table, Value};
 
 /// Declares a trait of twins, with a generic impl for each type. `InSlot` is what stands for that type in a slot.
 macro_rules! container {
@@ -82,7 +82,7 @@ pub trait Sorted: Order + Ord {}
 #[diagnostic::do_not_recommend]
 impl<T: Order + Ord> Sorted for T {}
 
-container!(ArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for[T: Value] [T] as [T; 0] => {
+container!(ArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for[T: Value] [T] as [T; 0], for[T: Value] Table<T> as Self => {
     fn len[&self]() ByShared -> usize => self.len();
     fn is_empty[&self]() ByShared -> bool => self.is_empty();
     fn first[&self]() ByShared -> Option<T> => self.first().copied();
@@ -91,6 +91,9 @@ container!(ArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for
     fn contains[&self](value: &T) ByShared -> bool where T: Compared => self.contains(value);
     fn starts_with[&self](start: &[T]) ByShared -> bool where T: Compared => self.starts_with(start);
     fn ends_with[&self](end: &[T]) ByShared -> bool where T: Compared => self.ends_with(end);
+});
+
+container!(MutableArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for[T: Value] [T] as [T; 0] => {
     fn swap[&mut self](a: usize, b: usize) ByMutable -> () => self.swap(a, b);
     fn fill[&mut self](value: T) ByMutable -> () => self.fill(value);
     fn reverse[&mut self]() ByMutable -> () => self.reverse();

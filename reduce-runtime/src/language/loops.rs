@@ -2,8 +2,8 @@
 
 use std::slice::{Iter, IterMut};
 
-use crate::Integer;
 pub use crate::monoid::unroll::{unrolled, unrolled_range};
+use crate::{Integer, Table};
 
 #[inline(always)]
 pub fn integer<T: Integer>(start: T) -> T {
@@ -70,6 +70,15 @@ impl<T> Walk for Option<T> {
     #[inline(always)]
     fn walk(self) -> Self::Items {
         self.into_iter()
+    }
+}
+
+impl<'a, T> Walk for &'a Table<T> {
+    type Items = Iter<'a, T>;
+
+    #[inline(always)]
+    fn walk(self) -> Self::Items {
+        self.iter()
     }
 }
 

@@ -3,6 +3,8 @@
 //! They are written in the monoid language, so the CPU and the GPU return the same bits, and loops
 //! that call them vectorise. Errors are in units in the last place, for `f32` and `f64` alike.
 
+#[cfg(feature = "complex")]
+pub(crate) mod complex;
 mod exponential;
 mod inverse;
 mod logarithm;

@@ -4,10 +4,10 @@ use std::marker::PhantomData;
 
 use crate::{Bits, Float, Number, ReduceOp, Reducer, Value, monoid};
 
-/// The sum, in `A`. By default integers widen to 64 bits and wrap there, and half floats widen to `f32`.
+/// [`Sum`](super::Sum) for real numbers.
 #[monoid]
 #[derive(Debug)]
-pub struct Sum<T: Number, A: Number = <T as Number>::Wide>(A, PhantomData<T>);
+pub struct Sum<T: Number, A: Number>(A, PhantomData<T>);
 
 #[monoid]
 impl<T: Number, A: Number> ReduceOp for Sum<T, A> {
@@ -134,7 +134,7 @@ impl<T: Number> ReduceOp for CompensatedSum<T> {
     }
 }
 
-/// The Euclidean norm. It overflows or underflows only where the result does.
+/// [`Norm2`](super::Norm2) for real numbers.
 #[monoid]
 #[derive(Debug)]
 pub struct Norm2<T: Number> {

@@ -3,12 +3,10 @@
 use super::scaling::{Working, can_overflow, kept_finite, two_to};
 use crate::{Float, Number, ReduceOp, TILE, TileIndices, monoid};
 
-/// The mean, as an `A`: by default `f64` for integers and `f32` for half floats.
-///
-/// Integers are summed exactly. Floats are summed in `A`, or in `f64` if that is their type.
+/// [`Mean`](super::Mean) for real numbers.
 #[monoid]
 #[derive(Debug)]
-pub struct Mean<T: Number, A: Float = <T as Number>::Real> {
+pub struct Mean<T: Number, A: Float> {
     count: u64,
     sum: T::__Either<IntegerSum<T, A>, FloatSum<T, A>>,
 }

@@ -5,6 +5,8 @@
 //! variance, or `None`.
 
 mod arithmetic;
+#[cfg(feature = "complex")]
+mod complex;
 mod distinct;
 mod ends;
 mod extremes;
@@ -13,6 +15,7 @@ mod histogram;
 mod log_sum_exp;
 mod mean;
 mod moments;
+mod numeric;
 mod product;
 mod quantiles;
 pub(crate) mod reflection;
@@ -21,15 +24,14 @@ mod top_k;
 mod tuples;
 mod wrappers;
 
-pub use arithmetic::{And, CompensatedSum, Count, Norm2, Or, Sum, Xor};
+pub use arithmetic::{And, CompensatedSum, Count, Or, Xor};
 pub use distinct::ApproxDistinct;
 pub use ends::{First, Last};
 pub use extremes::{ArgExtreme, ArgMax, ArgMin, Max, Min, MinMax};
 pub use histogram::Histogram;
 pub use log_sum_exp::LogSumExp;
-pub use mean::Mean;
 pub use moments::{Covariance, Welford};
-pub use product::Product;
+pub use numeric::{Mean, Norm2, Numeric, Product, Sum};
 pub use quantiles::ApproxQuantiles;
 pub use top_k::{BottomK, TopK};
 pub use wrappers::{Masked, Reproducible, SkipNan};

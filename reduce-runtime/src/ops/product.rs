@@ -5,11 +5,10 @@ use std::marker::PhantomData;
 use super::scaling::{Working, bias, field_of, from_field, two_to};
 use crate::{Float, Number, ReduceOp, TILE, TileIndices, monoid};
 
-/// The product, in `A`, which widens as [`Sum`](super::Sum)'s does. Integers wrap there, and a float
-/// overflows or underflows only where the result does.
+/// [`Product`](super::Product) for real numbers.
 #[monoid]
 #[derive(Debug)]
-pub struct Product<T: Number, A: Number = <T as Number>::Wide>(A::__Either<IntegerProduct<T, A>, FloatProduct<T, A>>);
+pub struct Product<T: Number, A: Number>(A::__Either<IntegerProduct<T, A>, FloatProduct<T, A>>);
 
 #[monoid]
 impl<T: Number, A: Number> ReduceOp for Product<T, A> {
@@ -61,9 +60,9 @@ impl<T: Number, A: Number> ReduceOp for IntegerProduct<T, A> {
 /// `fraction / 2^shift`. The fraction is near one, or else zero, infinite or NaN.
 #[monoid]
 #[derive(Debug)]
-struct FloatProduct<T: Number, A: Number> {
-    fraction: Working<T, A::Real>,
-    shift: i64,
+pub(super) struct FloatProduct<T: Number, A: Number> {
+    pub fraction: Working<T, A::Real>,
+    pub shift: i64,
 }
 
 /// A power of two that takes `x` near one. It is a normal number for every `x`, so zero, infinity and NaN stay
@@ -71,7 +70,7 @@ struct FloatProduct<T: Number, A: Number> {
 ///
 /// An `f32` lands between 2^-22 and 2^4, and an `f64` between 2^-54 and 2^61.
 #[monoid]
-fn normaliser<W: Float>(x: W) -> W {
+pub(super) fn normaliser<W: Float>(x: W) -> W {
     let (upper, lower) = if is_single::<W>() { (0xfc, 2) } else { (0x7c0, 59) };
     W::from_bits(!x.to_bits() & from_field::<W>(upper).to_bits() | from_field::<W>(lower).to_bits())
 }

@@ -1,5 +1,9 @@
 //! What saved states and the law checker know about each built-in, wherever a user's state holds one.
 
+// A saved state names the monoid for real numbers that these four hold.
+use super::arithmetic::{Norm2, Sum};
+use super::mean::Mean;
+use super::product::Product;
 use super::*;
 use crate::monoid::value::{BuiltIn, Conversion, Outline, packed};
 use crate::{Bits, Float, Number, ReduceOp, Value};

@@ -49,6 +49,10 @@ impl Translation {
         self.declare(self.prelude("Option", &[payload]), size, Parts::Payload)
     }
 
+    pub(crate) fn slice(&mut self, element: String, size: usize) -> String {
+        self.declare(self.prelude("Slice", &[element]), size, Parts::Payload)
+    }
+
     /// Defines a struct once. For an enum, its one member is the tag, and `variants` names the tag's values.
     pub(crate) fn record<T: 'static>(
         &mut self,

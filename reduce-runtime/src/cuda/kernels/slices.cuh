@@ -3,12 +3,18 @@
 
 namespace rt {
 
-// rustc has checked which slices may be written. `items` always points at an element, so a faulted index can read it.
+#ifdef __CUDACC__
+template <u64 SIZE> alignas(16) static __device__ u8 NO_ITEM[SIZE];
+#else
+template <u64 SIZE> alignas(16) static u8 NO_ITEM[SIZE];
+#endif
+
+// rustc has checked which slices may be written. `items` points at an element, unless it is an empty table's.
 template <class T> struct Slice {
   T* items;
   u64 count;
 
-  RT_FN Slice() : items(), count() {}
+  Slice() = default;
   RT_FN Slice(const T* first, u64 len) : items(const_cast<T*>(first)), count(len) {}
   template <u64 N> RT_FN Slice(const Array<T, N>& array) : Slice(array.items, N) {}
 
@@ -16,8 +22,11 @@ template <class T> struct Slice {
 
   RT_FN T& at(u64 index, Fault& fault) const {
     if (index >= count) raise(fault, INDEX);
-    return items[index < count ? index : 0];
+    return any_at(index);
   }
+
+  // Past the end, it gives something that is safe to use.
+  RT_FN T& any_at(u64 index) const { return index < count ? items[index] : *(items ? items : reinterpret_cast<T*>(NO_ITEM<sizeof(T)>)); }
 };
 
 template <class T, u64 N> RT_FN Slice<T> whole(const Array<T, N>& array) { return array; }
@@ -54,7 +63,7 @@ template <class T> RT_FN u64 len(Slice<T> all, Fault&) { return all.count; }
 template <class T> RT_FN bool is_empty(Slice<T> all, Fault&) { return all.count == 0; }
 
 template <class All, class Who> RT_FN auto get(const All& all, u64 position, Who& fault) {
-  return then_some(position < all.size(), all.items[position < all.size() ? position : 0], fault);
+  return then_some(position < all.size(), whole(all).any_at(position), fault);
 }
 
 template <class All, class Who> RT_FN auto first(const All& all, Who& fault) { return get(all, 0, fault); }

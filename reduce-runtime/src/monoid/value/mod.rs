@@ -5,6 +5,7 @@ mod constant;
 mod cursor;
 mod outline;
 mod scalar;
+mod table;
 
 pub use constant::Constant;
 pub use cursor::{Load, Store};
@@ -12,6 +13,7 @@ pub use cursor::{Load, Store};
 pub(crate) use outline::Part;
 pub use outline::{BuiltIn, NotBuiltIn, Outline};
 pub(crate) use outline::{Conversion, packed};
+pub use table::{Table, refuse_a_table_in};
 
 use crate::translate::{Fill, Members, Slot, Translation};
 
@@ -91,13 +93,24 @@ pub struct Layout {
     /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
     pub(crate) takes_any_bits: bool,
     pub(crate) has_floats: bool,
+    /// Whether it holds an address, which bytes from elsewhere must never supply.
+    pub(crate) has_table: bool,
     /// The size of the largest array inside.
     pub(crate) array_bytes: usize,
 }
 
 impl Layout {
     const fn scalar(size: usize) -> Self {
-        Self { size, used: size, align: size, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 }
+        Self {
+            size,
+            used: size,
+            align: size,
+            is_plain: true,
+            takes_any_bits: true,
+            has_floats: false,
+            has_table: false,
+            array_bytes: 0,
+        }
     }
 
     /// The layout of a struct, from each field's layout and its offset in Rust.
@@ -109,6 +122,7 @@ impl Layout {
             is_plain: true,
             takes_any_bits: true,
             has_floats: false,
+            has_table: false,
             array_bytes: 0,
         };
         let mut position = 0;
@@ -118,6 +132,7 @@ impl Layout {
             whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
             whole.takes_any_bits &= field.takes_any_bits;
             whole.has_floats |= field.has_floats;
+            whole.has_table |= field.has_table;
             whole.size = offset + field.size;
             whole.used = if field.used > 0 { offset + field.used } else { whole.used };
             whole.align = larger(whole.align, field.align);
@@ -149,6 +164,7 @@ pub(crate) fn encode<T: Value>(value: T, bytes: &mut Vec<u8>) {
 
 /// Reads what [`encode`] or a kernel wrote.
 pub(crate) fn decode<T: Value>(bytes: &[u8]) -> T {
+    refuse_a_table_in::<T>();
     // SAFETY: the slice is cut to the value's size.
     T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr(), 1, 0) })
 }
