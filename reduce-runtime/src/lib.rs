@@ -36,6 +36,7 @@ pub use device::{
     reduce_map, reduce_map_in_place, reduce_map_into, reduce_map_with_rows, reduce_map_with_rows_into, rolling,
     rolling_into, scan, scan_in_place, scan_into, segments, since, starts_within,
 };
+pub use device::{TableInput, table};
 pub use error::{Error, Result};
 #[cfg(feature = "arrow")]
 pub use interop::arrow;
@@ -49,8 +50,10 @@ pub use monoid::map::MapOp;
 pub use monoid::number::{Bits, Float, Integer, Number, Scalar};
 pub use monoid::reducer::{ReduceKind, Reducer, Serial, Team};
 pub use monoid::size::MAX_STATE_BYTES;
-pub use monoid::value::Value;
+pub use monoid::value::{Table, Value};
 pub use monoid::{ReduceOp, TILE, TileIndices};
 pub use plan::{Axes, PerOutput, Splat, Window, per_output, splat};
+#[cfg(feature = "complex")]
+pub use num_complex;
 pub use reduce_macros::monoid;
 pub use {half, ndarray};

@@ -5,12 +5,14 @@ mod cuda;
 mod facts;
 mod functions;
 mod rust;
+mod traits;
+mod unsupported;
 mod value;
 
 use proc_macro2::TokenStream;
 
 pub use self::cuda::member_name;
-use crate::tree::{Item, Runtime};
+use crate::tree::{Item, Runtime, TWIN_SUFFIX};
 
 pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
     match item {
@@ -19,14 +21,18 @@ pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {
         Item::Monoid(header, methods) => functions::emit_monoid(header, methods, runtime),
         Item::Map(header, methods) => functions::emit_roles(header, methods, ["MapBody", "MarkedMap"], runtime),
         Item::Methods(header, methods) => functions::emit_methods(header, methods, runtime),
+        Item::Variants(item, comparisons) => value::emit_variants(item, comparisons, runtime),
+        Item::Standard(header, methods) => traits::emit_standard(header, methods, runtime),
+        Item::Trait(header, provided) => traits::emit_trait(header, provided, runtime),
+        Item::TraitImpl(header, methods) => traits::emit_impl(header, methods, runtime),
         Item::Helper(function) => functions::emit_helper(function, runtime),
         Item::Refused(tokens) => tokens.clone(),
     }
 }
 
-/// The hidden sibling of a function that monoids call. rustc quotes the name when it is missing.
+/// The hidden sibling of a function that monoids call.
 fn twin(name: &syn::Ident) -> syn::Ident {
-    quote::format_ident!("{}_marked_with_monoid", name, span = name.span())
+    quote::format_ident!("{}{TWIN_SUFFIX}", name, span = name.span())
 }
 
 /// Lanes only vectorise when the whole body is inlined. Debug builds keep their frames small.

@@ -6,10 +6,10 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::checks::form;
-use super::{cuda, facts, inline, twin};
+use super::{cuda, facts, inline, twin, unsupported};
 use crate::tree::{
     Access, Aggregate, Block, Body, Call, Callee, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind,
-    LabelId, LocalId, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
+    LabelId, LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
 };
 
 pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -> TokenStream {
@@ -38,12 +38,14 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     let facts = facts::emit(function.role, body, &out, &fills_name, runtime);
     let (items, block, checks, output) =
         (&body.items, writer.block(&body.block), writer.checks(), writer.slot(body.output));
+    let last_resort = unsupported::twins(body, runtime);
     let own_trait = function.role.map(|_| quote!(use #runtime::ReduceOp as _;));
     quote! {
         #(#written)*
         {
             use #runtime::methods::*;
             #own_trait
+            #last_resort
             #(#items)*
             #(let #slots = #runtime::Slot::NEW;)*
             if __Mode::DESCRIBES {
@@ -65,6 +67,10 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
 /// A name of the macro's own, which the user's names cannot hide.
 pub(super) fn own(name: &str, at: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(at))
+}
+
+fn alias(id: LocalId, number: usize) -> Ident {
+    format_ident!("__local{id}_{number}")
 }
 
 fn label(id: LabelId) -> syn::Lifetime {
@@ -110,11 +116,19 @@ impl Writer<'_> {
             let deferred = local.deferred.map(|hole| self.slot(hole));
             deferred.map_or_else(|| tie.clone(), |hole| quote!(#name = #hole.value(); #tie loop {}))
         };
-        let ties: Vec<_> = locals.into_iter().filter(|&id| self.is_tied(id)).map(tie).collect();
-        (!ties.is_empty()).then(|| quote!(if false { #(#ties)* }))
+        // A name in a macro's body means what it means here, whatever hides it later.
+        let aliases = |&id: &LocalId| {
+            let names = self.body.locals[id].aliases.iter().enumerate();
+            names
+                .map(move |(number, name)| (alias(id, number), name))
+                .map(|(alias, name)| quote!(macro_rules! #alias { () => { #name } }))
+        };
+        let locals: Vec<_> = locals.into_iter().filter(|&id| self.is_tied(id)).collect();
+        let (ties, aliases) = (locals.iter().copied().map(tie), locals.iter().flat_map(aliases));
+        (!locals.is_empty()).then(|| quote!(if false { #(#ties)* } #(#aliases)*))
     }
 
-    fn function_slot(&self, id: HoleId) -> Ident {
+    pub(super) fn function_slot(&self, id: HoleId) -> Ident {
         own(&format!("function{id}"), self.body.holes[id].span)
     }
 
@@ -137,7 +151,7 @@ impl Writer<'_> {
             HoleKind::Named(value) => quote_spanned!(span=> #out.constant(#value)),
             HoleKind::Callee(name) => {
                 let name = name.unraw().to_string();
-                quote_spanned!(span=> #out.callee(#slot, #name))
+                quote_spanned!(span=> #out.callee(::core::convert::identity(#slot), #name))
             }
             HoleKind::Helper(name) => {
                 let (name, function) = (name.unraw().to_string(), self.function_slot(id));
@@ -183,7 +197,10 @@ impl Writer<'_> {
                 HoleKind::Named(path) => path.clone(),
                 _ => unreachable!("a constant's hole holds its value"),
             },
-            ExprKind::Local(local) => spelled(&local.name).into_token_stream(),
+            ExprKind::Local(local) => match local.alias.map(|number| alias(local.id, number)) {
+                Some(alias) => quote!((#alias!())),
+                None => spelled(&local.name).into_token_stream(),
+            },
             ExprKind::Field(base, member) => {
                 let base = self.expr(base);
                 quote_spanned!(span=> #base.#member)
@@ -191,6 +208,11 @@ impl Writer<'_> {
             ExprKind::Index(base, index) => {
                 let (base, index) = (self.expr(base), self.expr(index));
                 quote_spanned!(span=> #base[#private::operators::index(#index)])
+            }
+            ExprKind::Slice { array, start, end, inclusive } => {
+                let [start, end] = [start, end].map(|bound| bound.as_ref().map(|bound| self.expr(bound)));
+                let (array, dots) = (self.expr(array), if *inclusive { quote!(..=) } else { quote!(..) });
+                quote_spanned!(span=> #array[#start #dots #end])
             }
             ExprKind::Deref(inner) => {
                 let inner = self.expr(inner);
@@ -200,9 +222,10 @@ impl Writer<'_> {
                 let (mutable, place) = (mutable.then(|| quote_spanned!(span=> mut)), self.expr(place));
                 quote_spanned!(span=> (&#mutable #place))
             }
-            ExprKind::Operator(name, operands) => {
-                let (name, operands) = (Ident::new(name, span), self.all(operands));
-                quote_spanned!(span=> #private::operators::#name(#(#operands),*))
+            ExprKind::Operator(Operation { name, hole }, operands) => {
+                let holder = Ident::new(if operands.len() == 1 { "Operand" } else { "Operands" }, span);
+                let (name, slot, operands) = (Ident::new(name, span), self.slot(*hole), self.all(operands));
+                self.tied(expr, quote_spanned!(span=> #private::overloads::#holder(#(#operands),*).#name(#slot)))
             }
             ExprKind::Compare(operator, left, right) => {
                 let (left, right) = (self.expr(left), self.expr(right));
@@ -231,9 +254,7 @@ impl Writer<'_> {
                 let mut written = self.all(arguments);
                 let probe = probe.and_then(|probe| self.probe(probe, &arguments[0], &mut written[0]));
                 let call = self.twin_call(*hole, callee, &written, span);
-                let call = probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call })));
-                let slot = expr.ty.map(|slot| self.type_slot(slot));
-                slot.map_or_else(|| call.clone(), |slot| quote_spanned!(span=> #slot.is(#call)))
+                self.tied(expr, probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call }))))
             }
             ExprKind::Typed(id, inner) => self.through(*id, self.expr(inner)),
             _ => {
@@ -241,6 +262,12 @@ impl Writer<'_> {
                 quote_spanned!(span=> (#control))
             }
         }
+    }
+
+    /// Passes a result through the slot of its type, if a check needs that.
+    fn tied(&self, expr: &Expr, written: TokenStream) -> TokenStream {
+        let slot = expr.ty.map(|slot| self.type_slot(slot));
+        slot.map_or_else(|| written.clone(), |slot| quote_spanned!(expr.span=> #slot.is(#written)))
     }
 
     /// Puts a `LiteralProbe` where plain Rust looks for a method: inside a value, or else as a statement to go
@@ -255,9 +282,11 @@ impl Writer<'_> {
         };
         match receiver.kind {
             _ if receiver.access(&self.body.locals).is_reference() => Some(probe(quote!(&*#written))),
-            ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Deref(_) => {
-                Some(probe(quote!(&#written)))
-            }
+            ExprKind::Local(_)
+            | ExprKind::Field(..)
+            | ExprKind::Index(..)
+            | ExprKind::Slice { .. }
+            | ExprKind::Deref(_) => Some(probe(quote!(&#written))),
             _ => {
                 let value = own("__receiver", Span::call_site());
                 let probe = probe(quote!(&#value));
@@ -267,17 +296,16 @@ impl Writer<'_> {
         }
     }
 
-    fn assign(&self, operator: Option<&str>, place: &Expr, value: &Expr, span: Span) -> TokenStream {
+    fn assign(&self, operator: Option<Operation>, place: &Expr, value: &Expr, span: Span) -> TokenStream {
         let private = self.runtime.private(span);
         let (target, value) = (self.expr(place), self.expr(value));
-        let Some(operator) = operator else {
+        let Some(Operation { name, hole }) = operator else {
             return quote_spanned!(span=> (#target = #private::operators::assignable(#value)));
         };
-        let (operator, right, left) = (Ident::new(operator, span), own("right", span), own("left", span));
+        let (name, slot, right) = (Ident::new(name, span), self.slot(hole), own("right", span));
         quote_spanned!(span=> ({
             let #right = #value;
-            let #left = &mut #target;
-            *#left = #private::operators::#operator(*#left, #right);
+            #private::overloads::Assignment(&mut #target, #right).#name(#slot);
         }))
     }
 
@@ -299,7 +327,7 @@ impl Writer<'_> {
                 let value = self.expr(value);
                 quote_spanned!(span=> ::core::option::Option::Some(#value))
             }
-            Aggregate::Struct { path, fields, rest } => {
+            Aggregate::Struct { path, fields, rest, .. } => {
                 let (members, values): (Vec<_>, Vec<_>) =
                     fields.iter().map(|(member, value)| (member, self.expr(value))).unzip();
                 let rest = rest.iter().map(|rest| self.expr(rest));
@@ -348,6 +376,16 @@ impl Writer<'_> {
                 let (runtime, function, name) =
                     (self.runtime, self.function_slot(id), format_ident!("call", span = span));
                 let name = twin(&name);
+                if let Some(extreme) = callee.extreme() {
+                    // The second import brings a type only if the function has the attribute.
+                    return quote_spanned!(span=> ({
+                        use #private::extremes::#extreme as __Function;
+                        {
+                            use #owner as __Function;
+                            <__Function>::#name #turbofish(#(#arguments,)* #slot, #function.is(#path))
+                        }
+                    }));
+                }
                 quote_spanned! {span=>
                     <#runtime::put_the_monoid_attribute_on_this_function!(#owner)>::#name #turbofish(
                         #(#arguments,)* #slot, #function.is(#path)
@@ -460,7 +498,7 @@ impl Writer<'_> {
                 let (span, private, array) = (array.span, self.runtime.private(array.span), self.expr(array));
                 match access {
                     Access::Value => quote_spanned!(span=> #private::loops::Walk::walk(#array)),
-                    Access::Shared => quote_spanned!(span=> #private::loops::shared(&#array)),
+                    Access::Shared => quote_spanned!(span=> #array.iter_marked_with_monoid()),
                     Access::Mutable => quote_spanned!(span=> #array.iter_mut_marked_with_monoid()),
                 }
             }

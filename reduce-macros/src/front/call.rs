@@ -3,12 +3,14 @@
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 
-use super::expr::is_variant;
+use super::erasure::{result_of, stores_its_argument};
+use super::expr::QUALIFIED;
 use super::function::Checker;
 use super::impls::is_monoid_method;
 use super::{bare, is_capitalised, last_name, types};
 use crate::tree::{
-    Access, Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TraitMethod, TypeSlot,
+    Access, Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TWIN_SUFFIX, TraitMethod,
+    TypeSlot,
 };
 
 const RECURSION: &str = "recursion is not supported in a monoid; write a loop";
@@ -20,45 +22,69 @@ impl Checker<'_> {
         if on_self && call.method == self.source.signature.ident && self.source.role.is_none() {
             return self.refuse(&call.method, RECURSION).at(span);
         }
-        if ["iter", "iter_mut", "into_iter"].iter().any(|name| call.method == name) {
-            let message = "an iterator is only supported as the subject of `for`; write a `for` loop";
+        if self.is_iterator(&call.clone().into()) {
+            let message = "an iterator in a monoid ends in `for`, or in a method such as `sum`, `fold` or `for_each`";
             return self.refuse(&call.method, message).at(span);
         }
         let earlier_errors = self.report.count();
-        let mut arguments = vec![self.operand(&call.receiver)];
+        let mut arguments = vec![self.argument(&call.receiver)];
         // The rest of a refused chain would only repeat the refusal.
         if self.report.count() == earlier_errors {
-            arguments.extend(self.operands(&call.args));
+            let check =
+                if stores_its_argument(&call.method, &arguments[0].erased) { Self::stored } else { Self::argument };
+            arguments.extend(call.args.iter().map(|argument| check(self, argument)));
         }
-        self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
+        let erased = result_of(&call.method, self.holes.len(), &arguments);
+        Expr {
+            erased,
+            ..self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
+        }
+    }
+
+    fn argument(&mut self, source: &syn::Expr) -> Expr {
+        let argument = self.operand(source);
+        self.restore(argument)
     }
 
     pub fn call(&mut self, call: &syn::ExprCall) -> Expr {
         let span = call.span();
+        if let Some((id, closure)) = self.closure_named(&call.func) {
+            return self.inline(id, &closure, call);
+        }
         let syn::Expr::Path(function) = bare(&call.func) else {
             return self
                 .refuse(&call.func, "only a named function can be called; write a `#[monoid]` function")
                 .at(span);
         };
         if is_capitalised(last_name(&function.path)) {
-            return self.constructor(function, call).at(span);
+            let built = self.constructor(function, call);
+            return self.finished(built, span);
         }
         if let Some(heap) = function.path.segments.iter().find(|segment| types::is_heap_type(&segment.ident)) {
             return self.refuse(function, types::heap_message(&heap.ident)).at(span);
         }
+        // The translation calls these once, and gives the GPU their value.
+        if call.args.is_empty() && ["default", "size_of"].iter().any(|name| last_name(&function.path) == name) {
+            return self.constant(call).at(span);
+        }
         match self.callee(function) {
             Ok(callee) => {
-                let arguments = self.operands(&call.args);
+                let arguments = call.args.iter().map(|argument| self.argument(argument)).collect();
                 self.checked_call(callee, arguments, span)
             }
             Err(message) => self.refuse(function, message).at(span),
         }
     }
 
-    fn checked_call(&mut self, callee: Callee, mut arguments: Vec<Expr>, span: proc_macro2::Span) -> Expr {
+    pub fn checked_call(&mut self, callee: Callee, mut arguments: Vec<Expr>, span: proc_macro2::Span) -> Expr {
         let name = callee.name().clone();
+        if name.to_string().ends_with(TWIN_SUFFIX) {
+            self.report
+                .refuse(&name, "rustc's hint does not apply here; use the plain name, and put `#[monoid]` on its impl");
+        }
         let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
         let hole = self.hole(name.span(), kind(name.clone()));
+        self.checks.extend(callee.extreme().map(|name| Check::Extreme(hole, name.clone())));
         let is_method = matches!(callee, Callee::Method(..));
         self.mutations.extend(is_method.then_some(Some(hole)));
         if arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable) {
@@ -88,18 +114,21 @@ impl Checker<'_> {
         let probe = is_probed.then(|| self.type_slot(span));
         let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result, probe };
         self.checks.push(Check::Call(Box::new(check)));
-        Expr { span, ty: result, kind: ExprKind::Call(Call { hole, callee, arguments, probe }) }
+        Expr { ty: result, ..ExprKind::Call(Call { hole, callee, arguments, probe }).at(span) }
     }
 
-    /// Whether the derived form wrote the call, with a path that nothing can hide.
+    pub fn starts_privately(&self, path: &syn::Path) -> bool {
+        let start = syn::Path { segments: path.segments.iter().take(2).cloned().collect(), ..path.clone() };
+        start.to_token_stream().to_string() == self.runtime.to_token_stream().to_string()
+    }
+
+    /// Whether the macro wrote the call, with a path that nothing can hide.
     fn is_generated(&self, callee: &Callee) -> bool {
-        let starts_privately = |path: &syn::Path| {
-            let start = syn::Path { segments: path.segments.iter().take(2).cloned().collect(), ..path.clone() };
-            start.to_token_stream().to_string() == self.runtime.to_token_stream().to_string()
-        };
         match callee {
-            Callee::Trait(method) => starts_privately(&method.written.path),
-            Callee::Associated(owner, _) => matches!(&**owner, syn::Type::Path(owner) if starts_privately(&owner.path)),
+            Callee::Trait(method) => self.starts_privately(&method.written.path),
+            Callee::Associated(owner, _) => {
+                matches!(&**owner, syn::Type::Path(owner) if self.starts_privately(&owner.path))
+            }
             _ => false,
         }
     }
@@ -130,12 +159,14 @@ impl Checker<'_> {
     fn callee(&self, function: &syn::ExprPath) -> Result<Callee, &'static str> {
         let segments: Vec<_> = function.path.segments.iter().collect();
         let (&last, owners) = segments.split_last().expect("a path has a segment");
+        let leading = function.path.leading_colon;
         let is_own_name = last.ident == self.source.signature.ident;
         let associated = |owner: syn::Type| Ok(Callee::Associated(Box::new(owner), last.clone()));
         let of_trait = |owner: syn::Type| {
-            let (real, twins) = self.trait_of(&last.ident).ok_or(
-                "a monoid cannot call this trait's methods; put `#[monoid]` on an inherent impl or on a function",
-            )?;
+            let Some((real, twins)) = self.trait_of(&last.ident) else {
+                // A user's trait holds its own twins.
+                return associated(syn::Type::Verbatim(quote!(#owner as #leading #(#owners)::*)));
+            };
             Ok(Callee::Trait(Box::new(TraitMethod { owner, written: function.clone(), real, twins })))
         };
         match &function.qself {
@@ -147,7 +178,9 @@ impl Checker<'_> {
         let is_std = ["std", "core"].iter().any(|name| segments[0].ident == name);
         match owners.last().map(|owner| &owner.ident) {
             None if is_own_name && self.source.is_free => Err(RECURSION),
-            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() => Err(RECURSION),
+            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() && last.ident != "from" => {
+                Err(RECURSION)
+            }
             Some(owner) if ["ReduceOp", "MapOp", "From", "Into"].iter().any(|name| owner == name) => {
                 of_trait(syn::parse_quote!(_))
             }
@@ -155,8 +188,10 @@ impl Checker<'_> {
                 Ok(Callee::Mem(function.path.clone()))
             }
             Some(owner) if is_capitalised(owner) || is_primitive(owner) => {
-                let leading = function.path.leading_colon;
                 associated(syn::parse_quote!(#leading #(#owners)::*))
+            }
+            Some(owner) if owner == "cmp" && (last.ident == "min" || last.ident == "max") => {
+                Ok(Callee::Helper(function.path.clone()))
             }
             Some(_) if is_std => Err("this function of the standard library is not supported in a monoid; \
                  use a method of the value, or write a `#[monoid]` function"),
@@ -170,20 +205,21 @@ impl Checker<'_> {
         if path.is_ident("Ok") || path.is_ident("Err") {
             return self.refuse(path, "`Result` is not supported in a monoid; use `Option`");
         }
-        if function.qself.is_some() || (is_variant(path) && !is_some) {
-            return self.refuse(function, "a monoid's enums have no fields; use a `#[monoid]` struct");
+        if function.qself.is_some() {
+            return self.refuse(function, QUALIFIED);
         }
+        let hole = self.hole(span, HoleKind::Inferred);
         let aggregate = if is_some {
-            Aggregate::Some(self.boxed(&call.args[0]))
+            Aggregate::Some(Box::new(self.stored(&call.args[0])))
         } else {
             let members = (0..).map(|index| syn::Member::Unnamed(syn::Index { index, span }));
             Aggregate::Struct {
                 path: path.clone(),
+                variant: self.variant(path, Some(TypeSlot::Hole(hole))),
                 fields: members.zip(self.operands(&call.args)).collect(),
                 rest: None,
             }
         };
-        let hole = self.hole(span, HoleKind::Inferred);
         self.checks.push(Check::Constructor(path.clone(), TypeSlot::Hole(hole)));
         ExprKind::Build(hole, aggregate)
     }

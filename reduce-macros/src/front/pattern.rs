@@ -5,14 +5,13 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 
-use super::expr::is_variant;
 use super::function::Checker;
 use super::{bare, is_capitalised, last_name};
-use crate::tree::{Access, Bound, Check, HoleKind, Part, Pattern, Shape, TypeSlot};
+use crate::tree::{Access, Bound, Check, Erased, HoleKind, NOTHING_ERASED, Part, Pattern, Shape, TypeSlot};
 
 /// What a pattern's parts inherit from it.
 #[derive(Clone, Copy)]
-struct Context {
+struct Context<'e> {
     /// The default binding mode.
     access: Access,
     /// Whether a capitalised name is a const. In a pattern that cannot fail it is a binding.
@@ -21,15 +20,27 @@ struct Context {
     ty: Option<TypeSlot>,
     /// In a later alternative of an or-pattern, the part of the scope that the first one declared.
     declared: Option<(usize, usize)>,
+    erased: &'e Erased,
+    /// An erased reference that the pattern has looked through, which makes each of its names one.
+    inherited: Option<&'e Erased>,
+}
+
+impl Context<'_> {
+    fn part(self, position: Option<usize>, ty: Option<TypeSlot>) -> Self {
+        let is_through = self.erased.depth > 0 && !self.access.is_reference();
+        let erased = position.map_or(&NOTHING_ERASED, |position| self.erased.part(position));
+        Self { ty, erased, inherited: is_through.then_some(self.erased).or(self.inherited), ..self }
+    }
 }
 
 impl Checker<'_> {
-    pub fn pattern(&mut self, source: &syn::Pat, access: Access, ty: Option<TypeSlot>) -> Pattern {
-        self.part(source, Context { access, refutable: true, ty, declared: None })
+    pub fn pattern(&mut self, source: &syn::Pat, access: Access, erased: &Erased, ty: Option<TypeSlot>) -> Pattern {
+        self.part(source, Context { access, refutable: true, ty, declared: None, erased, inherited: None })
     }
 
-    pub fn irrefutable_pattern(&mut self, source: &syn::Pat, access: Access) -> Pattern {
-        let pattern = self.part(source, Context { access, refutable: false, ty: None, declared: None });
+    pub fn irrefutable_pattern(&mut self, source: &syn::Pat, access: Access, erased: &Erased) -> Pattern {
+        let pattern =
+            self.part(source, Context { access, refutable: false, ty: None, declared: None, erased, inherited: None });
         if pattern.shape.binds_in_alternatives() {
             self.report.refuse(source, "an or-pattern cannot bind names here; use `match`");
         }
@@ -61,6 +72,9 @@ impl Checker<'_> {
                 Pattern { tokens: quote!((#tokens)), shape }
             }
             syn::Pat::Reference(syn::PatReference { and_token, mutability, pat, .. }) => {
+                if let Some(erased) = &self.peel(context.erased, context.access) {
+                    return self.part(pat, Context { erased, inherited: None, ..context });
+                }
                 let Pattern { tokens, shape } = self.part(pat, Context { access: Access::Value, ..context });
                 Pattern { tokens: quote!(#and_token #mutability #tokens), shape }
             }
@@ -75,17 +89,15 @@ impl Checker<'_> {
                 Pattern { tokens: quote!(#(#tokens)|*), shape: Shape::Or(shapes) }
             }
             syn::Pat::Tuple(tuple) => {
-                let (tokens, parts) = self.positional(&tuple.elems, false, context);
-                Pattern { tokens: quote_spanned!(source.span()=> (#tokens)), shape: Shape::Parts(parts) }
+                let (tokens, parts) = self.positional(&tuple.elems, false, None, context);
+                Pattern { tokens: quote_spanned!(source.span()=> (#tokens)), shape: Shape::Parts(None, parts) }
             }
             syn::Pat::Slice(array) => {
-                let (tokens, parts) = self.positional(&array.elems, true, context);
-                Pattern { tokens: quote_spanned!(source.span()=> [#tokens]), shape: Shape::Parts(parts) }
+                let (tokens, parts) = self.positional(&array.elems, true, None, context);
+                Pattern { tokens: quote_spanned!(source.span()=> [#tokens]), shape: Shape::Parts(None, parts) }
             }
             syn::Pat::TupleStruct(tuple) if tuple.qself.is_none() => self.tuple_struct(tuple, context),
-            syn::Pat::Struct(named) if named.qself.is_none() && !is_variant(&named.path) => {
-                self.named_struct(named, context)
-            }
+            syn::Pat::Struct(named) if named.qself.is_none() => self.named_struct(named, context),
             _ => {
                 self.report
                     .refuse(source, "this pattern is not supported in a monoid; bind a name and test it with `if`");
@@ -113,6 +125,10 @@ impl Checker<'_> {
         }
         let id = earlier.first().copied().unwrap_or_else(|| self.declare(ident, access));
         self.locals[id].is_mut |= by_ref.is_none() && mutability.is_some();
+        self.locals[id].erased = match context.inherited {
+            Some(outer) => Erased { depth: context.erased.depth + 1, guess: outer.guess, ..context.erased.clone() },
+            None => context.erased.clone(),
+        };
         let inner = subpat.as_ref().map(|(_, inner)| self.part(inner, context));
         // With `@`, rustc refuses a name that is really a const.
         let Pattern { tokens, shape } = inner.unwrap_or(Pattern { tokens: quote!(_), shape: Shape::Any });
@@ -143,6 +159,7 @@ impl Checker<'_> {
         &mut self,
         sources: &Punctuated<syn::Pat, syn::Token![,]>,
         is_array: bool,
+        variant: Option<&syn::Path>,
         context: Context,
     ) -> (TokenStream, Vec<(Part, Shape)>) {
         let (mut tokens, mut parts, mut after_rest) = (TokenStream::new(), Vec::new(), false);
@@ -155,6 +172,17 @@ impl Checker<'_> {
                 }
                 continue;
             }
+            if let syn::Pat::Ident(name) = source
+                && matches!(&name.subpat, Some((_, inner)) if matches!(**inner, syn::Pat::Rest(_)))
+            {
+                let erased = &Erased::holding(context.erased.part(0).clone());
+                let context = Context { erased, refutable: false, ..context.part(None, None) };
+                let shape = self.binding(&syn::PatIdent { subpat: None, ..name.clone() }, context).shape;
+                tokens.extend(quote!(#name,));
+                parts.push((Part::Rest(position, sources.len() - position - 1), shape));
+                after_rest = true;
+                continue;
+            }
             let part = match (is_array, after_rest) {
                 (false, _) => Part::Member(position.into()),
                 (true, false) => Part::Element(position),
@@ -163,13 +191,21 @@ impl Checker<'_> {
             let ty = match &part {
                 Part::Member(_) => {
                     let member = syn::Index { index: position as u32, span: source.span() };
-                    self.field_type(context.ty, Access::Value, &member.into())
+                    self.member_type(context.ty, variant, &member.into())
                 }
                 _ => self.element_type(context.ty, source.span()),
             };
-            let Pattern { tokens: own, shape } = self.part(source, Context { ty, ..context });
+            let Pattern { tokens: own, shape } =
+                self.part(source, context.part(Some(if is_array { 0 } else { position }), ty));
             tokens.extend(quote!(#own,));
             parts.push((part, shape));
+        }
+        if is_array && context.refutable {
+            let len = || Some(Bound::Integer((sources.len() - usize::from(after_rest)) as u128));
+            parts.insert(
+                0,
+                (Part::Length, Shape::Range { start: len(), end: len().filter(|_| !after_rest), inclusive: true }),
+            );
         }
         (tokens, parts)
     }
@@ -180,26 +216,25 @@ impl Checker<'_> {
             let ty = context.ty.map(|option| self.derived(path.span(), |slot| Check::Payload(option, slot)));
             let Pattern { tokens, shape } = match &tuple.elems[0] {
                 syn::Pat::Rest(rest) => Pattern { tokens: quote!(#rest), shape: Shape::Any },
-                inner => self.part(inner, Context { ty, ..context }),
+                inner => self.part(inner, context.part(Some(0), ty)),
             };
             return Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Some(Box::new(shape)) };
         }
-        self.checks.extend(context.ty.map(|ty| Check::Record(ty, path.span())));
-        let (tokens, parts) = self.positional(&tuple.elems, false, context);
-        Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Parts(parts) }
+        let variant = self.variant(path, context.ty);
+        let (tokens, parts) = self.positional(&tuple.elems, false, variant.as_ref().map(|_| path), context);
+        Pattern { tokens: quote!(#path(#tokens)), shape: Shape::Parts(variant, parts) }
     }
 
     fn named_struct(&mut self, named: &syn::PatStruct, context: Context) -> Pattern {
-        let (mut tokens, mut parts) = (TokenStream::new(), Vec::new());
+        let (mut tokens, mut parts, variant) = (TokenStream::new(), Vec::new(), self.variant(&named.path, context.ty));
         for syn::FieldPat { member, pat, .. } in &named.fields {
-            let ty = self.field_type(context.ty, Access::Value, member);
-            let Pattern { tokens: own, shape } = self.part(pat, Context { ty, ..context });
+            let ty = self.member_type(context.ty, variant.as_ref().map(|_| &named.path), member);
+            let Pattern { tokens: own, shape } = self.part(pat, context.part(None, ty));
             tokens.extend(quote!(#member: #own,));
             parts.push((Part::Member(member.clone()), shape));
         }
         let (path, rest) = (&named.path, &named.rest);
-        self.checks.extend(context.ty.map(|ty| Check::Record(ty, path.span())));
-        Pattern { tokens: quote!(#path { #tokens #rest }), shape: Shape::Parts(parts) }
+        Pattern { tokens: quote!(#path { #tokens #rest }), shape: Shape::Parts(variant, parts) }
     }
 }
 

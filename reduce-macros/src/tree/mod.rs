@@ -5,12 +5,19 @@
 //! - The tree holds no types. Where CUDA C needs one it holds a [`Hole`], which rustc fills.
 //! - References are never stored or returned, so the syntax alone tells which locals are
 //!   references. In CUDA C they are aliases, and `&` and `*` vanish.
+//! - There are no closures or iterators: the front end has written them out as blocks and loops.
 //! - Whatever the front end infers from spelling is a guess, and has a [`Check`] for rustc to confirm.
 
+mod erased;
 mod visit;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
+
+pub use self::erased::{Erased, NOTHING_ERASED};
+
+/// What the name of a twin ends in. rustc quotes it where a function of a user's type has no twin.
+pub const TWIN_SUFFIX: &str = "_marked_with_monoid";
 
 /// The runtime crate, as the user's crate names it.
 pub struct Runtime(pub Ident);
@@ -33,12 +40,20 @@ pub enum Item {
     Struct(syn::ItemStruct, Comparisons),
     /// A fieldless enum, and the integer type that holds it on a device.
     Enum(syn::ItemEnum, Comparisons, Ident),
+    /// An enum with fields.
+    Variants(syn::ItemEnum, Comparisons),
     /// An `impl ReduceOp`. The header keeps the items that are not functions.
     Monoid(syn::ItemImpl, Vec<(Role, Function)>),
     /// The same for `MapOp`.
     Map(syn::ItemImpl, Vec<(Role, Function)>),
     /// An inherent impl. The header keeps the items that are not functions.
     Methods(syn::ItemImpl, Vec<Function>),
+    /// An impl of an operator, `From` or `Default`.
+    Standard(syn::ItemImpl, Vec<Function>),
+    /// A user's trait, with the methods that it requires and those that it provides.
+    Trait(syn::ItemTrait, Vec<Function>),
+    /// An impl of one.
+    TraitImpl(syn::ItemImpl, Vec<Function>),
     Helper(Box<Function>),
     /// An item that was refused, kept so that its uses give no further errors.
     Refused(TokenStream),
@@ -72,6 +87,8 @@ pub struct Function {
     pub signature: syn::Signature,
     /// For a method of `ReduceOp`.
     pub role: Option<Role>,
+    /// A `const fn` keeps its body as written too, for rustc to evaluate.
+    pub as_written: Option<syn::Block>,
     /// `None` once any part of the function was refused.
     pub body: Option<Body>,
 }
@@ -98,6 +115,8 @@ pub enum Passing {
     Value(HoleId),
     Shared(HoleId),
     Mutable(HoleId),
+    /// A reference to a slice of this type.
+    Slice(HoleId, Access),
     /// The reducer of `join_parallel`: a template parameter in CUDA C.
     Reducer,
 }
@@ -153,6 +172,8 @@ pub enum Check {
     },
     /// The first is an array.
     Element(TypeSlot, TypeSlot),
+    /// The second is a slice of the first.
+    Slice(TypeSlot, TypeSlot),
     /// The first is an `Option`.
     Payload(TypeSlot, TypeSlot),
     Equal(TypeSlot, TypeSlot),
@@ -171,6 +192,28 @@ pub enum Check {
         declared: syn::Lifetime,
         used: syn::Lifetime,
     },
+    /// The same for the name of a closure or an iterator.
+    Name {
+        declared: Ident,
+        used: Box<syn::Expr>,
+    },
+    /// The method is a slice's, and so returns a reference.
+    Lends(HoleId),
+    /// The operator means the same for references.
+    ByReference(HoleId),
+    /// The `min` or `max` that has no attribute is `cmp`'s.
+    Extreme(HoleId, Ident),
+    /// The type is an enum with fields.
+    Variants(TypeSlot, Span),
+    /// The type of a variant's field.
+    VariantField {
+        base: TypeSlot,
+        variant: syn::Path,
+        member: syn::Member,
+        slot: TypeSlot,
+    },
+    /// The path names `array::from_fn`.
+    FromFunction(syn::Path),
     /// The macro is the standard library's.
     Macro(syn::Path),
     Call(Box<CallCheck>),
@@ -215,6 +258,9 @@ pub struct Local {
     pub is_used: bool,
     /// For `let x;`, the type that its assignments give it.
     pub deferred: Option<HoleId>,
+    pub erased: Erased,
+    /// Its uses in closures that are written out where another local hides it.
+    pub aliases: Vec<Ident>,
 }
 
 pub struct Block {
@@ -232,9 +278,15 @@ pub struct Expr {
     pub kind: ExprKind,
     /// For a field or an element, and for a call whose type a check needs.
     pub ty: Option<TypeSlot>,
+    pub erased: Erased,
 }
 
 impl Expr {
+    /// Puts it inside an expression that has the same erased references.
+    pub fn wrapped(self, wrap: impl FnOnce(Box<Self>) -> ExprKind) -> Self {
+        Self { span: self.span, ty: None, erased: self.erased.clone(), kind: wrap(Box::new(self)) }
+    }
+
     /// Whether it is a value or a reference. The syntax tells, and rustc confirms it for each local.
     pub fn access(&self, locals: &[Local]) -> Access {
         match &self.kind {
@@ -252,7 +304,7 @@ impl Expr {
 
 impl ExprKind {
     pub fn at(self, span: Span) -> Expr {
-        Expr { span, kind: self, ty: None }
+        Expr { span, kind: self, ty: None, erased: Erased::default() }
     }
 }
 
@@ -262,6 +314,8 @@ pub struct LocalUse {
     pub name: Ident,
     /// Where there are several.
     pub shadowed: Option<HoleId>,
+    /// Which of the local's aliases it is.
+    pub alias: Option<usize>,
 }
 
 pub struct Call {
@@ -272,18 +326,31 @@ pub struct Call {
     pub probe: Option<TypeSlot>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Operation {
+    /// That of its function for numbers, in both back ends.
+    pub name: &'static str,
+    pub hole: HoleId,
+}
+
 pub enum ExprKind {
     Constant(HoleId),
     Local(LocalUse),
     Field(Box<Expr>, syn::Member),
     Index(Box<Expr>, Box<Expr>),
+    /// `array[start..end]`.
+    Slice {
+        array: Box<Expr>,
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+        inclusive: bool,
+    },
     Deref(Box<Expr>),
     Borrow {
         mutable: bool,
         place: Box<Expr>,
     },
-    /// An operator, by the name of its function in both back ends.
-    Operator(&'static str, Vec<Expr>),
+    Operator(Operation, Vec<Expr>),
     Compare(syn::BinOp, Box<Expr>, Box<Expr>),
     /// `&&` when `all`, else `||`.
     ShortCircuit {
@@ -292,7 +359,7 @@ pub enum ExprKind {
         right: Box<Expr>,
     },
     Assign {
-        operator: Option<&'static str>,
+        operator: Option<Operation>,
         place: Box<Expr>,
         value: Box<Expr>,
     },
@@ -318,7 +385,7 @@ pub enum Aggregate {
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<syn::Expr>),
     Some(Box<Expr>),
-    Struct { path: syn::Path, fields: Vec<(syn::Member, Expr)>, rest: Option<Box<Expr>> },
+    Struct { path: syn::Path, variant: Option<Ident>, fields: Vec<(syn::Member, Expr)>, rest: Option<Box<Expr>> },
 }
 
 #[derive(Clone)]
@@ -343,6 +410,11 @@ pub struct TraitMethod {
 }
 
 impl Callee {
+    /// The name, if it could be that of `cmp::min` or `cmp::max`.
+    pub fn extreme(&self) -> Option<&Ident> {
+        Some(self.name()).filter(|name| matches!(self, Self::Helper(_)) && (*name == "min" || *name == "max"))
+    }
+
     pub fn name(&self) -> &Ident {
         match self {
             Self::Method(name, _) => name,
@@ -416,8 +488,13 @@ pub enum Shape {
     Any,
     Bind(LocalId, Box<Shape>),
     Equals(Bound),
-    Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
-    Parts(Vec<(Part, Shape)>),
+    Range {
+        start: Option<Bound>,
+        end: Option<Bound>,
+        inclusive: bool,
+    },
+    /// With the variant that has these parts, for an enum.
+    Parts(Option<Ident>, Vec<(Part, Shape)>),
     Some(Box<Shape>),
     Or(Vec<Shape>),
 }
@@ -435,6 +512,10 @@ pub enum Part {
     Element(usize),
     /// An array element, counted from 1 at the end.
     FromEnd(usize),
+    /// The elements between so many at the start and so many at the end.
+    Rest(usize, usize),
+    /// The number of elements, which matters for a slice.
+    Length,
 }
 
 impl Shape {
@@ -455,7 +536,7 @@ impl Shape {
     fn children(&self) -> Box<dyn Iterator<Item = &Self> + '_> {
         match self {
             Self::Bind(_, inner) | Self::Some(inner) => Box::new(std::iter::once(&**inner)),
-            Self::Parts(parts) => Box::new(parts.iter().map(|(_, shape)| shape)),
+            Self::Parts(_, parts) => Box::new(parts.iter().map(|(_, shape)| shape)),
             Self::Or(cases) => Box::new(cases.iter()),
             Self::Any | Self::Equals(_) | Self::Range { .. } => Box::new(std::iter::empty()),
         }

@@ -23,6 +23,7 @@ mod run;
 mod scan;
 pub(crate) mod stored;
 mod streaming;
+mod table;
 
 pub use any::{AnyDevice, best_device};
 pub use arguments::{Destination, HostArray, Ids, Keys, Offsets};
@@ -44,3 +45,4 @@ pub use resident::Resident;
 pub use rolling::{Bounds, Windows, between, since, starts_within};
 pub use scan::{ScanOptions, ScanOver, carried, exclusive, from_right};
 pub use streaming::Streaming;
+pub use table::{TableInput, table};

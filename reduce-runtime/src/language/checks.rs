@@ -1,12 +1,13 @@
 //! Has rustc confirm what the macro took a body's syntax to mean. Nothing here runs.
 //!
-//! A slot holds the type that C sees, so for a reference it holds the type behind it.
+//! A slot holds the type that C sees, so for a reference it holds the type behind it. For a slice it holds an
+//! empty array, which has a size and the same methods.
 
 use std::ops::Deref;
 
-use super::resolution::{ByMutable, Twin};
-use crate::Value;
-use crate::translate::{Fill, Slot};
+use super::resolution::{ByMutable, ByPath, Everyone, Prelude, Twin};
+use crate::monoid::value::{Constant, Table};
+use crate::translate::{Callable, Fill, Slot, Translation};
 
 /// A struct or an enum with the attribute, as opposed to a type parameter.
 pub trait Declared {}
@@ -19,14 +20,35 @@ pub trait Is<T: ?Sized> {}
 
 impl<T: ?Sized> Is<T> for T {}
 
+// The macro takes a const for a value, even if it is a reference.
+#[diagnostic::do_not_recommend]
+impl<T> Is<[T; 0]> for &[T] {}
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Is<[T; N]> for &[T; N] {}
+
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a `#[monoid]` struct or a tuple",
-    note = "write an enum's variant as a plain path, and an `Option`'s as `Some(..)`"
+    note = "write a variant with its enum, as in `Shape::Circle(..)`, and an `Option`'s as `Some(..)`"
 )]
 pub trait Record {
     /// A type with the same names of fields, each as visible, and no `Deref`.
     type OwnFields;
 }
+
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a `#[monoid]` enum with fields")]
+pub trait Variants {}
+
+pub fn variants<T: Variants>(_: Slot<T>) {}
+
+#[diagnostic::on_unimplemented(
+    message = "an operator on your own type takes values in a monoid, and not references",
+    label = "write `*` before the operand"
+)]
+pub trait AlsoByReference {}
+
+impl AlsoByReference for Prelude {}
+
+pub fn by_reference<F: AlsoByReference>(_: Slot<F>) {}
 
 macro_rules! tuples {
     ($($first:ident $($rest:ident)*)?) => {
@@ -41,15 +63,81 @@ macro_rules! tuples {
 tuples!(A B C D E F G H I J K L);
 
 #[diagnostic::on_unimplemented(
-    message = "a monoid indexes and loops over arrays, and `{Self}` is not one",
+    message = "a monoid indexes and loops over arrays and slices, and `{Self}` is neither",
     note = "a hand-written `Index` or `Deref` does not run on the GPU; name the field that holds the array"
 )]
 pub trait Array {
     type Element;
+    /// The array on which a rival of `iter` would be found.
+    type Walked;
 }
 
 impl<T, const N: usize> Array for [T; N] {
     type Element = T;
+    type Walked = Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Referent<InSlot: Array> + ?Sized> Array for &A {
+    type Element = <A::InSlot as Array>::Element;
+    type Walked = <A::InSlot as Array>::Walked;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T> Array for Table<T> {
+    type Walked = Self;
+    type Element = T;
+}
+
+/// It can be walked, and rustc itself refuses to index it.
+#[diagnostic::do_not_recommend]
+impl<T> Array for Option<T> {
+    type Element = T;
+    type Walked = [T; 0];
+}
+
+/// The slot of a method that has no other twin. Its call fails to compile, since nothing is `Supported`.
+pub type LastResort<T> = Twin<Unsupported<<T as Referent>::InSlot>, <T as Referent>::InSlot, ByPath, Everyone>;
+
+#[derive(Debug)]
+pub struct Unsupported<T>(T);
+
+#[diagnostic::on_unimplemented(
+    message = "this method of `{Self}` is not supported in a monoid",
+    label = "the GPU has no such method",
+    note = "if it is your own, put `#[monoid]` on its impl; the language page of the documentation lists the others"
+)]
+pub trait Supported {}
+
+/// The types on which only the library has methods that take `&mut self`.
+#[diagnostic::on_unimplemented(
+    message = "this method of `{Self}` is not supported in a monoid",
+    label = "the GPU has no such method",
+    note = "if it is your own, put `#[monoid]` on its impl"
+)]
+pub trait BuiltIn {}
+
+impl<T: crate::Scalar> BuiltIn for T {}
+impl<T> BuiltIn for Option<T> {}
+
+// SAFETY: no type has the bound.
+unsafe impl<T: Supported> Callable for Unsupported<T> {
+    fn c_name(_: &mut Translation, _: &str) -> String {
+        any()
+    }
+}
+
+/// What a reference can lead to.
+pub trait Referent {
+    type InSlot;
+}
+
+impl<T> Referent for T {
+    type InSlot = T;
+}
+
+impl<T> Referent for [T] {
+    type InSlot = [T; 0];
 }
 
 #[diagnostic::on_unimplemented(
@@ -79,7 +167,7 @@ pub trait WithoutMutation: Sized {
 impl<T> WithoutMutation for Slot<T> {}
 
 /// The type of a place, which is not moved.
-pub fn peek<T>(_: &T) -> T {
+pub fn peek<T: Referent + ?Sized>(_: &T) -> T::InSlot {
     any()
 }
 
@@ -87,11 +175,7 @@ pub fn any<T>() -> T {
     unreachable!("checks never run")
 }
 
-impl<T> Slot<T> {
-    pub fn value(self) -> T {
-        any()
-    }
-
+impl<T: ?Sized> Slot<T> {
     pub fn shared<'a>(self) -> &'a T {
         any()
     }
@@ -99,6 +183,15 @@ impl<T> Slot<T> {
     pub fn mutable<'a>(self) -> &'a mut T {
         any()
     }
+}
+
+impl<T> Slot<T> {
+    pub fn value(self) -> T {
+        any()
+    }
+
+    /// No coercion lies between the two.
+    pub fn accepts<Given: Is<T>>(self, _: Slot<Given>) {}
 
     pub fn describes(self, _: &T) {}
 
@@ -109,16 +202,32 @@ impl<T> Slot<T> {
     }
 }
 
-pub fn binds_value<T: Value>(_: Slot<T>, _: &T) {}
+pub fn binds_value<T: Constant>(_: Slot<T>, _: &T) {}
 
-pub fn binds_shared<T: Value>(_: Slot<T>, _: &&T) {}
+pub fn binds_shared<T: Referent<InSlot: Constant> + ?Sized>(_: Slot<T::InSlot>, _: &&T) {}
 
-pub fn binds_mutable<T: Value>(_: Slot<T>, _: &&mut T) {}
+pub fn binds_mutable<T: Referent<InSlot: crate::Value> + ?Sized>(_: Slot<T::InSlot>, _: &&mut T) {}
 
 pub fn equal<T>(_: Slot<T>, _: Slot<T>) {}
 
-/// No coercion lies between the two.
-pub fn uncoerced<Given: Is<Taken>, Taken>(_: Slot<Given>, _: Slot<Taken>) {}
+/// The one coercion that C has too, from an array to a slice.
+pub trait AsSlice<T>: Sized {
+    fn accepts<Given: Array<Element = T>>(self, _: Slot<Given>) {}
+}
+
+impl<T> AsSlice<T> for Slot<[T]> {}
+
+pub fn slice<A: Array>(_: Slot<A>, _: Slot<[A::Element; 0]>) {}
+
+#[diagnostic::on_unimplemented(
+    message = "this method returns no reference, so `*` and `&` do not apply to its result",
+    note = "a hand-written `Deref` does not run on the GPU; name the field that it leads to"
+)]
+pub trait Lending {}
+
+impl Lending for Prelude {}
+
+pub fn lends<F: Lending, T, Step, Owners>(_: Twin<F, T, Step, Owners>) {}
 
 pub fn element<A: Array>(_: Slot<A>, _: Slot<A::Element>) {}
 

@@ -15,24 +15,27 @@ use std::marker::PhantomData;
 
 use self::facts::Noted;
 pub use self::mode::{Call, Mode, Run};
+pub use self::types::Members;
 use crate::{Error, Result};
 
 /// Carries the type of one expression from the Rust body to the translation.
 #[derive(Debug)]
-pub struct Slot<T>(PhantomData<fn(T) -> T>);
+pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
-impl<T> Clone for Slot<T> {
+impl<T: ?Sized> Clone for Slot<T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Slot<T> {}
+impl<T: ?Sized> Copy for Slot<T> {}
 
-impl<T> Slot<T> {
+impl<T: ?Sized> Slot<T> {
     /// A slot whose type rustc has yet to infer.
     pub const NEW: Self = Self(PhantomData);
+}
 
+impl<T> Slot<T> {
     /// Ties the slot to the type of `value`.
     #[inline(always)]
     pub fn is(self, value: T) -> T {
@@ -75,6 +78,21 @@ fn hidden_helper(name: &str) -> String {
 pub struct Fill {
     text: String,
     mutates_receiver: bool,
+}
+
+impl Fill {
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.text.starts_with("rt::")
+    }
+
+    /// What follows the operands of this operator. A user's stands inside an expression, so a thread runs it.
+    fn fault_argument(&self) -> &'static str {
+        match self.text.as_str() {
+            "rt::div" | "rt::rem" => ", fault",
+            _ if self.is_built_in() => "",
+            _ => ", static_cast<rt::Fault&>(fault)",
+        }
+    }
 }
 
 impl From<String> for Fill {
@@ -217,6 +235,7 @@ fn expanded(template: &str, name: &str, fills: &[Fill]) -> String {
             ("receiver", false) => "auto",
             ("mutates", true) => "true",
             ("mutates", false) => "false",
+            ("fault", _) => fill.fault_argument(),
             _ => &fill.text,
         };
         text.extend([answer, rest]);

@@ -71,6 +71,7 @@ impl<'a> Writer<'a> {
                 Passing::Value(ty) => format!("${ty} {name}, "),
                 Passing::Shared(ty) => format!("const ${ty}& {name}, "),
                 Passing::Mutable(ty) => format!("${ty}& {name}, "),
+                Passing::Slice(ty, _) => format!("rt::Slice<${ty}> {name}, "),
                 Passing::Reducer => format!("Reducer& {}, ", self.reducer.insert(name)),
             });
         }
@@ -98,6 +99,17 @@ pub fn member_name(member: &syn::Member) -> String {
         return format!("m_{name}");
     }
     name.bytes().fold("u_".to_owned(), |spelled, byte| format!("{spelled}{byte:02x}"))
+}
+
+/// The same for a field of a struct or of a variant. In C, the fields of all variants lie side by side.
+pub fn field_name(variant: Option<&syn::Ident>, member: &syn::Member) -> String {
+    let prefix = variant.map(tag_name).map(|tag| format!("v{}{tag}_", tag.len()));
+    prefix.unwrap_or_default() + &member_name(member)
+}
+
+/// The constant that an enum's `tag` equals when it holds this variant.
+pub fn tag_name(variant: &syn::Ident) -> String {
+    member_name(&variant.clone().into())
 }
 
 /// Where the value of an expression goes.

@@ -59,6 +59,15 @@ RT_UNARY(bool, is_ascii_punctuation, is_ascii_graphic(x, fault) && !is_ascii_alp
 RT_UNARY(bool, is_ascii_control, x < 32 || x == 127)
 RT_UNARY(T, to_ascii_lowercase, is_ascii_uppercase(x, fault) ? add(x, T(32)) : x)
 RT_UNARY(T, to_ascii_uppercase, is_ascii_lowercase(x, fault) ? sub(x, T(32)) : x)
+RT_BINARY(bool, eq_ignore_ascii_case, to_ascii_lowercase(a, fault) == to_ascii_lowercase(b, fault))
+
+RT_FN Option<u32> to_digit(u32 x, u32 radix, Fault& fault) {
+  if (!is_between(radix, 2, 36)) raise(fault, PANIC);
+  const u32 digit = is_ascii_digit(x, fault) ? x - '0' : is_ascii_alphabetic(x, fault) ? (x | 32) - 'a' + 10 : radix;
+  return {digit < radix, digit};
+}
+
+RT_COUNTED(bool, is_digit, to_digit(x, count, fault).some)
 
 // Floats
 
@@ -234,7 +243,42 @@ template <class T> RT_FN u32 ilog2(T x, Fault& fault) {
   return WIDTH<T> - 1 - leading_zeros(x, fault);
 }
 
-// mem, Option and arrays
+template <class T> RT_FN u32 ilog10(T x, Fault& fault) {
+  if (!(x > 0)) raise(fault, PANIC);
+  u32 digits = 0;
+  for (Wrapping<T> rest = Unsigned<T>(x); rest >= 10; rest /= 10) ++digits;
+  return digits;
+}
+
+// One bit of the root at a time.
+template <class T> RT_FN T isqrt(T x, Fault& fault) {
+  if (is_below_zero(x)) raise(fault, PANIC);
+  Wrapping<T> root = 0;
+  for (u32 bit = WIDTH<T> / 2; bit-- != 0;) {
+    const Wrapping<T> tried = root | Wrapping<T>(1) << bit;
+    root = tried * tried <= Unsigned<T>(x) ? tried : root;
+  }
+  return demoted<T>(root);
+}
+
+// Bytes
+
+template <class T> using Bytes = Array<u8, sizeof(T)>;
+
+RT_UNARY(Bytes<T>, to_le_bytes, reinterpret<Bytes<T>>(x))
+RT_UNARY(Bytes<T>, to_ne_bytes, reinterpret<Bytes<T>>(x))
+RT_UNARY(Bytes<T>, to_be_bytes, reinterpret<Bytes<T>>(swap_bytes(to_bits(x, fault), fault)))
+template <class T> RT_FN T from_le_bytes(Bytes<T> bytes, Fault&) { return reinterpret<T>(bytes); }
+template <class T> RT_FN T from_ne_bytes(Bytes<T> bytes, Fault&) { return reinterpret<T>(bytes); }
+
+template <class T> RT_FN T from_be_bytes(Bytes<T> bytes, Fault& fault) {
+  return reinterpret<T>(swap_bytes(reinterpret<Unsigned<T>>(bytes), fault));
+}
+
+// cmp, mem, Option and arrays
+
+RT_BINARY(T, least, promoted(b) < promoted(a) ? b : a)
+RT_BINARY(T, greatest, promoted(b) < promoted(a) ? a : b)
 
 template <class T> RT_FN T replace(T& place, T value, Fault&) {
   T old = place;
@@ -249,9 +293,14 @@ template <class T> RT_FN Tuple<> swap(T& a, T& b, Fault& fault) {
 
 RT_UNARY(bool, is_some, x.some)
 RT_UNARY(bool, is_none, !x.some)
+template <class T, class Who> RT_FN auto copied(const T& x, Who& fault) { return clone(x, fault); }
+template <class T, class Who> RT_FN auto cloned(const T& x, Who& fault) { return clone(x, fault); }
 RT_BINARY(T, or_, a.some ? a : b)
 RT_BINARY(T, xor_, a.some == b.some ? T{} : a.some ? a : b)
 template <class T> RT_FN T unwrap_or(const Option<T>& x, const T& other, Fault&) { return x.some ? x.value : other; }
+template <class A, class B> RT_FN Option<Tuple<A, B>> zip(const Option<A>& a, const Option<B>& b, Fault&) {
+  return {a.some && b.some, {a.value, b.value}};
+}
 template <class T> RT_FN Option<T> take(Option<T>& x, Fault& fault) { return replace(x, Option<T>{}, fault); }
 template <class T> RT_FN Option<T> replace(Option<T>& x, T value, Fault& fault) { return replace(x, Option<T>{true, value}, fault); }
 
@@ -262,12 +311,6 @@ template <class T> RT_FN T unwrap(const Option<T>& x, Fault& fault) {
 
 template <class T, u64 N> RT_FN u64 len(const Array<T, N>&, Fault&) { return N; }
 template <class T, u64 N> RT_FN bool is_empty(const Array<T, N>&, Fault&) { return N == 0; }
-
-template <class T, u64 N> RT_FN bool contains(const Array<T, N>& array, const T& value, Fault&) {
-  bool is_found = false;
-  for (u64 k = 0; k != N; ++k) is_found |= array.items[k] == value;
-  return is_found;
-}
 
 template <class T, u64 N> RT_FN Tuple<> swap(Array<T, N>& array, u64 a, u64 b, Fault& fault) {
   return swap(array.at(a, fault), array.at(b, fault), fault);

@@ -1,22 +1,26 @@
 //! The types that a monoid's states, inputs and locals are made of.
 
 mod compound;
+mod constant;
 mod cursor;
 mod outline;
 mod scalar;
+mod table;
 
+pub use constant::Constant;
 pub use cursor::{Load, Store};
 #[cfg(any(feature = "laws", feature = "serde"))]
 pub(crate) use outline::Part;
 pub use outline::{BuiltIn, NotBuiltIn, Outline};
 pub(crate) use outline::{Conversion, packed};
+pub use table::{Table, refuse_a_table_in};
 
-use crate::translate::{Fill, Slot, Translation};
+use crate::translate::{Fill, Members, Slot, Translation};
 
 /// A type that means the same on the CPU and the GPU.
 ///
 /// Numbers, `bool`, `char`, `Ordering` and `PhantomData` are values, and so are tuples, arrays and
-/// `Option`s of values. `#[monoid]` makes a struct or a fieldless enum one.
+/// `Option`s of values. `#[monoid]` makes a struct or an enum one.
 ///
 /// # Safety
 ///
@@ -25,7 +29,9 @@ use crate::translate::{Fill, Slot, Translation};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in a monoid",
     label = "not a number, a `#[monoid]` type, or a tuple, array or `Option` of them",
-    note = "put `#[monoid]` on your struct or enum; replace heap types and references with arrays and copies"
+    note = "put `#[monoid]` on your own struct or enum",
+    note = "for another crate's type, keep its numbers in a `#[monoid]` struct, and convert outside the monoid",
+    note = "replace heap types and references with arrays and copies"
 )]
 pub unsafe trait Value: Copy + Send + Sync + 'static {
     #[doc(hidden)]
@@ -59,19 +65,18 @@ impl Translation {
     }
 
     /// The type of a `#[monoid]` struct, from the name and the type of each field.
-    #[allow(clippy::type_complexity, reason = "only generated code passes it")]
-    pub fn structure<T: Value>(&mut self, name: &str, members: &[(&str, fn(&mut Self) -> String)]) -> String {
-        self.record::<T>(name, members, T::LAYOUT.size)
+    pub fn structure<T: Value>(&mut self, name: &str, members: Members<'_>) -> String {
+        self.record::<T>(name, members, &[], T::LAYOUT.size)
+    }
+
+    /// The same for an enum with fields.
+    pub fn enumeration<T: Value, Tag: Value>(&mut self, name: &str, variants: &[(&str, Members<'_>)]) -> String {
+        self.record::<T>(name, &[("tag", Tag::c_type)], variants, T::LAYOUT.size)
     }
 
     /// A type that is known.
     pub(crate) fn type_of<T: Value>(&mut self) -> Fill {
         T::c_type(self).into()
-    }
-
-    /// A literal or a const.
-    pub fn constant<T: Value>(&mut self, value: T) -> Fill {
-        value.c_literal(self).into()
     }
 }
 
@@ -88,13 +93,24 @@ pub struct Layout {
     /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
     pub(crate) takes_any_bits: bool,
     pub(crate) has_floats: bool,
+    /// Whether it holds an address, which bytes from elsewhere must never supply.
+    pub(crate) has_table: bool,
     /// The size of the largest array inside.
     pub(crate) array_bytes: usize,
 }
 
 impl Layout {
     const fn scalar(size: usize) -> Self {
-        Self { size, used: size, align: size, is_plain: true, takes_any_bits: true, has_floats: false, array_bytes: 0 }
+        Self {
+            size,
+            used: size,
+            align: size,
+            is_plain: true,
+            takes_any_bits: true,
+            has_floats: false,
+            has_table: false,
+            array_bytes: 0,
+        }
     }
 
     /// The layout of a struct, from each field's layout and its offset in Rust.
@@ -106,6 +122,7 @@ impl Layout {
             is_plain: true,
             takes_any_bits: true,
             has_floats: false,
+            has_table: false,
             array_bytes: 0,
         };
         let mut position = 0;
@@ -115,6 +132,7 @@ impl Layout {
             whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
             whole.takes_any_bits &= field.takes_any_bits;
             whole.has_floats |= field.has_floats;
+            whole.has_table |= field.has_table;
             whole.size = offset + field.size;
             whole.used = if field.used > 0 { offset + field.used } else { whole.used };
             whole.align = larger(whole.align, field.align);
@@ -146,6 +164,7 @@ pub(crate) fn encode<T: Value>(value: T, bytes: &mut Vec<u8>) {
 
 /// Reads what [`encode`] or a kernel wrote.
 pub(crate) fn decode<T: Value>(bytes: &[u8]) -> T {
+    refuse_a_table_in::<T>();
     // SAFETY: the slice is cut to the value's size.
     T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr(), 1, 0) })
 }
