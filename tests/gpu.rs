@@ -16,7 +16,7 @@ use reduce_runtime::cust::stream::{Stream, StreamFlags};
 use reduce_runtime::cust::{self, sys};
 use reduce_runtime::ndarray::{ArrayView, Axis, Slice, s};
 use reduce_runtime::ops::{Max, Sum};
-use reduce_runtime::{Error, Gpu, ReduceOp, monoid, reduce, reduce_axis, reduce_segments};
+use reduce_runtime::{Error, Gpu, ReduceOp, carried, monoid, reduce, reduce_axis, reduce_segments};
 
 /// Free memory and graph capture are the whole process's.
 fn alone() -> MutexGuard<'static, ()> {
@@ -145,6 +145,44 @@ fn a_warm_call_on_cust_buffers_can_be_captured() {
         }
         sys::cuGraphExecDestroy(executable);
         sys::cuGraphDestroy(graph);
+    }
+}
+
+#[test]
+fn a_graph_replays_a_scan_that_carries_its_state() {
+    const LEN: usize = 300_000;
+    let (_alone, gpu, _context) = (alone(), gpu(), cust::quick_init().unwrap());
+    let (stream, mut input) =
+        (Stream::new(StreamFlags::DEFAULT, None).unwrap(), DeviceBuffer::from_slice(&vec![0_u32; LEN]).unwrap());
+    let (mut state, mut totals) = (gpu.upload(&[Sum::<u32>::identity()]).unwrap(), gpu.zeros::<u64>(&[LEN]).unwrap());
+    let (raw, mut graph, mut executable) = (stream.as_inner(), null_mut(), null_mut());
+    // SAFETY: the stream and the buffers outlive the queue, and the graph runs only while that lives.
+    unsafe {
+        let mut queue = gpu.queue(raw.cast()).unwrap();
+        sys::cuStreamBeginCapture_v2(raw, sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL);
+        queue.scan_into::<Sum<u32>>(gpu.view(&input).unwrap(), carried(.., &mut state, 0), totals.view_mut()).unwrap();
+        assert_eq!(sys::cuStreamEndCapture(raw, &raw mut graph), sys::CUresult::CUDA_SUCCESS);
+        sys::cuGraphInstantiate_v2(&raw mut executable, graph, null_mut(), null_mut(), 0);
+        for (value, earlier) in [(2, 0), (3, 2), (1, 5)] {
+            input.copy_from(&vec![value; LEN]).unwrap();
+            sys::cuGraphLaunch(executable, raw);
+            queue.synchronize().unwrap();
+            assert!(
+                totals
+                    .to_vec()
+                    .unwrap()
+                    .into_iter()
+                    .eq((1..=LEN).map(|count| (earlier * LEN + count * value as usize) as u64))
+            );
+        }
+        sys::cuGraphExecDestroy(executable);
+        sys::cuGraphDestroy(graph);
+        let refusal = queue.scan_into::<Sum<u32>>(
+            gpu.view(&input).unwrap(),
+            carried(.., &mut [Sum::identity()], 0),
+            totals.view_mut(),
+        );
+        assert!(refusal.unwrap_err().to_string().contains("only the GPU's memory"));
     }
 }
 

@@ -50,6 +50,19 @@ fn assert_all_close(results: &[f64], expected: &[f64]) {
     );
 }
 
+/// These have no version 1.
+#[test]
+fn later_built_ins_open() {
+    fn opens<M: ReduceOp<Input = f32> + Serialize + DeserializeOwned>(name: &str) {
+        let (data, stored) = ([1.5, -2.0, 7.0], &stored(2)[name]);
+        let states = [from_value::<M>(stored.clone()).unwrap(), fold::<M>(&data, 0)];
+        assert_eq!(states.map(|state| to_value(state).unwrap()), [stored.clone(), stored.clone()]);
+    }
+    opens::<BottomK<f32, 2>>("BottomK<f32, 2>");
+    opens::<ApproxDistinct<f32, 16>>("ApproxDistinct<f32, 16>");
+    opens::<ApproxQuantiles<f32, 260>>("ApproxQuantiles<f32, 260>");
+}
+
 fn one(x: impl Scalar) -> Vec<f64> {
     vec![x.cast()]
 }

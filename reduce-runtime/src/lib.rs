@@ -40,6 +40,8 @@ pub use device::{TableInput, table};
 pub use error::{Error, Result};
 #[cfg(feature = "arrow")]
 pub use interop::arrow;
+#[cfg(feature = "candle")]
+pub use interop::candle;
 #[cfg(feature = "datafusion")]
 pub use interop::datafusion;
 #[cfg(feature = "mpi")]
@@ -52,8 +54,8 @@ pub use monoid::reducer::{ReduceKind, Reducer, Serial, Team};
 pub use monoid::size::MAX_STATE_BYTES;
 pub use monoid::value::{Table, Value};
 pub use monoid::{ReduceOp, TILE, TileIndices};
-pub use plan::{Axes, PerOutput, Splat, Window, per_output, splat};
 #[cfg(feature = "complex")]
 pub use num_complex;
+pub use plan::{Axes, PerOutput, Splat, Window, per_output, splat};
 pub use reduce_macros::monoid;
 pub use {half, ndarray};

@@ -8,6 +8,7 @@ use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
 #[cfg(feature = "gpu")]
 use crate::cuda::{Gpu, LineCall};
+use crate::monoid::value::refuse_a_table_in;
 use crate::plan::{Geometry, check_room};
 use crate::{Cpu, Integer, MapOp, Result, Value};
 
@@ -31,6 +32,7 @@ impl<M: MapOp<Output = Row>, O: Integer, Row: Value> Runs<M> for EachElement<'_,
         geometry: &Geometry,
         mapped: Places<'_, M::Mapped>,
     ) -> Result<()> {
+        const { refuse_a_table_in::<M::Mapped>() };
         let offsets = self.offsets().map(|offsets| offsets.on_host()).transpose()?;
         let rows = self.operation.0.as_ref().map(|rows| rows.alias().on_host()).transpose()?;
         // SAFETY: the caller vouches for the arguments, and `check` for the rows.
@@ -39,6 +41,7 @@ impl<M: MapOp<Output = Row>, O: Integer, Row: Value> Runs<M> for EachElement<'_,
 
     #[cfg(feature = "gpu")]
     fn with_line_call(&self, gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+        const { refuse_a_table_in::<M::Mapped>() };
         super::gpu::with_address(gpu, self.operation.0.as_ref().map(Room::alias), |rows, has_uploads| {
             run(Some(&LineCall { has_uploads, ..LineCall::map::<M>(&self.layout, rows) }))
         })

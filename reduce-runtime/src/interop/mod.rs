@@ -2,6 +2,8 @@
 
 #[cfg(feature = "arrow")]
 pub mod arrow;
+#[cfg(feature = "candle")]
+pub mod candle;
 #[cfg(feature = "cuda")]
 mod cust;
 #[cfg(feature = "datafusion")]

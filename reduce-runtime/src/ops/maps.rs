@@ -2,7 +2,8 @@
 //!
 //! `finish` does all that depends on the row alone, since a GPU would repeat a division in `map` for each element.
 
-use super::{Count, LogSumExp, Masked, Max, Norm2, Welford};
+use super::arithmetic::Norm2;
+use super::{Count, LogSumExp, Masked, Max, Welford};
 use crate::math::raised_exp;
 use crate::{Float, MapOp, Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
 
