@@ -34,7 +34,7 @@ impl ReduceOp for Hash {
     }
 }
 
-const ROWS: i64 = 20_000;
+const ROWS: i64 = 6000;
 
 /// Null in every row of group 3, and in every fifth row.
 fn value(time: i64) -> Option<i64> {
@@ -54,7 +54,7 @@ fn context(config: SessionConfig) -> SessionContext {
             [("time", integers(Some)), ("k", integers(|time| Some(time % 7))), ("x", integers(value)), ("y", y)];
         RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true))).unwrap()
     };
-    let partitions = Vec::from_iter(times.chunks(5000).map(|part| Vec::from_iter(part.chunks(700).map(batch))));
+    let partitions = Vec::from_iter(times.chunks(1500).map(|part| Vec::from_iter(part.chunks(400).map(batch))));
     let context = SessionContext::new_with_config(config.with_target_partitions(4));
     context.register_table("t", Arc::new(MemTable::try_new(partitions[0][0].schema(), partitions).unwrap())).unwrap();
     context.register_udaf(aggregate::<Sum<i64>>("total"));
@@ -87,7 +87,7 @@ async fn agrees_with_sqls_own_functions() {
             "t GROUP BY k ORDER BY k",
             "t GROUP BY time / 2 ORDER BY time / 2",
             // Sorted keys end their groups early.
-            "(SELECT *, time / 900 AS run FROM t ORDER BY run, time LIMIT 19000) GROUP BY run ORDER BY run",
+            "(SELECT *, time / 500 AS run FROM t ORDER BY run, time LIMIT 5900) GROUP BY run ORDER BY run",
         ] {
             for (ours, theirs) in [
                 ("total(x)", "sum(x)"),

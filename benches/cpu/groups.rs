@@ -77,7 +77,11 @@ impl Pool<'_, f32> {
                 |sums: HashMap<u64, f64>| answer::<Sum<f32>>((0..shape.1 as u32).map(|id| sums[&spread(id)] as f32));
             let sums = |all: Vec<(u64, f32)>| answer::<Sum<f32>>(all.into_iter().map(|(_, sum)| sum));
             let ours = timing("ours", || reduce_by_key::<Sum<f32>, _>(&keys, data).unwrap(), sums);
-            (ours, vec![timing("HashMap", by_hand, in_order)], Some(in_order(by_hand())))
+            let file = tempfile::NamedTempFile::new().unwrap();
+            std::fs::write(&file, bytemuck::cast_slice(&keys)).unwrap();
+            let mut peers = self.sized_python(("key-sums", 0), 0, (&[shape.0], 0), file.path().to_str().into());
+            peers.push(timing("HashMap", by_hand, in_order));
+            (ours, peers, Some(in_order(by_hand())))
         });
     }
 }

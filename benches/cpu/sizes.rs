@@ -1,4 +1,5 @@
-//! Sweeps of the sizes that a user chooses, on one thread: `cargo bench --bench cpu_sizes -- --no-python`.
+//! Sweeps of the sizes that a user chooses, on one thread: `cargo bench --bench cpu_sizes`. Polars and DuckDB are
+//! peers where they are installed.
 
 #[allow(dead_code, reason = "the matrix uses the rest")]
 mod cells;

@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -102,6 +103,19 @@ def measure(name: str, call: Callable[[], Any]) -> Timing:
     return timing(name, timed(call), float(numpy.mean(call(), dtype=float)))
 
 
+def key_sums(x: numpy.ndarray, keys: numpy.ndarray) -> Iterator[Timing]:
+    """Polars and DuckDB, where they are installed, each on a table of its own."""
+    if importlib.util.find_spec("polars"):
+        frame = importlib.import_module("polars").DataFrame({"x": x, "key": keys})
+        yield measure("polars", lambda: frame.group_by("key").sum()["x"].to_numpy())
+    if importlib.util.find_spec("duckdb"):
+        database = importlib.import_module("duckdb").connect(config={"threads": os.environ["POLARS_MAX_THREADS"]})
+        database.register("arrays", {"x": x, "key": keys})
+        database.execute("CREATE TABLE t AS FROM arrays")
+        query = "SELECT avg(total) FROM (SELECT sum(x) AS total FROM t GROUP BY key)"
+        yield measure("duckdb", lambda: database.execute(query).fetchall())
+
+
 def answer(request: Request) -> Iterator[Timing]:
     """Times every peer that has the job and the type."""
     job, shape, axis, start = (request[key] for key in ("job", "shape", "axis", "start"))
@@ -111,6 +125,8 @@ def answer(request: Request) -> Iterator[Timing]:
     if job == "segment-sums":
         offsets = numpy.fromfile(request["offsets"], "i4")[:-1].astype(numpy.intp)
         yield measure("numpy", lambda: numpy.add.reduceat(x, offsets))
+    if job == "key-sums":
+        yield from key_sums(x, numpy.fromfile(request["offsets"], "u8"))
     for name, jobs in EACH.items():
         if job in jobs and (name == "numpy" or x.ndim == 1) and importlib.util.find_spec(name):
             module = importlib.import_module(name)
