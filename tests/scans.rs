@@ -270,6 +270,8 @@ fn wrong_arguments_are_named() {
         );
     }
     assert_eq!(error(device.scan::<Sum<i32>>(&data, Axis(1))), "axis 1 does not exist in the shape [4]");
+    let past_the_end = device.upload(&[0_u32, 5]).unwrap();
+    assert!(error(device.scan::<Sum<i32>>(&data[..0], segments(&past_the_end))).contains("offset 1 is 5"));
     let mut states = [Sum::identity(); 2];
     assert_eq!(
         error(device.scan::<Sum<i32>>(&data, carried(.., &mut states, 0))),

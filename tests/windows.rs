@@ -117,6 +117,7 @@ fn a_span_of_time() {
     let times = [i64::MIN, 0, 1, 5, 5, 6, i64::MAX, 2, 3];
     assert_eq!(starts_within(&times, segments(&[0, 7, 9]), 5), Ok(vec![0, 1, 1, 2, 2, 3, 6, 7, 7]));
     assert!(starts_within(&times, .., 5).unwrap_err().to_string().contains("time 7 is 2 after"));
+    assert!(starts_within(&times[..3], Axis(7), 1).unwrap_err().to_string().contains("no axis 7"));
     assert!(starts_within(&times[..3], .., 0).unwrap_err().to_string().contains("span is 0"));
 }
 

@@ -86,7 +86,9 @@ unsafe impl Executor for Gpu {
                 Room::Device(results) => self.run_to_device::<M, _>(request, &results),
             }
         });
-        if let Err(Error::Input(_) | Error::Fault(_)) = outcome {
+        // With no results, no kernel has checked anything.
+        let is_unchecked = outcome.is_ok() && plan.grouping.result_shape(plan.geometry).contains(&0);
+        if is_unchecked || matches!(outcome, Err(Error::Input(_) | Error::Fault(_))) {
             plan.grouping.check_on_host(self, plan.geometry)?;
         }
         outcome

@@ -1,5 +1,7 @@
 //! Rolling values: their windows, and how each back end is asked for them.
 
+use ndarray::Axis;
+
 use super::arguments::List;
 use super::grouping::{Runs, Segments};
 use super::lines::{Cut, EachElement, Operation, Over};
@@ -85,10 +87,11 @@ pub fn starts_within<T: Integer>(times: &[T], over: impl Over, span: T) -> Resul
         return Err(Error::Input(format!("a window's span is {span:?}; it must be at least 1")));
     }
     let mut starts = room_for(times.len())?;
-    let Cut::Segments(Segments(offsets)) = over.cut()? else {
-        return push_starts(times, span, 0, &mut starts).map(|()| starts);
+    let offsets = match over.cut()? {
+        Cut::Segments(Segments(offsets)) => offsets.on_host()?,
+        Cut::Along(Axis(axis @ 1..)) => return Err(Error::Input(format!("times have one axis, and no axis {axis}"))),
+        Cut::Along(_) | Cut::Whole => return push_starts(times, span, 0, &mut starts).map(|()| starts),
     };
-    let offsets = offsets.on_host()?;
     check_offsets(offsets, times.len()).and_then(|()| check_cover(offsets, times.len()))?;
     for ends in offsets.windows(2) {
         push_starts(&times[ends[0].cast()..ends[1].cast()], span, ends[0].cast(), &mut starts)?;

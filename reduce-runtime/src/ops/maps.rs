@@ -3,6 +3,7 @@
 //! `finish` does all that depends on the row alone, since a GPU would repeat a division in `map` for each element.
 
 use super::arithmetic::Norm2;
+use super::scaling::two_to;
 use super::{Count, LogSumExp, Masked, Max, Welford};
 use crate::math::raised_exp;
 use crate::{Float, MapOp, Number, ReduceOp, Reducer, TILE, TileIndices, monoid};
@@ -70,17 +71,13 @@ maps! {
 
     /// `(x - mean) / sqrt(variance + epsilon) * weight + bias`. The input is `(x, weight, bias, epsilon)`.
     LayerNorm(Spread<T>): (T, T, T, T::Real) => Normalisation<T::Real> => T;
-    finish |row| { Normalisation::of(row.moments.mean(), row.moments.std_dev(0), row.epsilon.finish()) }
-    map |row, (x, weight, bias, _)| {
-        // Halves cannot overflow.
-        let half = 0.5.cast::<T::Real>();
-        (x.cast::<T::Real>().mul_add(half, -half * row.mean) * (row.factor + row.factor)).mul_add(weight.cast(), bias.cast()).cast()
-    }
+    finish |row| { Normalisation::of((row.moments.mean(), row.moments.mean_remainder()), row.moments.std_dev(0), row.epsilon.finish()) }
+    map |row, (x, weight, bias, _)| { row.normal(x.cast()).mul_add(weight.cast(), bias.cast()).cast() }
 
     /// `x / sqrt(mean(x²) + epsilon) * weight`. The input is `(x, weight, epsilon)`.
     RmsNorm(Squares<T>): (T, T, T::Real) => Normalisation<T::Real> => T;
-    finish |row| { Normalisation::of(T::Real::ZERO, row.norm.over((row.count.finish() as f64).sqrt()), row.epsilon.finish()) }
-    map |row, (x, weight, _)| { (x.cast::<T::Real>() * row.factor * weight.cast()).cast() }
+    finish |row| { Normalisation::of((T::Real::ZERO, T::Real::ZERO), row.norm.over((row.count.finish() as f64).sqrt()), row.epsilon.finish()) }
+    map |row, (x, weight, _)| { (x.cast::<T::Real>() * row.shift * row.inverse * weight.cast()).cast() }
 
     /// `x / scale`, rounded to an `i8` with ties to even, where the scale takes the row's greatest magnitude to 127.
     Quantise(Peak<T>): T => Scale<T::Real> => i8;
@@ -149,18 +146,30 @@ impl<W: Float> Exponentials<W> {
 pub struct Normalisation<W: Float> {
     /// What is taken from each element.
     pub mean: W,
-    /// What the rest is multiplied by, before the weight.
-    pub factor: W,
+    /// A power of two that keeps both a distance from the mean and `inverse` finite.
+    shift: W,
+    /// The factor divided by the shift, and the normal form of what rounding has taken from the mean.
+    inverse: W,
+    remainder: W,
 }
 
 #[monoid]
 impl<W: Float> Normalisation<W> {
-    fn of(mean: W, spread: W, epsilon: W) -> Self {
+    fn of((mean, remainder): (W, W), spread: W, epsilon: W) -> Self {
         let square = spread.mul_add(spread, epsilon);
-        Self {
-            mean,
-            factor: (if square.is_normal() { square.sqrt() } else { spread.max_or_nan(epsilon.sqrt()) }).recip(),
-        }
+        let scale = if square.is_normal() || square.is_nan() { square.sqrt() } else { spread.hypot(epsilon.sqrt()) };
+        let shift = if scale < W::EPSILON && mean.abs() < W::ONE { two_to(64) } else { 0.5.cast() };
+        let inverse = (scale * shift).recip();
+        Self { mean, shift, inverse, remainder: remainder * shift * inverse }
+    }
+
+    fn normal(&self, x: W) -> W {
+        x.mul_add(self.shift, -self.mean * self.shift).mul_add(self.inverse, -self.remainder)
+    }
+
+    /// What a distance from the mean is multiplied by, before the weight.
+    pub fn factor(&self) -> W {
+        self.inverse * self.shift
     }
 }
 
@@ -182,7 +191,7 @@ impl<W: Float> Scale<W> {
         // A subnormal scale has lost digits. Rounded down, it would take the greatest element past 127.
         let scale =
             if scale < W::MIN_POSITIVE && scale > W::ZERO { scale + W::MIN_POSITIVE * W::EPSILON } else { scale };
-        let shift = if scale < W::EPSILON { super::scaling::two_to(96) } else { W::ONE };
+        let shift = if scale < W::EPSILON { two_to(96) } else { W::ONE };
         Self { scale, shift, shifted: scale * shift, inverse: (scale * shift).recip() }
     }
 }

@@ -254,6 +254,12 @@ impl<T: Number, A: Float> Welford<T, A> {
         if self.count.is_zero() { A::NAN } else { self.moments.mean().cast() }
     }
 
+    /// What rounding has taken from [`Self::mean`], for floats.
+    pub(super) fn mean_remainder(&self) -> A {
+        let (Moments { anchor, offset, frame, .. }, mean) = (self.moments, self.mean().cast::<Working<T, A>>());
+        if T::IS_FLOAT { ((anchor - mean * frame.scale() + offset) * frame.unit()).cast() } else { A::ZERO }
+    }
+
     /// The variance with `count - ddof` degrees of freedom, or NaN if that is not positive.
     pub fn variance(&self, ddof: u64) -> A {
         let (variance, unit) = self.framed_variance(ddof);

@@ -41,7 +41,7 @@ template <u32 I, class T> struct Unaligned {
 template <u32 N, u32 SHARED, bool IS_PEELED, class Reader> RT_FN Reader hold(const Reader& reader, bool) { return reader; }
 
 template <u32 N, u32 SHARED, bool IS_PEELED, u32 I, class T> RT_FN auto hold(const Elements<I, T>& reader, bool exists) {
-  if constexpr (SHARED >> I & 1 && IS_PEELED) return Unaligned<I, T>{reader.data};
+  if constexpr (SHARED >> I & 1 && (IS_PEELED || N == 1)) return Unaligned<I, T>{reader.data};
   else if constexpr (SHARED >> I & 1) return reader;
   else {
     Held<I, T, N> held = {};
