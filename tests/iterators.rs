@@ -142,12 +142,13 @@ like_plain_rust! {
     } FIVE;
     closures_keep_their_names_and_types: |x: u8| -> (u8, u8, u32, Option<u8>) {
         let add = |y| x / 2 + y / 2;
+        let third = |x: u8| x / 3;
         let mut calls = 0;
         let mut count = |by: u32| -> u32 { calls += by; if calls > 2 { return 0; } calls };
         let x = add(x);
         let same = |y| y;
         let halved = |x: Option<u8>| Some(x?.checked_sub(9)? / 2);
-        (add(x) ^ same(x), u8::from(!same(2) > 0), count(2) + count(1), halved(Some(x)))
+        (add(x) ^ same(x) ^ third(x / 2), u8::from(!same(2) > 0), count(2) + count(1), halved(Some(x)))
     } [3, 200];
     options: |x: Option<i32>| -> ([Option<i32>; 4], [i32; 3], [bool; 2], Ordering) {
         (

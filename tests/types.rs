@@ -236,6 +236,9 @@ cases! {
     free_functions: |(a, b): (u32, u32)| -> (u32, (u32, Flags), f32, u32) {
         (max(a, b) - min(a, 1), std::cmp::min((a, Flags(2)), (a, Flags(1))), own::max(1.0, 2.0), mask(b + 32) & LOW)
     } (5, 3) => (4, (5, Flags(1)), 3.0, 7);
+    compound_values_are_ordered: |x: u8| -> (Option<u8>, (u8, bool), bool) {
+        (x.checked_sub(5).max(Some(1)), (x, true).min((3, false)), [x, 0].cmp(&[3, 1]).is_lt())
+    } 3 => (Some(1), (3, false), true), 9 => (Some(4), (3, false), false);
     bytes: |x: u32| -> ([u8; 4], [u8; 4], i16, f32, u32) {
         (x.to_le_bytes(), x.to_be_bytes(), i16::from_be_bytes([0xff, x as u8]), f32::from_ne_bytes(1.5f32.to_ne_bytes()), x.isqrt() + x.ilog10())
     } 0x0102_0304 => ([4, 3, 2, 1], [1, 2, 3, 4], -252, 1.5, 4112 + 7);

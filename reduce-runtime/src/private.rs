@@ -27,6 +27,7 @@ pub mod methods {
     pub use crate::language::containers::{
         ArrayMethods as _, CloneMethods as _, MutableArrayMethods as _, OptionMethods as _, ZipMethods as _,
     };
+    pub use crate::language::extremes::OrdMethods as _;
     pub use crate::language::loops::WalkMethods as _;
     pub use crate::language::monoids::{MapMethods as _, MonoidMethods as _, ReducerMethods as _};
     pub use crate::language::overloads::{AssignmentOverloads as _, BinaryOverloads as _, UnaryOverloads as _};

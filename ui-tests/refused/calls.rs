@@ -11,7 +11,27 @@ fn calls_unmarked(x: f32) -> f32 {
 
 #[monoid]
 fn unknown_method(x: f32) -> f32 {
-    x.atan()
+    x.asinh()
+}
+
+#[monoid]
+fn unknown_method_of_a_variable(mut all: [f32; 3]) -> f32 {
+    all[0] = all[1].asinh();
+    all[0]
+}
+
+#[monoid]
+struct Point(f32);
+
+impl Point {
+    fn unmarked(self) -> f32 {
+        self.0
+    }
+}
+
+#[monoid]
+fn calls_an_unmarked_method(point: Point) -> f32 {
+    point.unmarked()
 }
 
 fn main() {}

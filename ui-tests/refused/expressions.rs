@@ -2,7 +2,7 @@ use reduce_runtime::monoid;
 
 #[monoid]
 fn closure(x: u8) -> u8 {
-    let twice = |x: u8| x * 2;
+    let _pair = (x, |x: u8| x * 2);
     x
 }
 
@@ -18,7 +18,7 @@ fn not_safe(x: u32) -> f32 {
 
 #[monoid]
 fn range() {
-    let _ = 0..3;
+    let _ = (0..3, 1);
 }
 
 #[monoid]
@@ -27,8 +27,8 @@ fn recursive(n: u32) -> u32 {
 }
 
 #[monoid]
-fn iterator(values: [u8; 3]) -> u8 {
-    values.iter().sum()
+fn iterator(values: [u8; 3]) -> [u8; 3] {
+    values.iter().collect()
 }
 
 #[monoid]
@@ -44,6 +44,11 @@ fn computed_callee(x: u8) -> u8 {
 #[monoid]
 fn future() {
     let _ = async {};
+}
+
+#[monoid]
+fn follows_a_hint(x: f32) -> f32 {
+    x.tanh_marked_with_monoid()
 }
 
 fn main() {}

@@ -4,9 +4,9 @@ use reduce_runtime::monoid;
 struct Total(u64);
 
 #[monoid]
-impl Default for Total {
-    fn default() -> Self {
-        Self(0)
+impl PartialEq for Total {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
     }
 }
 

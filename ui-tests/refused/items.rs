@@ -4,15 +4,16 @@ use reduce_runtime::monoid;
 fn arguments_on_a_function() {}
 
 #[monoid]
-trait NotAnItemItTakes {}
+type NotAnItemItTakes = u8;
 
 #[monoid]
 #[repr(packed)]
 struct Packed(u8, u32);
 
 #[monoid]
-enum WithFields {
-    One(u8),
+#[repr(u8)]
+enum NumberedWithFields {
+    One(u8) = 1,
 }
 
 #[monoid]

@@ -1,16 +1,6 @@
 use reduce_runtime::monoid;
 
 #[monoid]
-fn open_range() {
-    for _ in 0.. {}
-}
-
-#[monoid]
-fn whole_pair(values: [u8; 2]) {
-    for _pair in values.into_iter().enumerate() {}
-}
-
-#[monoid]
 fn deferred_pair() {
     let (_a, _b);
 }

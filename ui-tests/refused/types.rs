@@ -10,7 +10,10 @@ struct Borrowed(&'static f32);
 struct Pointer(fn(u8) -> u8);
 
 #[monoid]
-fn slice(_values: &[f32]) {}
+struct Unsized([f32]);
+
+#[monoid]
+struct Foreign(std::time::Duration);
 
 #[derive(Clone, Copy)]
 struct Unmarked(u8);

@@ -80,6 +80,7 @@ impl Writer<'_> {
                 let (slot, function) = (self.slot(*hole), self.function_slot(*hole));
                 quote_spanned!(name.span()=> #slot.is_standard(::core::cmp::#name, #function.value());)
             }
+            Check::Dereference(slot, span) => call(*span, "reference", &[slot]),
             Check::Variants(slot, span) => call(*span, "variants", &[slot]),
             Check::VariantField { base, variant, member, slot } => {
                 let (base, slot, field) = (self.type_slot(*base), self.type_slot(*slot), own("__field", member.span()));

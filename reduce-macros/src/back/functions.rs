@@ -357,7 +357,12 @@ fn hidden_items(
         // One name for all, since a `use` may rename the enum.
         twin_signature.ident = twin(&format_ident!("call"));
         twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<#ty>));
-        twin_signature.inputs.push(syn::parse_quote!(__named: impl ::core::ops::Fn(#(#types),*) -> #output + 'static));
+        // The signature of a function that was refused may hold what a bound cannot.
+        let bound = function
+            .body
+            .as_ref()
+            .map_or(quote!(::core::marker::Sized), |_| quote!(::core::ops::Fn(#(#types),*) -> #output));
+        twin_signature.inputs.push(syn::parse_quote!(__named: impl #bound + 'static));
         let lasting = |syn::TypeParam { ident, .. }: &_| -> syn::WherePredicate { syn::parse_quote!(#ident: 'static) };
         twin_signature.generics.make_where_clause().predicates.extend(signature.generics.type_params().map(lasting));
         let item = quote! {
@@ -365,7 +370,11 @@ fn hidden_items(
                 ::core::option::Option::Some(::core::any::Any::type_id(&#real))
             }
         };
-        (real.clone(), Some(quote!(#runtime::check_same_function(&__named, &#real);)), item)
+        (
+            real.clone(),
+            Some(quote!(#runtime::check_same_function(&__named, &#real);)),
+            function.body.as_ref().map_or(quote!(), |_| item),
+        )
     };
     let turbofish = turbofish_with_mode(&signature.generics);
     let hidden = quote!(<#owner>::#hidden #turbofish);

@@ -225,7 +225,7 @@ impl Writer<'_> {
             ExprKind::Operator(Operation { name, hole }, operands) => {
                 let holder = Ident::new(if operands.len() == 1 { "Operand" } else { "Operands" }, span);
                 let (name, slot, operands) = (Ident::new(name, span), self.slot(*hole), self.all(operands));
-                self.tied(expr, quote_spanned!(span=> #private::overloads::#holder(#(#operands),*).#name(#slot)))
+                self.tied(expr, quote_spanned!(span=> #private::overloads::#holder(#(#operands,)* #slot).#name()))
             }
             ExprKind::Compare(operator, left, right) => {
                 let (left, right) = (self.expr(left), self.expr(right));
@@ -305,7 +305,7 @@ impl Writer<'_> {
         let (name, slot, right) = (Ident::new(name, span), self.slot(hole), own("right", span));
         quote_spanned!(span=> ({
             let #right = #value;
-            #private::overloads::Assignment(&mut #target, #right).#name(#slot);
+            #private::overloads::Assignment(&mut #target, #right, #slot).#name();
         }))
     }
 
@@ -368,6 +368,7 @@ impl Writer<'_> {
                     ((callee.name() == "from").then(|| quote!(<_>)), &last_segment(&method.written.path).arguments);
                 quote_spanned!(span=> <#owner as #private::twins::#twins #source>::#name #turbofish(#(#arguments,)* #slot))
             }
+            Callee::Step(name) => quote_spanned!(span=> #private::steps::#name(#(#arguments,)* #slot)),
             Callee::Mem(_) => quote_spanned!(span=> #private::mem::#name(#(#arguments,)* #slot)),
             Callee::Helper(path) => {
                 let mut owner = path.clone();

@@ -66,7 +66,7 @@ impl Compound<'_> {
 
 /// Every type converts to itself.
 fn reflexive(head: &TokenStream, ty: &TokenStream, runtime: &Runtime) -> TokenStream {
-    quote!(#head #runtime::twins::FromMethods<Self> for #ty {
+    quote!(#[diagnostic::do_not_recommend] #head #runtime::twins::FromMethods<Self> for #ty {
         type Function = #runtime::twins::Returning<Self>;
         #[inline(always)]
         fn converted(__value: Self) -> Self { __value }

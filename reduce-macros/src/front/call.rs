@@ -60,8 +60,8 @@ impl Checker<'_> {
             let built = self.constructor(function, call);
             return self.finished(built, span);
         }
-        if let Some(heap) = function.path.segments.iter().find(|segment| types::is_heap_type(&segment.ident)) {
-            return self.refuse(function, types::heap_message(&heap.ident)).at(span);
+        if let Some(heap) = types::heap_type_in(&function.path) {
+            return self.refuse(function, types::heap_message(heap)).at(span);
         }
         // The translation calls these once, and gives the GPU their value.
         if call.args.is_empty() && ["default", "size_of"].iter().any(|name| last_name(&function.path) == name) {
@@ -125,6 +125,7 @@ impl Checker<'_> {
     /// Whether the macro wrote the call, with a path that nothing can hide.
     fn is_generated(&self, callee: &Callee) -> bool {
         match callee {
+            Callee::Step(_) => true,
             Callee::Trait(method) => self.starts_privately(&method.written.path),
             Callee::Associated(owner, _) => {
                 matches!(&**owner, syn::Type::Path(owner) if self.starts_privately(&owner.path))
@@ -216,7 +217,7 @@ impl Checker<'_> {
             Aggregate::Struct {
                 path: path.clone(),
                 variant: self.variant(path, Some(TypeSlot::Hole(hole))),
-                fields: members.zip(self.operands(&call.args)).collect(),
+                fields: members.zip(&call.args).map(|(member, value)| (member, self.field_value(value))).collect(),
                 rest: None,
             }
         };

@@ -4,13 +4,13 @@
 //! An item is an expression of temporaries, so `(k, slot)` is a tuple only if a closure takes it whole.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::bare;
 use super::closure::Inlined;
 use super::function::Checker;
 use super::steps::generated;
+use super::{bare, is_capitalised, last_name};
 use crate::tree::Statement;
 
 const SOURCES: [&str; 3] = ["iter", "iter_mut", "into_iter"];
@@ -112,12 +112,12 @@ impl Checker<'_> {
         let span = generated(source.span());
         let head = match bare(source) {
             syn::Expr::Range(syn::ExprRange { start: Some(start), limits, end, .. }) => {
-                let start = self.hoist(start, setup);
+                let start = self.bound_of_a_range(start, setup);
                 let Some(end) = end else {
                     let turns = self.hoist(quote_spanned!(span=> ::core::primitive::usize::MAX), setup);
                     return self.counted(&turns, span, |turn| quote_spanned!(span=> #start + (#turn as _)));
                 };
-                let end = self.hoist(end, setup);
+                let end = self.bound_of_a_range(end, setup);
                 quote_spanned!(span=> (#start #limits #end))
             }
             syn::Expr::MethodCall(call) if is_pieces(call) => return self.pieces(call, setup),
@@ -140,6 +140,18 @@ impl Checker<'_> {
         };
         let item = self.temporary(span);
         Chain::Indexed(Indexed::plain(head, &item))
+    }
+
+    /// A constant stays in the loop's head, where it shows that the loop ends even after a fault.
+    fn bound_of_a_range(&mut self, bound: &syn::Expr, setup: &mut TokenStream) -> TokenStream {
+        let is_constant = match bare(bound) {
+            syn::Expr::Path(path) => {
+                let name = last_name(&path.path);
+                is_capitalised(name) && self.namesakes(&self.scope, name).is_empty()
+            }
+            other => matches!(other, syn::Expr::Lit(_)),
+        };
+        if is_constant { quote!(#bound) } else { self.hoist(bound, setup).into_token_stream() }
     }
 
     /// One item for each number below `turns`.

@@ -2,7 +2,6 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
 
@@ -210,9 +209,14 @@ impl Checker<'_> {
     }
 
     /// If a local from outside a closure is hidden where the closure is written out, the number of an alias for it.
-    pub fn alias(&mut self, id: LocalId, name: &Ident) -> Option<usize> {
-        let hides = |&other: &LocalId| other > id && self.locals[other].name.unraw() == name.unraw();
-        self.hidden.iter().any(hides).then(|| {
+    /// `candidates` are the locals of this spelling that the closure can see.
+    pub fn alias(&mut self, candidates: &[LocalId], name: &Ident) -> Option<usize> {
+        let (first, id, hidden) = (*candidates.first()?, *candidates.last()?, self.namesakes(&self.hidden, name));
+        // If hygiene skipped the last candidate, rustc could find a hidden local before the right one.
+        if hidden.iter().any(|other| (first..id).contains(other)) {
+            self.confirm_name(id, &syn::parse_quote!(#name));
+        }
+        hidden.iter().any(|&other| other > id).then(|| {
             self.locals[id].aliases.push(name.clone());
             self.locals[id].aliases.len() - 1
         })

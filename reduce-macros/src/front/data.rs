@@ -23,8 +23,7 @@ fn check_fields(fields: &mut syn::Fields, report: &mut Report) {
     for field in fields {
         refuse_conditions(&mut field.attrs, report);
         if let Some(error) = types::refusal(&field.ty) {
-            // rustc says nothing more about a field whose type is an error.
-            field.ty = syn::Type::Verbatim(error.into_compile_error());
+            field.ty = types::refused(error);
         }
     }
 }

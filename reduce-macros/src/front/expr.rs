@@ -8,7 +8,7 @@ use syn::UnOp;
 use syn::spanned::Spanned;
 
 use super::function::Checker;
-use super::{bare, last_name};
+use super::{bare, last_name, types};
 use crate::tree::{Aggregate, Block, Check, Erased, Expr, ExprKind, HoleKind, TypeSlot};
 
 pub const QUALIFIED: &str = "a qualified path is not supported here; give the type an alias";
@@ -175,14 +175,18 @@ impl Checker<'_> {
 
     fn dereference(&mut self, star: syn::Token![*], source: &syn::Expr, span: Span) -> Expr {
         let earlier_errors = self.report.count();
-        let inner = self.operand(source);
+        let mut inner = self.operand(source);
         if let Some(erased) = self.peel(&inner.erased, self.access(&inner)) {
             return Expr { erased, ..inner };
         }
         if matches!(inner.kind, ExprKind::Constant(_)) {
             return self.behind_constant(inner);
         }
-        if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
+        // The method may be that of a type that has been refused already.
+        if matches!(inner.kind, ExprKind::Call(_)) {
+            let ty = self.type_of(&mut inner);
+            self.checks.extend(ty.map(|ty| Check::Dereference(ty, star.span)));
+        } else if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
             let message = "`*` in a monoid is for references; a hand-written `Deref` does not run on the GPU";
             return self.refuse(star, message).at(span);
         }
@@ -219,11 +223,23 @@ impl Checker<'_> {
         local.map_or_else(|| self.constant(path), ExprKind::Local)
     }
 
+    /// A field of a heap type has had its error, so its `Vec::new()` needs none.
+    pub fn field_value(&mut self, source: &syn::Expr) -> Expr {
+        let is_new = |function: &syn::Expr| matches!(function, syn::Expr::Path(path) if types::heap_type_in(&path.path).is_some());
+        match bare(source) {
+            syn::Expr::Call(call) if call.args.is_empty() && is_new(&call.func) => {
+                let private = self.runtime.private(call.span());
+                self.constant(&quote::quote_spanned!(call.span()=> #private::checks::on_the_heap())).at(call.span())
+            }
+            _ => self.operand(source),
+        }
+    }
+
     fn struct_literal(&mut self, literal: &syn::ExprStruct) -> ExprKind {
         if literal.qself.is_some() {
             return self.refuse(&literal.path, QUALIFIED);
         }
-        let fields = literal.fields.iter().map(|field| (field.member.clone(), self.operand(&field.expr))).collect();
+        let fields = literal.fields.iter().map(|field| (field.member.clone(), self.field_value(&field.expr))).collect();
         let rest = literal.rest.as_ref().map(|rest| self.boxed(rest));
         let hole = self.hole(literal.path.span(), HoleKind::Inferred);
         let variant = self.variant(&literal.path, Some(TypeSlot::Hole(hole)));

@@ -157,13 +157,14 @@ impl Checker<'_> {
         candidates.retain(|id| !self.inlined.contains_key(id));
         let id = *candidates.last()?;
         self.mentions.push(id);
+        let alias = self.alias(&candidates, name);
         // The reducer has no slot, so where it is not the guess it is no candidate, and rustc finds no such name.
         let is_reducer = self.locals[id].is_reducer;
         let is_shadowed = candidates.len() > 1;
         candidates.retain(|&other| self.locals[other].is_reducer == is_reducer);
         candidates.iter().for_each(|&id| self.locals[id].is_used = true);
         let shadowed = is_shadowed.then(|| self.hole(name.span(), HoleKind::Local { name: name.clone(), candidates }));
-        Some(LocalUse { id, name: name.clone(), shadowed, alias: self.alias(id, name) })
+        Some(LocalUse { id, name: name.clone(), shadowed, alias })
     }
 
     pub fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {

@@ -77,7 +77,7 @@ fn complete(item: &mut syn::ItemImpl, report: &mut Report) {
         match member {
             syn::ImplItem::Type(ty) => {
                 if let Some(error) = types::refusal(&ty.ty) {
-                    ty.ty = syn::Type::Verbatim(error.into_compile_error());
+                    ty.ty = types::refused(error);
                 }
                 output = output.or((ty.ident == "Output").then(|| ty.clone()));
             }

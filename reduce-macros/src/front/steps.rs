@@ -67,11 +67,9 @@ impl Checker<'_> {
         self.step("constant", quote_spanned!(at=> #private::steps::blank()), at)
     }
 
-    /// A call of one of the runtime's `Steps`.
+    /// A call of one of the runtime's `steps`.
     pub fn call_step(&mut self, name: &str, arguments: Vec<Expr>, at: Span) -> Expr {
-        let private = self.runtime.private(at);
-        let owner = syn::parse_quote_spanned!(at=> #private::steps::Steps);
-        self.checked_call(Callee::Associated(owner, Ident::new(name, at).into()), arguments, at)
+        self.checked_call(Callee::Step(Ident::new(name, at)), arguments, at)
     }
 
     pub fn expand_step(&mut self, call: &syn::Macro) -> Expr {

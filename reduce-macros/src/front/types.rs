@@ -26,7 +26,17 @@ pub fn bare(mut ty: &syn::Type) -> &syn::Type {
     }
 }
 
-pub fn is_heap_type(name: &syn::Ident) -> bool {
+/// Stands for a type that is refused. rustc says nothing more about a type whose length is an error.
+pub fn refused(error: syn::Error) -> syn::Type {
+    let error = error.into_compile_error();
+    syn::Type::Verbatim(quote::quote!([[(); #error]; 1]))
+}
+
+pub fn heap_type_in(path: &syn::Path) -> Option<&syn::Ident> {
+    path.segments.iter().map(|segment| &segment.ident).find(|name| is_heap_type(name))
+}
+
+fn is_heap_type(name: &syn::Ident) -> bool {
     const HEAP: [&str; 11] =
         ["Vec", "String", "Box", "Rc", "Arc", "VecDeque", "BinaryHeap", "HashMap", "HashSet", "BTreeMap", "BTreeSet"];
     HEAP.iter().any(|heap| name == heap)
@@ -50,7 +60,7 @@ impl Visit<'_> for Finder {
                 "a slice has no fixed size; use an array, `[T; N]`, or a parameter `&[T]`".to_owned()
             }
             syn::Type::BareFn(_) | syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => {
-                "function pointers, `dyn` and `impl` types are not supported in a monoid; use a named type parameter"
+                "function pointers, `dyn` and `impl` types are not supported in a monoid; use a type parameter with a `#[monoid]` trait"
                     .to_owned()
             }
             _ => return syn::visit::visit_type(self, ty),

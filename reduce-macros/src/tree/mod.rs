@@ -199,6 +199,8 @@ pub enum Check {
     },
     /// The method is a slice's, and so returns a reference.
     Lends(HoleId),
+    /// It fails, unless another mistake has left the type unknown.
+    Dereference(TypeSlot, Span),
     /// The operator means the same for references.
     ByReference(HoleId),
     /// The `min` or `max` that has no attribute is `cmp`'s.
@@ -395,6 +397,8 @@ pub enum Callee {
     Associated(Box<syn::Type>, syn::PathSegment),
     /// `mem::swap` or `mem::replace`.
     Mem(syn::Path),
+    /// A function of the runtime's `steps`, which only the macro calls.
+    Step(Ident),
     Helper(syn::Path),
     Trait(Box<TraitMethod>),
 }
@@ -417,7 +421,7 @@ impl Callee {
 
     pub fn name(&self) -> &Ident {
         match self {
-            Self::Method(name, _) => name,
+            Self::Method(name, _) | Self::Step(name) => name,
             Self::Associated(_, segment) => &segment.ident,
             Self::Mem(path) | Self::Helper(path) => &last_segment(path).ident,
             Self::Trait(method) => &last_segment(&method.written.path).ident,

@@ -217,6 +217,24 @@ pub trait AsSlice<T>: Sized {
 
 impl<T> AsSlice<T> for Slot<[T]> {}
 
+#[diagnostic::on_unimplemented(
+    message = "`*` in a monoid is for references, and this is a `{Self}`",
+    note = "a hand-written `Deref` does not run on the GPU; name the field that it leads to"
+)]
+pub trait Reference {}
+
+pub fn reference<T: Reference>(_: Slot<T>) {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` lives on the heap, which a monoid cannot use; use a fixed-size array"
+)]
+pub trait Refused {}
+
+/// It compiles only where its type is an error already.
+pub fn on_the_heap<T: Refused>() -> T {
+    any()
+}
+
 pub fn slice<A: Array>(_: Slot<A>, _: Slot<[A::Element; 0]>) {}
 
 #[diagnostic::on_unimplemented(

@@ -1,9 +1,13 @@
-//! `cmp::min` and `cmp::max`. Like a `#[monoid]` function, each has an enum of its name that holds its twin.
+//! `cmp::min` and `cmp::max`, and the methods of `Ord` on what is not a number.
+//!
+//! Like a `#[monoid]` function, each of the two has an enum of its name that holds its twin.
 
 use std::any::{Any, TypeId};
+use std::cmp::Ordering;
 use std::marker::PhantomData;
 
 use super::containers::Sorted;
+use super::resolution::{ByPath, ByShared, Everyone, Prelude, Twin};
 use crate::Value;
 use crate::translate::{Callable, Slot, Translation};
 
@@ -48,3 +52,34 @@ pub trait MarkedFunction: Sized {
 }
 
 impl<F> MarkedFunction for Slot<F> {}
+
+pub trait OrdMethods: Sorted + Value {
+    #[inline(always)]
+    fn min_marked_with_monoid(self, other: Self, _: Twin<Extreme<min, Self>, Self, ByPath, Everyone>) -> Self {
+        self.min(other)
+    }
+
+    #[inline(always)]
+    fn max_marked_with_monoid(self, other: Self, _: Twin<Extreme<max, Self>, Self, ByPath, Everyone>) -> Self {
+        self.max(other)
+    }
+
+    #[inline(always)]
+    fn cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Everyone>) -> Ordering {
+        self.cmp(other)
+    }
+}
+
+macro_rules! ordered {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(impl<$($generics)*> OrdMethods for $ty where Self: Sorted + Value {})*};
+}
+
+ordered! {
+    [] bool;
+    [] char;
+    [T] Option<T>;
+    [T, const N: usize] [T; N];
+    [A, B] (A, B);
+    [A, B, C] (A, B, C);
+    [A, B, C, D] (A, B, C, D);
+}

@@ -1,7 +1,9 @@
 //! Operators, on numbers and on users' types, and the holders of the bodies of `From` and `Default`.
 //!
-//! `a + b` becomes `Operands(a, b).add(slot)`. rustc tries the inherent method first, which gives both operands one
+//! `a + b` becomes `Operands(a, b, slot).add()`. rustc tries the inherent method first, which gives both operands one
 //! type, as plain Rust does for numbers. Where that cannot be, it takes the trait's method, which calls the user's impl.
+
+#![allow(clippy::should_implement_trait, reason = "the methods must be inherent, so that rustc tries them first")]
 
 use std::marker::PhantomData;
 use std::ops;
@@ -13,54 +15,74 @@ use crate::translate::{Call, Callable, Mode, Run, Slot, Translation, defaults};
 use crate::{Number, Value};
 
 #[derive(Debug)]
-pub struct Operand<A>(pub A);
+pub struct Operand<A, F>(pub A, pub Slot<F>);
 
 #[derive(Debug)]
-pub struct Operands<A, B>(pub A, pub B);
+pub struct Operands<A, B, F>(pub A, pub B, pub Slot<F>);
 
 #[derive(Debug)]
-pub struct Assignment<'a, A, B>(pub &'a mut A, pub B);
+pub struct Assignment<'a, A, B, F>(pub &'a mut A, pub B, pub Slot<F>);
 
 /// A type whose operators are the library's, and mean the same for references.
 pub trait BuiltIn {}
 
 impl<T: Number> BuiltIn for T {}
 
-/// Declares the subtrait that holds an impl's body, and the type that stands for that body in a slot.
+/// Declares the subtrait that holds an impl's body, the type that stands for that body in a slot, and the one bound
+/// that a use of the operator has, so that a mistake gives one error.
 macro_rules! holder {
-    ($name:ident$(<$right:ident>)?, $call:ident, $message:literal, $arguments:ty => $output:ty) => {
+    ($name:ident$(<$right:ident>)?, $message:literal, $arguments:ty => $output:ty) => {pastey::paste! {
         /// # Safety
         ///
         /// Only `#[monoid]` implements it, since a GPU runs the C that the body writes.
-        #[diagnostic::on_unimplemented(
-            message = $message,
-            note = "for your own type, put `#[monoid]` on the operator's impl",
-            note = "numbers must have one type, and a generic one needs a bound such as `Number` or `Integer`"
-        )]
         pub unsafe trait $name$(<$right = Self>)?: ops::$name$(<$right>)? + Sized {
             fn __body<C: Mode>(call: Call<C, $arguments>) -> Call<C, $output>;
         }
 
         #[derive(Debug)]
-        pub struct $call<A $(, $right)?>(PhantomData<(A, $($right)?)>);
+        pub struct [<$name Call>]<A $(, $right)?>(PhantomData<(A, $($right)?)>);
 
         #[diagnostic::do_not_recommend]
-        impl<A: BuiltIn $(, $right: BuiltIn)?> AlsoByReference for $call<A $(, $right)?> {}
+        impl<A: BuiltIn $(, $right: BuiltIn)?> AlsoByReference for [<$name Call>]<A $(, $right)?> {}
 
-        impl<A: $name$(<$right>)? + Value $(, $right: Value)?> $call<A $(, $right)?> {
+        impl<A: $name$(<$right>)? + Value $(, $right: Value)?> [<$name Call>]<A $(, $right)?> {
             fn body(out: &mut Translation) -> String {
                 out.function::<Self>(|out| {
                     A::__body(Call::describing(out));
                 })
             }
         }
-    };
+
+        #[diagnostic::on_unimplemented(
+            message = $message,
+            label = "no such operator",
+            note = "for your own type, put `#[monoid]` on the operator's impl",
+            note = "numbers must have one type, and a generic one needs a bound such as `Number` or `Integer`"
+        )]
+        pub trait [<Can $name>]$(<$right>)?: Sized {
+            type Function;
+            type Result;
+
+            fn apply(arguments: $arguments) -> Self::Result;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<A: $name$(<$right>)? $(, $right)?> [<Can $name>]$(<$right>)? for A {
+            type Function = [<$name Call>]<A $(, $right)?>;
+            type Result = $output;
+
+            #[inline(always)]
+            fn apply(arguments: $arguments) -> Self::Result {
+                A::__body(Call::<Run, _>::of(arguments)).value()
+            }
+        }
+    }};
 }
 
 macro_rules! unary {
     ($($name:ident $method:ident for $bound:ident, $message:literal;)*) => {pastey::paste! {
         $(
-            holder!($name, [<$name Call>], $message, (Self,) => Self::Output);
+            holder!($name, $message, (Self,) => <Self as ops::$name>::Output);
 
             // SAFETY: the C function is the translation of the body that the CPU runs.
             unsafe impl<A: $name + Value> Callable for [<$name Call>]<A> {
@@ -69,26 +91,24 @@ macro_rules! unary {
                 }
             }
 
-            impl<T: $bound> Operand<T> {
+            impl<T: $bound> Operand<T, Prelude> {
                 #[inline(always)]
-                pub fn $method(self, _: Slot<Prelude>) -> T {
+                pub fn $method(self) -> T {
                     operators::$method(self.0)
                 }
             }
         )*
 
-        pub trait UnaryOverloads<A> {$(
-            fn $method(self, _: Slot<[<$name Call>]<A>>) -> A::Output where A: $name;
-        )*}
-
-        impl<A> UnaryOverloads<A> for Operand<A> {$(
+        pub trait UnaryOverloads<A, F>: Into<Operand<A, F>> {$(
             #[inline(always)]
-            fn $method(self, _: Slot<[<$name Call>]<A>>) -> A::Output where A: $name {
-                A::__body(Call::<Run, _>::of((self.0,))).value()
+            fn $method(self) -> A::Result where A: [<Can $name>]<Function = F> {
+                A::apply((self.into().0,))
             }
         )*}
     }};
 }
+
+impl<A, F> UnaryOverloads<A, F> for Operand<A, F> {}
 
 unary! {
     Neg neg for Signed, "a monoid cannot apply `-` to `{Self}`";
@@ -98,8 +118,8 @@ unary! {
 macro_rules! binary {
     ($($name:ident $method:ident[$($generics:tt)*] $right:ident, $message:literal, $assigning:literal;)*) => {pastey::paste! {
         $(
-            holder!($name<Rhs>, [<$name Call>], $message, (Self, Rhs) => Self::Output);
-            holder!([<$name Assign>]<Rhs>, [<$name AssignCall>], $assigning, (&mut Self, Rhs) => ());
+            holder!($name<Rhs>, $message, (Self, Rhs) => <Self as ops::$name<Rhs>>::Output);
+            holder!([<$name Assign>]<Rhs>, $assigning, (&mut Self, Rhs) => ());
 
             // SAFETY: the C function is the translation of the body that the CPU runs.
             unsafe impl<A: $name<B> + Value, B: Value> Callable for [<$name Call>]<A, B> {
@@ -118,44 +138,41 @@ macro_rules! binary {
                 }
             }
 
-            impl<$($generics)*> Operands<T, $right> {
+            impl<$($generics)*> Operands<T, $right, Prelude> {
                 #[inline(always)]
-                pub fn $method(self, _: Slot<Prelude>) -> T {
+                pub fn $method(self) -> T {
                     operators::$method(self.0, self.1)
                 }
             }
 
-            impl<$($generics)*> Assignment<'_, T, $right> {
+            impl<$($generics)*> Assignment<'_, T, $right, Prelude> {
                 #[inline(always)]
-                pub fn $method(self, _: Slot<Prelude>) {
+                pub fn $method(self) {
                     *self.0 = operators::$method(*self.0, self.1);
                 }
             }
         )*
 
-        pub trait BinaryOverloads<A, B> {$(
-            fn $method(self, _: Slot<[<$name Call>]<A, B>>) -> A::Output where A: $name<B>;
-        )*}
-
-        impl<A, B> BinaryOverloads<A, B> for Operands<A, B> {$(
+        pub trait BinaryOverloads<A, B, F>: Into<Operands<A, B, F>> {$(
             #[inline(always)]
-            fn $method(self, _: Slot<[<$name Call>]<A, B>>) -> A::Output where A: $name<B> {
-                A::__body(Call::<Run, _>::of((self.0, self.1))).value()
+            fn $method(self) -> A::Result where A: [<Can $name>]<B, Function = F> {
+                let Operands(a, b, _) = self.into();
+                A::apply((a, b))
             }
         )*}
 
-        pub trait AssignmentOverloads<A, B> {$(
-            fn $method(self, _: Slot<[<$name AssignCall>]<A, B>>) where A: [<$name Assign>]<B>;
-        )*}
-
-        impl<A, B> AssignmentOverloads<A, B> for Assignment<'_, A, B> {$(
+        pub trait AssignmentOverloads<'a, A: 'a, B, F>: Into<Assignment<'a, A, B, F>> {$(
             #[inline(always)]
-            fn $method(self, _: Slot<[<$name AssignCall>]<A, B>>) where A: [<$name Assign>]<B> {
-                A::__body(Call::<Run, _>::of((self.0, self.1))).value();
+            fn $method(self) where A: [<Can $name Assign>]<B, Function = F> {
+                let Assignment(place, value, _) = self.into();
+                A::apply((place, value));
             }
         )*}
     }};
 }
+
+impl<A, B, F> BinaryOverloads<A, B, F> for Operands<A, B, F> {}
+impl<'a, A, B, F> AssignmentOverloads<'a, A, B, F> for Assignment<'a, A, B, F> {}
 
 binary! {
     Add add[T: Arithmetic] T, "a monoid cannot compute `{Self} + {Rhs}`", "a monoid cannot compute `{Self} += {Rhs}`";

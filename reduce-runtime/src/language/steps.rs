@@ -1,10 +1,11 @@
 //! What the macro calls in the loops that it writes for iterator chains and closures.
 
 use super::containers::{Compared, Sorted};
-use super::resolution::{ByPath, Everyone, Prelude, Twin};
+use super::resolution::Prelude;
 use crate::Value;
 pub use crate::monoid::number::operators::Total;
 use crate::monoid::value::zeroed;
+use crate::translate::Slot;
 
 /// The start of a result whose parts are assigned later.
 #[inline(always)]
@@ -52,29 +53,22 @@ impl<T: Compared> Comparable<[T]> for [T] {}
 impl<T: Compared, const N: usize> Comparable<[T; N]> for [T] {}
 impl<T: Compared, const N: usize> Comparable<[T]> for [T; N] {}
 
-#[derive(Debug)]
-pub struct Steps;
+#[inline(always)]
+pub fn put<S: Mappable, U>(_: &S, mapped: &mut S::Of<U>, position: usize, item: U, _: Slot<Prelude>) {
+    S::put(mapped, position, item);
+}
 
-type Step = Twin<Prelude, Steps, ByPath, Everyone>;
+#[inline(always)]
+pub fn precedes<T: Sorted>(first: T, second: T, _: Slot<Prelude>) -> bool {
+    first < second
+}
 
-impl Steps {
-    #[inline(always)]
-    pub fn put_marked_with_monoid<S: Mappable, U>(_: &S, mapped: &mut S::Of<U>, position: usize, item: U, _: Step) {
-        S::put(mapped, position, item);
-    }
+#[inline(always)]
+pub fn equals<A: Comparable<B> + ?Sized, B: ?Sized>(a: &A, b: &B, _: Slot<Prelude>) -> bool {
+    a == b
+}
 
-    #[inline(always)]
-    pub fn precedes_marked_with_monoid<T: Sorted>(first: T, second: T, _: Step) -> bool {
-        first < second
-    }
-
-    #[inline(always)]
-    pub fn equals_marked_with_monoid<A: Comparable<B> + ?Sized, B: ?Sized>(a: &A, b: &B, _: Step) -> bool {
-        a == b
-    }
-
-    #[inline(always)]
-    pub fn differs_marked_with_monoid<A: Comparable<B> + ?Sized, B: ?Sized>(a: &A, b: &B, _: Step) -> bool {
-        a != b
-    }
+#[inline(always)]
+pub fn differs<A: Comparable<B> + ?Sized, B: ?Sized>(a: &A, b: &B, _: Slot<Prelude>) -> bool {
+    a != b
 }

@@ -14,6 +14,7 @@ use crate::{Float, Number, ReduceOp, Reducer, monoid};
 
 impl<T: Number> sealed::Sealed for Complex<T> {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Number> Numeric for Complex<T> {
     type Part = T;
     type With<A: Number> = Complex<A>;

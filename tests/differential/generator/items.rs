@@ -132,7 +132,7 @@ pub const ACCEPTED: &[&str] = &[
         PLACE += (got + all.iter().zip(ALL_NEW.iter()).map(|(a, b)| a * b).sum::«u8»() + (&all[..2] == TWO_NEW) as u8) as TYPE; }",
     // Closures whose names are hidden where they run
     "macro_rules! make_NEW { ($x:ident) => {
-        #[monoid] fn f_NEW($x: TYPE, b: TYPE) -> TYPE { let f = |v: TYPE| v - $x; let v = b * b; [b, v].iter().map(|&$x| f($x)).fold(v, |v, a| v * a) }
+        #[monoid] fn f_NEW($x: TYPE, b: TYPE) -> TYPE { let f = |w: TYPE| w - $x; let v = b * b; [b, v].iter().map(|&$x| f($x)).fold(v, |v, a| v * a) }
     } } make_NEW!(NAME); USE PLACE = f_NEW({_}, {_});",
     // Ranges with more turns than can be counted
     "USE for NEW in (<0,1>..=u128::MAX)<,.rev(),.rev().rev(),.rev().skip(2),.step_by(3)> { PLACE += NEW as u16 as TYPE; if NEW % 4 == 1 { break; } }",
@@ -215,6 +215,9 @@ pub const REFUSED: &[&str] = &[
     "#[monoid] trait Sized_NEW { fn size(&self) -> u8; } #[monoid] struct Rod_NEW(u8); impl Rod_NEW { fn size(&self) -> u8 { 2 } }
      #[monoid] impl Sized_NEW for Rod_NEW { fn size(&self) -> u8 { 1 } } USE PLACE += Rod_NEW(1).size() as TYPE;",
     "#[monoid] trait Sized_NEW { fn size(&self) -> u8 { 1 } } impl Sized_NEW for u8 { fn size(&self) -> u8 { 2 } } USE",
+    "macro_rules! make_NEW { ($x:ident) => {
+        #[monoid] fn f_NEW($x: u8) -> u8 { let f = |v: u8| v - $x; let $x = 1; f($x) }
+    } } make_NEW!(v); USE",
     "fn max(a: u8, _: u8) -> u8 { a } USE PLACE += max(1, 2) as TYPE;",
     "fn from_fn(_: impl Fn(usize) -> u8) -> [u8; 1] { [9] } USE { let all: [u8; 1] = from_fn(|_| 1); }",
     "USE { let mut k = 1u8; let f = move || k; k = 2; PLACE += (f() + k) as TYPE; }",

@@ -61,6 +61,8 @@ const INTEGER: &[&str] = &[
     "({_}).checked_<shl,shr>({u32} % 140).unwrap_or({_})",
     "({_}).<wrapping_neg,swap_bytes,reverse_bits>()",
     "std::cmp::<min,max>({_}, {_})",
+    "({u8} % 2, {_}).<min,max>(({u8} % 2, {_})).1",
+    "(({_}).checked_add({_}).cmp(&({_}).checked_sub({_})) as TYPE)",
     "(({_}).max(1).<isqrt,ilog10>() as TYPE)",
     "[{_}, {_}, {_}].into_iter().<min(),max(),min_by_key(|x| x % 3),max_by_key(|x| x % 3),min_by(|a COMMA b| (a & 1).cmp(&(b & 1))),max_by(|a COMMA b| (a & 1).cmp(&(b & 1)))>.unwrap()",
     "({ let mut all = [{_}, {_}, {_}, {_}]; all[<..,1..>].<sort(),sort_by_key(|x| x % 3),sort_by(|a COMMA b| b.cmp(a)),reverse(),rotate_left(1),rotate_right(2),fill(7)>; all[{usize} % 4] })",

@@ -18,6 +18,7 @@ use crate::monoid::number::operators::Equality;
 use crate::monoid::value::{Layout, Load, Outline, Store};
 use crate::translate::Translation;
 
+#[diagnostic::do_not_recommend]
 // SAFETY: it is stored as the tuple of its parts, which is how the C type is laid out.
 unsafe impl<T: Value> Value for Complex<T> {
     const LAYOUT: Layout =
@@ -43,12 +44,15 @@ unsafe impl<T: Value> Value for Complex<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> Record for Complex<T> {
     type OwnFields = Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Equality> Equality for Complex<T> {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Value> FromMethods<Self> for Complex<T> {
     type Function = Returning<Self>;
 

@@ -11,11 +11,13 @@ use crate::monoid::number::operators::Total;
 use crate::translate::{Call, Mode};
 use crate::{Float, Number, monoid};
 
+#[diagnostic::do_not_recommend]
 impl<T: Float> BuiltIn for Complex<T> {}
 
 /// Makes `$function` the body of an operator.
 macro_rules! overload {
     ([$($generics:tt)*] $name:ident$(<$right:ty>)? for $left:ty, $arguments:ty => $output:ty, $function:ident) => {
+        #[diagnostic::do_not_recommend]
         // SAFETY: the body is a `#[monoid]` function's.
         unsafe impl<$($generics)*> overloads::$name$(<$right>)? for $left
         where
@@ -56,6 +58,7 @@ macro_rules! arithmetic {
             overload!([T: Float] $name<$right> for Complex<T>, (Self, $right) => Self, operator);
 
             pastey::paste! {
+                #[diagnostic::do_not_recommend]
                 // SAFETY: the body is a `#[monoid]` function's.
                 unsafe impl<T: Float> overloads::[<$name Assign>]<$right> for Complex<T>
                 where
@@ -99,6 +102,7 @@ fn real<T: Float>(x: T) -> Complex<T> {
     Complex::new(x, T::ZERO)
 }
 
+#[diagnostic::do_not_recommend]
 // SAFETY: the body is a `#[monoid]` function's.
 unsafe impl<T: Float> overloads::From<T> for Complex<T>
 where
@@ -109,6 +113,7 @@ where
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Float> FromMethods<T> for Complex<T>
 where
     Self: From<T>,
@@ -121,6 +126,7 @@ where
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Float> Total for Complex<T> {
     const EMPTY_SUM: Self = Self::new(T::ZERO, T::ZERO);
     const EMPTY_PRODUCT: Self = Self::new(T::ONE, T::ZERO);
@@ -128,6 +134,7 @@ impl<T: Float> Total for Complex<T> {
 
 macro_rules! fields {
     ($($name:ident $method:ident $call:ident from $identity:ident;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Float> Field<field::$name> for Complex<T>
         where
             Self: ops::$name<Output = Self>,

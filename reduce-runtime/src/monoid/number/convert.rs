@@ -102,7 +102,7 @@ pub trait FromMethods<T>: Value {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Scalar, U: Scalar + From<T>> FromMethods<T> for U {
+impl<T: Scalar, U: Value + Convert + From<T>> FromMethods<T> for U {
     type Function = Returning<U>;
 
     #[inline(always)]
