@@ -217,6 +217,7 @@ impl ReduceOp for Wide {
 
 #[test]
 fn a_large_state_uses_chains_and_slices() {
+    assert!(reduce_runtime::cuda_source::<Wide>().contains("rt::Warp& fault"));
     let data: Vec<i32> = common::words(20_000).iter().map(|&word| (word >> 8) as i32).collect();
     assert_reduces::<Wide>(&data, common::sequential::<Wide>(data.iter().copied()));
     assert_reduces::<Wide>(&[0], (24, Some(43), [0, 4, 0]));

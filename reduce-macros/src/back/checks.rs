@@ -78,7 +78,7 @@ impl Writer<'_> {
             Check::ByReference(hole) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
             Check::Extreme(hole, name) => {
                 let (slot, function) = (self.slot(*hole), self.function_slot(*hole));
-                quote_spanned!(name.span()=> #slot.is_standard(::core::cmp::#name, #function.value());)
+                quote_spanned!(name.span()=> #slot.confirm_standard(::core::cmp::#name, #function.value());)
             }
             Check::Dereference(slot, span) => call(*span, "reference", &[slot]),
             Check::Variants(slot, span) => call(*span, "variants", &[slot]),

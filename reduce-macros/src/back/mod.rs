@@ -1,5 +1,6 @@
 //! From the checked tree to Rust items, which carry the CUDA C as text with holes.
 
+mod calls;
 mod checks;
 mod cuda;
 mod facts;

@@ -6,10 +6,10 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::checks::form;
-use super::{cuda, facts, inline, twin, unsupported};
+use super::{cuda, facts, inline, unsupported};
 use crate::tree::{
-    Access, Aggregate, Block, Body, Call, Callee, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind,
-    LabelId, LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot, last_segment,
+    Access, Aggregate, Block, Body, Call, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind, LabelId,
+    LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot,
 };
 
 pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -> TokenStream {
@@ -336,66 +336,6 @@ impl Writer<'_> {
         }
     }
 
-    /// A call by `name` of a method or an associated function.
-    pub(super) fn named_call(callee: &Callee, name: &Ident, arguments: &[TokenStream], span: Span) -> TokenStream {
-        match callee {
-            Callee::Method(_, turbofish) => {
-                let (receiver, arguments) = (&arguments[0], &arguments[1..]);
-                quote_spanned!(span=> #receiver.#name #turbofish(#(#arguments),*))
-            }
-            Callee::Associated(owner, syn::PathSegment { arguments: turbofish, .. }) => match &**owner {
-                // Unlike `<Type>::`, this form lets rustc infer the type's parameters.
-                syn::Type::Path(path)
-                    if path.qself.is_none() && path.path.segments.iter().all(|part| part.arguments.is_none()) =>
-                {
-                    quote_spanned!(span=> #path::#name #turbofish(#(#arguments),*))
-                }
-                _ => quote_spanned!(span=> <#owner>::#name #turbofish(#(#arguments),*)),
-            },
-            _ => unreachable!("the others are called through a path of their own"),
-        }
-    }
-
-    pub(super) fn twin_call(&self, id: HoleId, callee: &Callee, arguments: &[TokenStream], span: Span) -> TokenStream {
-        let (slot, name, private) = (self.slot(id), twin(callee.name()), self.runtime.private(span));
-        match callee {
-            Callee::Method(..) | Callee::Associated(..) => {
-                Self::named_call(callee, &name, &[arguments, &[slot.into_token_stream()]].concat(), span)
-            }
-            Callee::Trait(method) => {
-                let (owner, twins) = (&method.owner, Ident::new(method.twins, span));
-                let (source, turbofish) =
-                    ((callee.name() == "from").then(|| quote!(<_>)), &last_segment(&method.written.path).arguments);
-                quote_spanned!(span=> <#owner as #private::twins::#twins #source>::#name #turbofish(#(#arguments,)* #slot))
-            }
-            Callee::Step(name) => quote_spanned!(span=> #private::steps::#name(#(#arguments,)* #slot)),
-            Callee::Mem(_) => quote_spanned!(span=> #private::mem::#name(#(#arguments,)* #slot)),
-            Callee::Helper(path) => {
-                let mut owner = path.clone();
-                let last = owner.segments.last_mut().expect("a path has a segment");
-                let turbofish = std::mem::take(&mut last.arguments);
-                let (runtime, function, name) =
-                    (self.runtime, self.function_slot(id), format_ident!("call", span = span));
-                let name = twin(&name);
-                if let Some(extreme) = callee.extreme() {
-                    // The second import brings a type only if the function has the attribute.
-                    return quote_spanned!(span=> ({
-                        use #private::extremes::#extreme as __Function;
-                        {
-                            use #owner as __Function;
-                            <__Function>::#name #turbofish(#(#arguments,)* #slot, #function.is(#path))
-                        }
-                    }));
-                }
-                quote_spanned! {span=>
-                    <#runtime::put_the_monoid_attribute_on_this_function!(#owner)>::#name #turbofish(
-                        #(#arguments,)* #slot, #function.is(#path)
-                    )
-                }
-            }
-        }
-    }
-
     /// The chain that follows the pattern `first`, and the ties that are left for the code that it guards.
     fn conditions(&self, first: &Shape, conditions: &[Condition]) -> (TokenStream, Option<TokenStream>) {
         let mut ties = self.ties(first.bindings());
@@ -405,14 +345,20 @@ impl Writer<'_> {
                 // This link could hide the locals before it.
                 let earlier = std::mem::replace(&mut ties, self.ties(pattern.shape.bindings())).into_iter();
                 let (pattern, subject) = (&pattern.tokens, self.expr(subject));
-                quote!(#(({ #earlier true }) &&)* let #pattern = #subject)
+                quote_spanned!(Span::mixed_site()=> #(({ #earlier true }) &&)* let #pattern = (#subject))
             }
         });
         (quote!(#(#links)&&*), ties)
     }
 
     fn control(&self, expr: &Expr) -> TokenStream {
-        let span = expr.span;
+        let span = match &expr.kind {
+            // The macro writes `let` chains of its own, which need its edition.
+            ExprKind::If(conditions, ..) | ExprKind::Loop(_, conditions, _) if conditions.len() > 1 => {
+                Span::mixed_site().located_at(expr.span)
+            }
+            _ => expr.span,
+        };
         let optional = |value: &Option<Box<Expr>>| value.as_ref().map(|value| self.expr(value));
         match &expr.kind {
             ExprKind::Block(name, block) => {

@@ -8,12 +8,14 @@
 //! - There are no closures or iterators: the front end has written them out as blocks and loops.
 //! - Whatever the front end infers from spelling is a guess, and has a [`Check`] for rustc to confirm.
 
+mod check;
 mod erased;
 mod visit;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote_spanned};
 
+pub use self::check::{Argument, CallCheck, Check};
 pub use self::erased::{Erased, NOTHING_ERASED};
 
 /// What the name of a twin ends in. rustc quotes it where a function of a user's type has no twin.
@@ -155,99 +157,6 @@ pub enum TypeSlot {
     Local(LocalId, Span),
     /// One that only checks use.
     Extra(usize, Span),
-}
-
-/// A guess that rustc is to confirm. Where it ends in a slot, it also gives that slot its type.
-pub enum Check {
-    /// The type of a const.
-    Named(TokenStream, TypeSlot),
-    /// The type of the local that a [`HoleKind::Local`] picks.
-    Shadowed(HoleId, TypeSlot),
-    /// The field is the base's own, and not that of a `Deref` target.
-    Field {
-        base: TypeSlot,
-        access: Access,
-        member: syn::Member,
-        slot: TypeSlot,
-    },
-    /// The first is an array.
-    Element(TypeSlot, TypeSlot),
-    /// The second is a slice of the first.
-    Slice(TypeSlot, TypeSlot),
-    /// The first is an `Option`.
-    Payload(TypeSlot, TypeSlot),
-    Equal(TypeSlot, TypeSlot),
-    /// The type is a struct or a tuple, and not an enum.
-    Record(TypeSlot, Span),
-    /// The path is this type's constructor, and not a function.
-    Constructor(syn::Path, TypeSlot),
-    /// A reference keeps its target under the type of its `let`.
-    Annotation {
-        written: Box<syn::Type>,
-        given: TypeSlot,
-        taken: TypeSlot,
-    },
-    /// Hygiene lets the use see the label.
-    Label {
-        declared: syn::Lifetime,
-        used: syn::Lifetime,
-    },
-    /// The same for the name of a closure or an iterator.
-    Name {
-        declared: Ident,
-        used: Box<syn::Expr>,
-    },
-    /// The method is a slice's, and so returns a reference.
-    Lends(HoleId),
-    /// It fails, unless another mistake has left the type unknown.
-    Dereference(TypeSlot, Span),
-    /// The operator means the same for references.
-    ByReference(HoleId),
-    /// The `min` or `max` that has no attribute is `cmp`'s.
-    Extreme(HoleId, Ident),
-    /// The type is an enum with fields.
-    Variants(TypeSlot, Span),
-    /// The type of a variant's field.
-    VariantField {
-        base: TypeSlot,
-        variant: syn::Path,
-        member: syn::Member,
-        slot: TypeSlot,
-    },
-    /// The path names `array::from_fn`.
-    FromFunction(syn::Path),
-    /// The macro is the standard library's.
-    Macro(syn::Path),
-    Call(Box<CallCheck>),
-    /// This `iter` or `iter_mut` is the array's.
-    Iteration(Ident, TypeSlot),
-    /// This `contains` is the range's.
-    Contains(Ident, syn::RangeLimits),
-    /// A compound assignment's right side runs first, as it does if `operand` is a primitive. It matters only if
-    /// `method`, where there is one, changes its receiver.
-    RightFirst {
-        operand: TypeSlot,
-        method: Option<HoleId>,
-    },
-}
-
-/// The twin stands for the function that plain Rust calls, and no argument is coerced through `Deref`.
-pub struct CallCheck {
-    pub hole: HoleId,
-    pub callee: Callee,
-    /// The trait that has a method of this name, if a user's method could hide it.
-    pub provider: Option<TokenStream>,
-    /// All of them where there is a result, and otherwise only the receiver.
-    pub arguments: Vec<Argument>,
-    pub result: Option<TypeSlot>,
-    /// As in [`Call`].
-    pub probe: Option<TypeSlot>,
-}
-
-pub struct Argument {
-    pub access: Access,
-    /// `None` for the reducer.
-    pub ty: Option<TypeSlot>,
 }
 
 pub struct Local {
@@ -457,6 +366,7 @@ pub struct ForLoop {
 }
 
 /// What a `for` loop walks: a count of turns, and an item for each.
+#[allow(clippy::large_enum_variant, reason = "a body has few loops")]
 pub enum Sequence {
     Range { start: Expr, end: Expr, inclusive: bool, item: Shape },
     Array { array: Expr, access: Access, item: Shape },

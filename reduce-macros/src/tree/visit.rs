@@ -100,9 +100,9 @@ impl Sequence {
         [vec![self], inner].concat()
     }
 
-    fn exprs(&self) -> Vec<&Expr> {
-        let own = |part| match part {
-            &Self::Range { ref start, ref end, .. } => vec![start, end],
+    fn exprs<'a>(&'a self) -> Vec<&'a Expr> {
+        let own = |part: &'a Self| match part {
+            Self::Range { start, end, .. } => vec![start, end],
             Self::Array { array: expr, .. } | Self::StepBy(_, expr) | Self::Skip(_, expr) | Self::Take(_, expr) => {
                 vec![expr]
             }

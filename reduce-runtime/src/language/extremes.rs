@@ -44,11 +44,11 @@ extremes!(min in "rt::least", max in "rt::greatest");
 
 impl<Function, T> Slot<Extreme<Function, T>> {
     /// A function of this name that has no attribute must be the standard library's.
-    pub fn is_standard<F>(self, _: F, _: F) {}
+    pub fn confirm_standard<F>(self, _: F, _: F) {}
 }
 
 pub trait MarkedFunction: Sized {
-    fn is_standard<F>(self, _: impl Fn(u8, u8) -> u8, _: F) {}
+    fn confirm_standard<F>(self, _: impl Fn(u8, u8) -> u8, _: F) {}
 }
 
 impl<F> MarkedFunction for Slot<F> {}

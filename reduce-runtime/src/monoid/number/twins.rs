@@ -30,6 +30,7 @@ macro_rules! twins {
         [$($real:tt)*] fn $method:ident($this:ident $(, $argument:ident: $parameter:ty)*) -> $output:ty $body:block
     )*}) => {
         pastey::paste! {
+            #[allow(clippy::needless_arbitrary_self_type)]
             pub trait $name: Copy {$(
                 fn [<$method _marked_with_monoid>](
                     self: $crate::monoid::number::twins::receiver!($($real)*), $($argument: $parameter,)* _: $crate::monoid::number::twins::prelude_slot!($($real)*)
@@ -41,7 +42,7 @@ macro_rules! twins {
         [$($real:tt)*] fn $method:ident($this:ident $(, $argument:ident: $parameter:ty)*) -> $output:ty $body:block
     )*}) => {
         pastey::paste! {
-            #[allow(unused_comparisons, clippy::eq_op, clippy::unnecessary_cast)]
+            #[allow(unused_comparisons, clippy::eq_op, clippy::needless_arbitrary_self_type, clippy::unnecessary_cast)]
             impl $name for $ty {$(
                 #[inline(always)]
                 fn [<$method _marked_with_monoid>](
