@@ -72,10 +72,10 @@ fn cases(shape: &Shape, place: &str) -> Vec<Case> {
             parts.iter().fold(only(variant.iter().map(is_active).collect()), |earlier, (part, shape)| {
                 let part = match part {
                     Part::Member(member) => format!("{place}.{}", field_name(variant.as_ref(), member)),
-                    Part::Element(position) => format!("{place}.items[{position}]"),
+                    Part::Element(position) => format!("rt::element({place}, {position})"),
                     Part::Rest(before, after) => format!("rt::rest<{before}, {after}>({place})"),
                     Part::Length => format!("{place}.size()"),
-                    Part::FromEnd(position) => format!("{place}.items[{place}.size() - {position}]"),
+                    Part::FromEnd(position) => format!("rt::element({place}, {place}.size() - {position})"),
                 };
                 both(&earlier, &cases(shape, &part))
             })

@@ -41,6 +41,11 @@ template <bool IS_INCLUSIVE, class All> RT_FN auto slice(const All& array, u64 s
   return part;
 }
 
+// What a pattern finds at a position. After a fault, a `let … else` may go on with a slice that is too short.
+template <class T, u64 N> RT_FN T& element(Array<T, N>& array, u64 position) { return array.items[position]; }
+template <class T, u64 N> RT_FN const T& element(const Array<T, N>& array, u64 position) { return array.items[position]; }
+template <class T> RT_FN T& element(Slice<T> all, u64 position) { return all.any_at(position); }
+
 // What `name @ ..` binds.
 template <u64 BEFORE, u64 AFTER, class T, u64 N> RT_FN auto& rest(const Array<T, N>& array) {
   constexpr u64 LEFT = N > BEFORE + AFTER ? N - BEFORE - AFTER : 0;
@@ -48,7 +53,7 @@ template <u64 BEFORE, u64 AFTER, class T, u64 N> RT_FN auto& rest(const Array<T,
 }
 
 template <u64 BEFORE, u64 AFTER, class T> RT_FN Slice<T> rest(Slice<T> all) {
-  const u64 left = all.count - BEFORE - AFTER;
+  const u64 left = all.count > BEFORE + AFTER ? all.count - BEFORE - AFTER : 0;
   return {all.items + (left ? BEFORE : 0), left};
 }
 
