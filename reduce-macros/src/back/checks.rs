@@ -78,8 +78,9 @@ impl Writer<'_> {
             Check::ByReference(hole) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
             Check::Extreme(hole, name) => {
                 let (slot, function) = (self.slot(*hole), self.function_slot(*hole));
-                quote_spanned!(name.span()=> #slot.is_standard(::core::cmp::#name, #function.value());)
+                quote_spanned!(name.span()=> #slot.confirm_standard(::core::cmp::#name, #function.value());)
             }
+            Check::Dereference(slot, span) => call(*span, "reference", &[slot]),
             Check::Variants(slot, span) => call(*span, "variants", &[slot]),
             Check::VariantField { base, variant, member, slot } => {
                 let (base, slot, field) = (self.type_slot(*base), self.type_slot(*slot), own("__field", member.span()));
