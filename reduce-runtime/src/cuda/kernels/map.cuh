@@ -77,19 +77,49 @@ template <class M> RT_FN void join_lanes(typename M::State& state, u32 width, Fa
 }
 
 // The same for the first `count` of some states in shared memory, of which there are at most 32.
-template <class M> RT_FN typename M::State join_all(const typename M::State* states, u32 count, Fault& fault) {
+template <class M, class Stored> RT_FN typename M::State join_all(const Stored* states, u32 count, Fault& fault) {
   const u32 width = next_power_of_two(count, fault), own = threadIdx.x & (width - 1);
-  auto state = own < count ? states[own] : M::identity(fault);
+  auto state = own < count ? reinterpret<typename M::State>(states[own]) : M::identity(fault);
   join_lanes<M>(state, width, fault);
   return state;
 }
 
-// Writes `value` to `*place` in the shared memory of a block of this cluster.
-template <class T> RT_FN void send(const T& value, T* place, u32 block) {
-  T* there;
-  asm("mapa.u64 %0, %1, %2;" : "=l"(there) : "l"(place), "r"(block));
-  *there = value;
-}
+// Where the blocks of a cluster send their states. A barrier of the whole cluster would cost a fence of all memory, so each
+// block has an `mbarrier` that counts the bytes as they arrive.
+template <class State> struct Mailbox {
+  static constexpr u32 WORDS = (sizeof(State) + 3) / 4, MOST_BLOCKS = 16;
+  u64 barrier;
+  Array<u32, WORDS> states[MOST_BLOCKS];
+
+  static RT_FN u32 address(const void* place) { return __cvta_generic_to_shared(place); }
+
+  // Every thread calls it, and later waits at the cluster's barrier before any sends.
+  RT_FN void open(u32 blocks) {
+    if (threadIdx.x == 0) {
+      asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+                   "fence.mbarrier_init.release.cluster;" ::"r"(address(&barrier)), "r"(blocks * WORDS * 4) : "memory");
+    }
+    asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+  }
+
+  RT_FN void send(const State& state, u32 from, u32 to) {
+    Array<u32, WORDS> words = {};
+    memcpy(&words, &state, sizeof(State));
+    u32 box;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(box) : "r"(address(this)), "r"(to));
+    RT_UNROLL
+    for (u32 k = 0; k < WORDS; ++k) {
+      const u32 place = box + address(states[from].items + k) - address(this);
+      asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.u32 [%0], %1, [%2];" ::"r"(place), "r"(words.items[k]), "r"(box) : "memory");
+    }
+  }
+
+  RT_FN void await_all() {
+    for (u32 is_full = 0; !is_full;) {
+      asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], 0; selp.u32 %0, 1, 0, p; }" : "=r"(is_full) : "r"(address(&barrier)) : "memory");
+    }
+  }
+};
 
 // Reads each element once. A row has `how.pieces` threads in each block of a cluster, and each holds up to TILES tiles.
 //
@@ -98,14 +128,14 @@ template <class T> RT_FN void send(const T& value, T* place, u32 block) {
 template <u32 TILES, u32 RUN, u32 SHARED, bool IS_PEELED, bool HAS_CLUSTER, class K, class Reader> RT_FN void map_held_rows(Lines<K, Reader>& lines) {
   using M = typename K::M;
   using Mapped = typename M::Mapped;
-  constexpr u32 RUNS = TILE / RUN, RUN_LOG = RUN == 1 ? 0 : RUN == 2 ? 1 : RUN == 4 ? 2 : RUN == 8 ? 3 : 4, MOST_BLOCKS = 16;
-  __shared__ StateOf<K> of_warps[K::THREADS / WARP], of_blocks[HAS_CLUSTER ? MOST_BLOCKS : 1];
+  constexpr u32 RUNS = TILE / RUN, RUN_LOG = RUN == 1 ? 0 : RUN == 2 ? 1 : RUN == 4 ? 2 : RUN == 8 ? 3 : 4;
+  __shared__ StateOf<K> of_warps[K::THREADS / WARP];
+  __shared__ Mailbox<StateOf<K>> mailbox;
   __shared__ typename M::Output of_rows[K::THREADS / WARP];
   u32 blocks = 1, block = 0, cluster = blockIdx.x;
   if constexpr (HAS_CLUSTER) {
     asm("mov.u32 %0, %%cluster_nctarank; mov.u32 %1, %%cluster_ctarank; mov.u32 %2, %%clusterid.x;" : "=r"(blocks), "=r"(block), "=r"(cluster));
-    // A block may be written to only once it has started.
-    asm volatile("barrier.cluster.arrive.relaxed;");
+    mailbox.open(blocks);
   }
   Fault& fault = lines.fault;
   // A block has one row, or 2^`how.height` rows with a power of two of threads each.
@@ -166,9 +196,8 @@ template <u32 TILES, u32 RUN, u32 SHARED, bool IS_PEELED, bool HAS_CLUSTER, clas
     if (rank < WARP) state = join_all<M>(of_warps + first_warp, lanes / WARP, fault);
     if constexpr (HAS_CLUSTER) {
       asm volatile("barrier.cluster.wait;" ::: "memory");
-      if (rank < blocks) send(state, of_blocks + block, rank);
-      asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
-      if (rank < WARP) state = join_all<M>(of_blocks, blocks, fault);
+      if (rank < blocks) mailbox.send(state, block, rank);
+      if (rank < WARP) mailbox.await_all(), state = join_all<M>(mailbox.states, blocks, fault);
     }
     if (rank == 0 && len > 0) of_rows[first_warp] = M::finish(state, fault);
     __syncthreads();
