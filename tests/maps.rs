@@ -224,7 +224,11 @@ fn a_result_that_fits_is_right() {
     );
     assert_near(device.reduce_map::<RmsNorm<f32>>((&[1e-30, -1e-30], splat(1.0), splat(0.0)), ..), &[1.0, -1.0], 1e-5);
     for pair in [[16_777_216.0, 16_777_218.0], [10_000.0, 10_000.001], [-4e-39, 4e-39], [-1e-40, 1e-40]] {
-        assert_near(device.reduce_map::<LayerNorm<f32>>((&pair, splat(1.0), splat(0.0), splat(0.0)), ..), &[-1.0, 1.0], 1e-5);
+        assert_near(
+            device.reduce_map::<LayerNorm<f32>>((&pair, splat(1.0), splat(0.0), splat(0.0)), ..),
+            &[-1.0, 1.0],
+            1e-5,
+        );
     }
     assert_near(device.reduce_map::<RmsNorm<f32>>((&[3e-20], splat(1.0), splat(9e-40)), ..), &[0.5_f64.sqrt()], 1e-5);
     assert_near(device.reduce_map::<LogSoftmax<f32>>(&[0.0, -200.0], ..), &[0.0, -200.0], 0.0);
