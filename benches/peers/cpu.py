@@ -67,7 +67,8 @@ def layer_norm(x: numpy.ndarray, axis: int) -> numpy.ndarray:
     return numpy.add(normal, x[0], out=normal)
 
 
-# Each has a result for each element, and its digest is their mean magnitude. NumPy's take an axis, and the others a width.
+# Each has a result for each element, and its digest is their mean magnitude.
+# NumPy's take an axis, and the others a width.
 EACH: dict[str, dict[str, Callable[..., Any]]] = {
     "numpy": {
         "running-sum": numpy.add.accumulate,

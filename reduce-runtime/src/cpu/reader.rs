@@ -160,13 +160,20 @@ impl<T: Value> Reader for Elements<T> {
     }
 
     #[inline(always)]
-    #[cfg(target_arch = "x86_64")]
     fn prefetch(self, count: usize) {
         for line in 0..(count * size_of::<T>()).div_ceil(64).min(32) {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.0.cast::<i8>().wrapping_add(line * 64)) };
+            prefetch(self.0.wrapping_byte_add(line * 64));
         }
+    }
+}
+
+/// Asks the cache for one line, which need not exist.
+#[inline(always)]
+pub fn prefetch<T>(_place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch of any address is harmless.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
     }
 }
 

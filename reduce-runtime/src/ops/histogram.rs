@@ -102,7 +102,8 @@ fn float_bin<W: Float>(x: W, (low, high): (W, W), bins: u32, is_counted: bool) -
     let past = x.mul_add(scale, shift).mul_add(count, -(rounded - rounder).mul_add(width, offset));
     // Adding a shift of +0 has ruled out a `past` of -0.
     let mut bin = edge - (past.to_bits() >> (W::MANTISSA_DIGITS + W::__RANGE.ilog2())).cast::<u32>();
-    if is_counted & !(past.abs() > tolerance) {
+    // As two tests, the first would be mispredicted where many elements lie outside the range.
+    if !(past.abs() > if is_counted { tolerance } else { -W::ONE }) {
         bin = exact_bin(x, (low, high), edge, bins);
     }
     bin

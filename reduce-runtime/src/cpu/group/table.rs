@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::Batch;
 use crate::cpu::kernels::inlined;
-use crate::cpu::reader::Reader;
+use crate::cpu::reader::{Reader, prefetch};
 use crate::cpu::row::BLOCK;
 use crate::cpu::threads::both;
 use crate::cpu::{Cpu, large};
@@ -22,6 +22,10 @@ const LEAST_OWNED_GROUPS: usize = 4;
 
 /// The positions that a thread sifts for its own groups at a time.
 const SIFTED: usize = 512;
+
+/// A larger table is asked for the state of the element so many positions on. The CPU itself looks less far ahead.
+const CACHED_BYTES: usize = 1 << 20;
+const AHEAD: usize = 32;
 
 /// The latest leaf of a group's tree.
 #[derive(Clone, Copy, Debug)]
@@ -233,7 +237,11 @@ impl<M: ReduceOp> Owned<'_, M> {
             return batch.cpu.run_on_table::<M, _, _>(
                 &mut *self.leaves,
                 inlined!(move |leaves: &mut [Leaf<M>]| {
+                    let ahead = if size_of_val(leaves) > CACHED_BYTES { &ids[ids.len().min(AHEAD)..] } else { &[] };
                     for (position, &id) in ids.iter().enumerate() {
+                        if let Some(&later) = ahead.get(position) {
+                            prefetch(leaves.as_ptr().wrapping_add(group_of(later)));
+                        }
                         let Some(leaf) = leaves.get_mut(group_of(id)) else { return false };
                         // SAFETY: the reader has an element for each id.
                         update(leaf, group_of(id), unsafe { reader.at(position) }, position);
