@@ -292,7 +292,7 @@ fn queued_calls_feed_each_other() {
         queue.synchronize().unwrap();
         assert_eq!(
             total.to_vec().unwrap(),
-            [table.slice_axis(Axis(1), columns).iter().map(|&word| u64::from(word)).sum()]
+            [table.slice_axis(Axis(1), columns).iter().map(|&word| u64::from(word)).sum::<u64>()]
         );
     }
 }

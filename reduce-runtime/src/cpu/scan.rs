@@ -78,9 +78,11 @@ impl<M: ReduceOp> Scan<'_, M> {
         let (chunks, work) = (line.len.div_ceil(CHUNK), |chunks: &Range<usize>| chunks.len() * CHUNK);
         let mut states = vec![start; chunks];
         let later = Places::over(&mut states[1..]);
-        // SAFETY: one thread has each chunk.
         share::<Values<M>>(0..chunks - 1, 1, &work, &|own| {
-            own.for_each(|chunk| unsafe { later.at(chunk).write(total(line, chunk * CHUNK..(chunk + 1) * CHUNK)) })
+            for chunk in own {
+                // SAFETY: one thread has each chunk.
+                unsafe { later.at(chunk).write(total(line, chunk * CHUNK..(chunk + 1) * CHUNK)) };
+            }
         });
         let mut prefixes = Prefixes::new(One(start));
         for state in &mut states[1..] {

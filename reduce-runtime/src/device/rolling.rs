@@ -28,6 +28,7 @@ pub trait Windows {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a call has one")]
 pub enum Spans<'a, B> {
     Fixed(Window),
     Between(List<'a, B>, Option<List<'a, B>>),
