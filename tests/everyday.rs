@@ -672,3 +672,26 @@ fn luhn() {
 
     assert_gives::<ValidCards, _>(&[*b"00000018", *b"00000019", *b"00000059"], |all| all.0, 2);
 }
+
+#[test]
+fn a_method_is_called_both_ways_in_one_body() {
+    #[monoid(input = [f64; 2])]
+    struct Peak(#[reduce(add, map = |pair| pair.into_iter().fold(0.0, f64::max) + pair[0].max(9.0))] f64);
+
+    assert_gives::<Peak, _>(&[[1.0, 2.0]], |peak| peak.0, 11.0);
+}
+
+#[test]
+fn every_character_has_its_width_and_its_class() {
+    #[monoid(input = char)]
+    struct Text {
+        #[reduce(add, map = |letter| letter.len_utf8())]
+        bytes: usize,
+        #[reduce(add, map = |letter| letter as u32, filter = |letter| letter.is_whitespace())]
+        spaces: u32,
+    }
+
+    let all = Vec::from_iter('\0'..'\u{10100}');
+    let spaces = all.iter().filter(|letter| letter.is_whitespace()).map(|&letter| letter as u32).sum();
+    assert_gives::<Text, _>(&all, |text| (text.bytes, text.spaces), (String::from_iter(&all).len(), spaces));
+}

@@ -113,13 +113,14 @@ async fn an_ordered_monoid_follows_its_order_by() {
     let query =
         "SELECT hash(x ORDER BY time), hash(x ORDER BY y DESC), arg_max(x ORDER BY time) FROM t GROUP BY k ORDER BY k";
     let columns = answer(&context(SessionConfig::new()), query).await;
-    for group in 0..7 {
+    assert_eq!(columns[0].len(), 7);
+    for (group, &forwards) in columns[0].iter().enumerate() {
         let values = Vec::from_iter((group as i64..ROWS).step_by(7).filter_map(value));
         let step = |hash: u32, &x: &i64| hash.wrapping_mul(31).wrapping_add(x as u32);
         let best = values.iter().position(|x| Some(x) == values.iter().max());
         let right = best.map(|best| [values.iter().fold(0, step), values.iter().rfold(0, step), best as u32]);
         assert_eq!(
-            [0, 1, 2].map(|column| columns[column][group]),
+            [forwards, columns[1][group], columns[2][group]],
             [0, 1, 2].map(|column| right.map(|right| right[column].into()))
         );
     }

@@ -22,6 +22,8 @@ use support::report::{Answer, Report};
 
 const LEN: usize = 1 << 23;
 
+type PlainLoop<'a, T, U> = &'a dyn Fn(&[T]) -> Vec<U>;
+
 fn main() -> anyhow::Result<ExitCode> {
     let report = rayon::ThreadPoolBuilder::new().num_threads(1).build()?.install(|| {
         let report = RefCell::new(Report::from_arguments());
@@ -137,7 +139,7 @@ impl<T: Element> Pool<'_, T> {
         (job, size): (&str, usize),
         (shape, axis): (&[usize], usize),
         call: impl Fn(Cpu, ArrayViewD<'_, T>) -> Result<ArrayD<U>>,
-        by_hand: Option<&dyn Fn(&[T]) -> Vec<U>>,
+        by_hand: Option<PlainLoop<'_, T, U>>,
     ) {
         let label = spelled_shape(shape, axis) + &if size > 0 { format!(" size={size}") } else { String::new() };
         self.cell(job, &label, 0, || {

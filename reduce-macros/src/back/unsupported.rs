@@ -46,6 +46,10 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
                 let changes_an_option = name == "take" || name == "replace";
                 *least = if changes_an_option { Receivers::None } else { receivers(body, &arguments[0]).min(*least) };
             }
+            // A path such as `f64::max` finds every trait's twin at once.
+            if let ExprKind::Call(Call { callee: callee @ Callee::Associated(..), .. }) = &expr.kind {
+                methods.insert(twin(callee.name()).to_string(), (0, Receivers::None));
+            }
         });
     }
     let of_kind = |kind: Receivers, name: &str, bound: TokenStream| {

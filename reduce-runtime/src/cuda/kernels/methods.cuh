@@ -68,6 +68,9 @@ RT_FN Option<u32> to_digit(u32 x, u32 radix, Fault& fault) {
 }
 
 RT_COUNTED(bool, is_digit, to_digit(x, count, fault).some)
+RT_UNARY(u64, len_utf8, 1 + (x >= 0x80) + (x >= 0x800) + (x >= 0x10000))
+RT_UNARY(bool, is_whitespace, x == ' ' || is_between(x, 9, 13) || x == 0x85 || x == 0xa0 || x == 0x1680 || is_between(x, 0x2000, 0x200a) ||
+                                  is_between(x, 0x2028, 0x2029) || x == 0x202f || x == 0x205f || x == 0x3000)
 
 // Floats
 

@@ -149,6 +149,8 @@ same!(AsciiMethods ByShared for u8, char => {
 same!(CharMethods ByValue for char => {
     fn to_digit: (radix: u32) -> Option<u32>;
     fn is_digit: (radix: u32) -> bool;
+    fn is_whitespace: () -> bool;
+    fn len_utf8: () -> usize;
 });
 
 pub trait BoolMethods {
