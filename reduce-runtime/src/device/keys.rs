@@ -51,17 +51,17 @@ lists!(DeviceKey: [] &DeviceArray<K>, [] DeviceView<'_, K>);
     message = "a device cannot compare keys of the type `{Self}`",
     note = "pass them in host memory"
 )]
-pub trait DeviceKey: sealed::Sealed {}
+pub trait DeviceKey: sealed::Plain {}
 
 mod sealed {
-    pub trait Sealed {}
+    pub trait Plain {}
 }
 
-impl<T: sealed::Sealed> DeviceKey for T {}
-impl<T: Scalar> sealed::Sealed for T {}
+impl<T: sealed::Plain> DeviceKey for T {}
+impl<T: Scalar> sealed::Plain for T {}
 
 macro_rules! tuples {
-    ($(($($input:ident $item:ident $position:tt),*))*) => {$(impl<$($item: DeviceKey),*> sealed::Sealed for ($($item,)*) {})*};
+    ($(($($input:ident $item:ident $position:tt),*))*) => {$(impl<$($item: DeviceKey),*> sealed::Plain for ($($item,)*) {})*};
 }
 
 for_input_tuples!(tuples);
