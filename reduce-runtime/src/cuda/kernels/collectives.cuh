@@ -170,16 +170,16 @@ template <class M, Receivers TO = ALL> RT_FN typename M::State block_reduce(type
 template <class M, u64 N> RT_FN typename M::State thread_fold(const typename M::Input (&items)[N], u64 first, Fault& fault) {
   auto state = M::identity(fault);
   RT_UNROLL
-  for (u64 start = 0; start + 16 <= N; start += 16) {
-    Array<typename M::Input, 16> tile;
+  for (u64 start = 0; start + TILE <= N; start += TILE) {
+    Array<typename M::Input, TILE> tile;
     RT_UNROLL
-    for (u64 k = 0; k < 16; ++k) tile.items[k] = items[start + k];
+    for (u64 k = 0; k < TILE; ++k) tile.items[k] = items[start + k];
     auto later = M::fold_tile(tile, {first + start, 1, 0}, fault);
     if (start == 0) state = later;
     else M::join(state, later, fault);
   }
   RT_UNROLL
-  for (u64 k = N / 16 * 16; k < N; ++k) M::accumulate(state, items[k], first + k, fault);
+  for (u64 k = N / TILE * TILE; k < N; ++k) M::accumulate(state, items[k], first + k, fault);
   return state;
 }
 
