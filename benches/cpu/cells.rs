@@ -8,15 +8,12 @@ use reduce_runtime::ndarray::{ArrayView2, Axis};
 use reduce_runtime::ops::Covariance;
 use serde_json::{Value, json};
 
-use crate::peers;
+use crate::peers::{self, LARGE_BYTES};
 use crate::support::data::{Data, Element, Pattern};
 use crate::support::jobs::{Job, answer, plain_loop, rayon_fold, with_best_features};
 use crate::support::python::Python;
 use crate::support::report::{Answer, Cell, Report, Timing};
 use crate::support::{segment_offsets, spelled, timed};
-
-/// Far more than a cache holds.
-pub const LARGE_BYTES: usize = 256 << 20;
 
 /// The elements through which the calls on a shorter input rotate.
 const TURN_LEN: usize = 1 << 16;
@@ -65,11 +62,9 @@ pub fn in_turn<T, U, A: Into<Answer>>(
 
 impl<'a> Bench<'a> {
     pub fn new(cpu: Cpu, report: &'a RefCell<Report>) -> Self {
-        let (threads, words) =
-            (rayon::current_num_threads(), Data::<i32>::new(LARGE_BYTES / 4, Pattern::Random).values);
+        let threads = rayon::current_num_threads();
         let python = (!report.borrow().options.no_python).then(|| Python::start("cpu.py", threads)).into();
-        let read = (0..3).map(|_| seconds(|| peers::read(bytemuck::cast_slice(&words)))).fold(f64::MAX, f64::min);
-        Self { cpu, threads, report, python, bandwidth: LARGE_BYTES as f64 / read }
+        Self { cpu, threads, report, python, bandwidth: peers::bandwidth() }
     }
 
     pub fn name(&self) -> String {
@@ -156,10 +151,8 @@ impl Pool<'_, f32> {
             let (table, cpu) = (ArrayView2::from_shape(shape, &self.data.values[..len]).unwrap(), self.bench.cpu);
             let ours = timing("ours", || cpu.reduce_axis::<M>(table, Axis(axis)).unwrap(), answer::<M>);
             let mut peers = self.python(M::NAME, 0, (&shape, axis), Value::Null);
-            if let Some(answers) = peers::along(M::NAME, table, Axis(axis)) {
-                let digest = f64::from(answers.mean().unwrap_or_default());
-                peers.push(Timing::new("ndarray", seconds(|| peers::along(M::NAME, table, Axis(axis))), digest));
-            }
+            let view = table.into_dyn();
+            peers.extend(peers::along(M::NAME).map(|(call, mean)| timing("ndarray", || call(&view, Axis(axis)), mean)));
             let lanes = table.lanes(Axis(axis)).into_iter();
             (ours, peers, Some(answer::<M>(lanes.map(|lane| rayon_fold::<M>(&lane.to_vec()).finish()))))
         });

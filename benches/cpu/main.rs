@@ -9,7 +9,8 @@ mod support;
 use std::cell::RefCell;
 use std::process::ExitCode;
 
-use cells::{Bench, LARGE_BYTES};
+use cells::Bench;
+use peers::LARGE_BYTES;
 use reduce_runtime::Cpu;
 use reduce_runtime::half::{bf16, f16};
 use reduce_runtime::ops::*;

@@ -4,10 +4,14 @@ use std::any::Any;
 use std::hint::black_box;
 
 use argminmax::ArgMinMax;
+use num_traits::FromPrimitive;
 use rayon::prelude::*;
-use reduce_runtime::ndarray::{Array1, ArrayView, ArrayView2, Axis};
+use reduce_runtime::Float;
+use reduce_runtime::ndarray::{ArrayD, ArrayView, ArrayViewD, Axis, NdFloat};
 
+use crate::support::data::{Data, Pattern};
 use crate::support::jobs::with_best_features;
+use crate::support::timed;
 
 pub type Peer<T> = (&'static str, fn(&[T]) -> f64);
 
@@ -69,16 +73,31 @@ fn variance(data: &[f32]) -> f32 {
     data.iter().map(|x| (x - mean) * (x - mean)).sum::<f32>() / data.len() as f32
 }
 
-pub fn along(job: &str, table: ArrayView2<'_, f32>, axis: Axis) -> Option<Array1<f32>> {
-    match job {
-        "sum" => Some(table.sum_axis(axis)),
-        "welford" => Some(table.var_axis(axis, 0.0)),
-        _ => None,
+/// A reduction along an axis, and the mean of its results.
+type Along<T> = (fn(&ArrayViewD<'_, T>, Axis) -> ArrayD<T>, fn(ArrayD<T>) -> f64);
+
+/// ndarray's own call, where it has one.
+pub fn along<T: 'static>(job: &str) -> Option<Along<T>> {
+    fn of<F: Float + NdFloat + FromPrimitive, T: 'static>(job: &str) -> Option<Along<T>> {
+        let mean = |results: ArrayD<F>| results.mapv(|x| x.cast::<f64>()).mean().unwrap_or_default();
+        let along: Along<F> = match job {
+            "sum" => (|table, axis| table.sum_axis(axis), mean),
+            "mean" => (|table, axis| table.mean_axis(axis).expect("the axis has elements"), mean),
+            "welford" => (|table, axis| table.var_axis(axis, F::ZERO), mean),
+            _ => return None,
+        };
+        (&along as &dyn Any).downcast_ref().copied()
     }
+    of::<f32, T>(job).or_else(|| of::<f64, T>(job))
 }
 
-/// Reads memory with vector loads, and does next to nothing with it.
-pub fn read(words: &[u32]) -> u32 {
-    let read = |chunk: &[u32]| pulp::Arch::new().dispatch(|| chunk.iter().fold(0, |all, word| all ^ word));
-    words.par_chunks(1 << 18).map(read).reduce(|| 0, |a, b| a ^ b)
+/// Far more than a cache holds.
+pub const LARGE_BYTES: usize = 256 << 20;
+
+/// The bytes a second that the current pool reads with vector loads, when it does next to nothing with them.
+pub fn bandwidth() -> f64 {
+    let words = Data::<i32>::new(LARGE_BYTES / 4, Pattern::Random).values;
+    let read = |chunk: &[i32]| pulp::Arch::new().dispatch(|| chunk.iter().fold(0, |all, word| all ^ word));
+    let read_all = |_| _ = black_box(words.par_chunks(1 << 18).map(read).reduce(|| 0, |a, b| a ^ b));
+    LARGE_BYTES as f64 / (0..3).map(|_| timed(0.005, read_all, || ())).fold(f64::MAX, f64::min)
 }

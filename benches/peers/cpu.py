@@ -2,7 +2,6 @@
 
 import functools
 import importlib.util
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -68,27 +67,30 @@ def layer_norm(x: numpy.ndarray, axis: int) -> numpy.ndarray:
 
 
 # Each has a result for each element, and its digest is their mean magnitude.
-# NumPy's take an axis, and the others a width.
-EACH: dict[str, dict[str, Callable[..., Any]]] = {
+# Each takes an axis and a width.
+EACH: dict[str, dict[str, Callable[[Any, int, int], Any]]] = {
     "numpy": {
-        "running-sum": numpy.add.accumulate,
-        "running-max": numpy.maximum.accumulate,
-        "running-logsumexp": numpy.logaddexp.accumulate,
-        "softmax": softmax,
-        "layer-norm": layer_norm,
+        "running-sum": lambda x, axis, _: numpy.add.accumulate(x, axis),
+        "running-max": lambda x, axis, _: numpy.maximum.accumulate(x, axis),
+        "running-logsumexp": lambda x, axis, _: numpy.logaddexp.accumulate(x, axis),
+        "softmax": lambda x, axis, _: softmax(x, axis),
+        "layer-norm": lambda x, axis, _: layer_norm(x, axis),
+        "quantise": lambda x, axis, _: numpy.rint(x / (abs(x).max(axis, keepdims=True) / 127)).astype("i1"),
     },
     "polars": {
-        "running-sum": lambda x, _: x.cum_sum(),
-        "running-max": lambda x, _: x.cum_max(),
-        "running-average": lambda x, _: x.ewm_mean(alpha=0.01, adjust=False),
-        "rolling-mean": lambda x, width: x.rolling_mean(width, min_samples=1),
-        "rolling-max": lambda x, width: x.rolling_max(width, min_samples=1),
-        "rolling-variance": lambda x, width: x.rolling_var(width, min_samples=1, ddof=0),
+        "running-sum": lambda x, *_: x.cum_sum(),
+        "running-max": lambda x, *_: x.cum_max(),
+        "running-average": lambda x, *_: x.ewm_mean(alpha=0.01, adjust=False),
+        "rolling-sum": lambda x, _, width: x.rolling_sum(width, min_samples=1),
+        "rolling-mean": lambda x, _, width: x.rolling_mean(width, min_samples=1),
+        "rolling-max": lambda x, _, width: x.rolling_max(width, min_samples=1),
+        "rolling-variance": lambda x, _, width: x.rolling_var(width, min_samples=1, ddof=0),
     },
     "bottleneck": {
-        "rolling-mean": lambda x, width: sys.modules["bottleneck"].move_mean(x, width, 1),
-        "rolling-max": lambda x, width: sys.modules["bottleneck"].move_max(x, width, 1),
-        "rolling-variance": lambda x, width: sys.modules["bottleneck"].move_var(x, width, 1),
+        "rolling-sum": lambda x, axis, width: sys.modules["bottleneck"].move_sum(x, width, 1, axis),
+        "rolling-mean": lambda x, axis, width: sys.modules["bottleneck"].move_mean(x, width, 1, axis),
+        "rolling-max": lambda x, axis, width: sys.modules["bottleneck"].move_max(x, width, 1, axis),
+        "rolling-variance": lambda x, axis, width: sys.modules["bottleneck"].move_var(x, width, 1, axis),
     },
 }
 
@@ -122,19 +124,22 @@ def answer(request: Request) -> Iterator[Timing]:
     job, shape, axis, start = (request[key] for key in ("job", "shape", "axis", "start"))
     if request["type"] not in TYPES:
         return
-    x = load(request["path"], request["type"])[start : start + math.prod(shape)].reshape(shape)
+    x = load(request["path"], request["type"])[start:]
+    strides = [stride * x.itemsize for stride in request["strides"]] if "strides" in request else None
+    x = numpy.ndarray(shape, x.dtype, x, strides=strides)
+    if isinstance(axis, list):
+        axis = None if len(axis) == x.ndim else tuple(axis)
     if job == "segment-sums":
         offsets = numpy.fromfile(request["offsets"], "i4")[:-1].astype(numpy.intp)
         yield measure("numpy", lambda: numpy.add.reduceat(x, offsets))
     if job == "key-sums":
         yield from key_sums(x, numpy.fromfile(request["offsets"], "u8"))
     for name, jobs in EACH.items():
-        if job in jobs and (name == "numpy" or x.ndim == 1) and importlib.util.find_spec(name):
+        if job in jobs and (name != "polars" or x.ndim == 1) and importlib.util.find_spec(name):
             module = importlib.import_module(name)
-            data = module.Series(x) if name == "polars" else x
-            call = functools.partial(jobs[job], data, axis if name == "numpy" else request["size"])
+            call = functools.partial(jobs[job], module.Series(x) if name == "polars" else x, axis, request["size"])
             yield timing(name, timed(call), float(numpy.abs(numpy.asarray(call())).mean(dtype=float)))
-    if job in NUMPY:
+    if job in NUMPY and not (job.startswith("arg") and isinstance(axis, tuple)):
         yield measure("numpy", lambda: NUMPY[job](x, axis))
     if job in POLARS and x.ndim == 1 and x.dtype != "f2" and importlib.util.find_spec("polars"):
         series = importlib.import_module("polars").Series(x)

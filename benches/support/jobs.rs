@@ -185,7 +185,7 @@ finishing!(Variance[T: Number][T](Welford<T>) -> (T::Real, T::Real), |stats| (st
 #[monoid(input = f32)]
 pub struct Entropy {
     #[reduce(add, map = |p| if p > 0.0 { -p * p.ln() } else { 0.0 })]
-    nats: f32,
+    pub nats: f32,
 }
 
 /// The last element above zero, or zero.

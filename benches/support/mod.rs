@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports, unused_macros, reason = "each benchmark uses a part")]
 
 pub mod data;
+pub mod draw;
 pub mod jobs;
 pub mod lines;
 #[path = "../../tests/common/monoids.rs"]

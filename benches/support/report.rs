@@ -14,6 +14,12 @@ pub struct Options {
     /// Leave out the peers in Python.
     #[arg(long)]
     pub no_python: bool,
+    /// For a benchmark that draws its cells: which, by default new ones.
+    #[arg(long)]
+    pub seed: Option<u64>,
+    /// And how many.
+    #[arg(long, default_value_t = 200)]
+    pub cells: usize,
     /// Also write the cells to this file.
     #[arg(long)]
     json: Option<PathBuf>,
@@ -118,7 +124,7 @@ impl Cell {
         };
         let peers = self.peers.iter().map(peer).collect::<Vec<_>>().join(", ");
         let verdict = if self.is_right() { "" } else { " WRONG" };
-        format!("{:<46}{:>9}{speedup:>8}{share:>6}  {peers}{verdict}", self.name, micros(self.ours.seconds))
+        format!("{:<62}{:>9}{speedup:>8}{share:>6}  {peers}{verdict}", self.name, micros(self.ours.seconds))
     }
 }
 
@@ -173,7 +179,7 @@ impl Report {
             |cell: &Cell| cell.speedup().or(cell.limit.map(|limit| limit / cell.ours.seconds)).unwrap_or(f64::MAX);
         self.cells.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
         println!(
-            "{heading}\n{:<46}{:>9}{:>8}{:>6}  peers, in µs (* answers differently)",
+            "{heading}\n{:<62}{:>9}{:>8}{:>6}  peers, in µs (* answers differently)",
             "cell", "µs", "best", "limit"
         );
         self.cells.iter().for_each(|cell| println!("{}", cell.line()));
@@ -181,7 +187,9 @@ impl Report {
         if let Some(worst) = speedups.first() {
             let mean = (speedups.iter().copied().map(f64::ln).sum::<f64>() / speedups.len() as f64).exp();
             let (count, median) = (speedups.len(), speedups[speedups.len() / 2]);
-            println!("{count} cells with a peer: geometric mean {mean:.2}x, median {median:.2}x, worst {worst:.2}x");
+            let behind = speedups.iter().filter(|&&speedup| speedup < 0.95).count();
+            print!("{count} cells with a peer: geometric mean {mean:.2}x, median {median:.2}x, worst {worst:.2}x; ");
+            println!("{behind} more than 5% behind");
         }
         step.iter().for_each(|step| println!("worst step of a sweep: {step}"));
         if let Some(path) = &self.options.json {
