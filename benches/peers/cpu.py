@@ -127,6 +127,8 @@ def answer(request: Request) -> Iterator[Timing]:
     x = load(request["path"], request["type"])[start:]
     strides = [stride * x.itemsize for stride in request["strides"]] if "strides" in request else None
     x = numpy.ndarray(shape, x.dtype, x, strides=strides)
+    # Polars would copy any other view before its clock starts.
+    is_list = x.ndim == 1 and x.flags.contiguous
     if isinstance(axis, list):
         axis = None if len(axis) == x.ndim else tuple(axis)
     if job == "segment-sums":
@@ -135,13 +137,13 @@ def answer(request: Request) -> Iterator[Timing]:
     if job == "key-sums":
         yield from key_sums(x, numpy.fromfile(request["offsets"], "u8"))
     for name, jobs in EACH.items():
-        if job in jobs and (name != "polars" or x.ndim == 1) and importlib.util.find_spec(name):
+        if job in jobs and (name != "polars" or is_list) and importlib.util.find_spec(name):
             module = importlib.import_module(name)
             call = functools.partial(jobs[job], module.Series(x) if name == "polars" else x, axis, request["size"])
             yield timing(name, timed(call), float(numpy.abs(numpy.asarray(call())).mean(dtype=float)))
     if job in NUMPY and not (job.startswith("arg") and isinstance(axis, tuple)):
         yield measure("numpy", lambda: NUMPY[job](x, axis))
-    if job in POLARS and x.ndim == 1 and x.dtype != "f2" and importlib.util.find_spec("polars"):
+    if job in POLARS and is_list and x.dtype != "f2" and importlib.util.find_spec("polars"):
         series = importlib.import_module("polars").Series(x)
         yield measure("polars", lambda: POLARS[job](series))
 

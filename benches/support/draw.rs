@@ -14,7 +14,7 @@ const LOG_LENS: RangeInclusive<f64> = 4.0..=24.0;
 pub enum Call {
     Whole,
     Axes,
-    /// Of one length, or a skewed mix.
+    /// Of about one length, or a skewed mix.
     Segments(Option<usize>),
     Groups {
         groups: usize,

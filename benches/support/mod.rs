@@ -12,6 +12,7 @@ pub mod python;
 pub mod report;
 pub mod sized;
 
+use std::ops::RangeInclusive;
 use std::time::Instant;
 
 /// The median seconds a call, over seven batches that each take about `batch_seconds`, or three of a slow call.
@@ -45,10 +46,17 @@ pub fn spelled(count: usize) -> String {
 
 /// Offsets that cut `len` elements into segments of `size`, or into a skewed mix for `None`.
 pub fn segment_offsets(len: usize, size: Option<usize>) -> Vec<i32> {
+    offsets_within(len, size.map(|size| size..=size))
+}
+
+/// The same for lengths that are uniform in a range.
+pub fn offsets_within(len: usize, sizes: Option<RangeInclusive<usize>>) -> Vec<i32> {
     let mut random = fastrand::Rng::with_seed(1);
     // In the mix, a length passes `x` with a chance of about `1 / x`, after one segment of half the data.
-    let mut next = move |end: usize| {
-        size.unwrap_or_else(|| if end == 0 { len / 2 } else { (1.0 / random.f64()).min(1e6) as usize })
+    let mut next = move |end: usize| match sizes.clone() {
+        Some(sizes) => random.usize(sizes),
+        None if end == 0 => len / 2,
+        None => (1.0 / random.f64()).min(1e6) as usize,
     };
     std::iter::successors(Some(0), |&end| (end < len).then(|| len.min(end + next(end)))).map(|end| end as i32).collect()
 }

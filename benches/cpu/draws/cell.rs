@@ -14,7 +14,7 @@ use crate::support::jobs::{Job, answer, rayon_fold};
 use crate::support::lines::Fingerprint;
 use crate::support::python::Python;
 use crate::support::report::{Answer, Cell, Report, Timing};
-use crate::support::{segment_offsets, timed};
+use crate::support::{offsets_within, timed};
 
 /// Calls on a short input rotate through so many elements, since a CPU would learn the branches of one by heart.
 const TURN_LEN: usize = 1 << 16;
@@ -45,7 +45,12 @@ pub struct Turn<'a, T> {
 struct Turns<'a, T>(Vec<Turn<'a, T>>);
 
 impl<T> Turns<'_, T> {
-    fn time<U, A: Into<Answer>>(&self, name: &str, call: impl Fn(&Turn<'_, T>) -> U, digest: impl Fn(U) -> A) -> Timing {
+    fn time<U, A: Into<Answer>>(
+        &self,
+        name: &str,
+        call: impl Fn(&Turn<'_, T>) -> U,
+        digest: impl Fn(U) -> A,
+    ) -> Timing {
         let mut turns = self.0.iter().cycle();
         let next = |_| drop(black_box(call(black_box(turns.next().expect("a cycle has no end")))));
         Timing::new(name, timed(BATCH_SECONDS, next, || ()), digest(call(&self.0[0])))
@@ -106,14 +111,19 @@ impl Bench {
         let job = if matches!(draw.call, Call::Whole | Call::Axes) { M::NAME } else { "" };
         self.cell((M::NAME, job), draw, 0, |turns| {
             let (data, all, one) = (turns.0[0].data, answer::<M>, |output| answer::<M>([output]));
-            let [kept, along] = [false, true].map(|is_reduced| Runs::of(draw, |axis| draw.axes.contains(&axis) == is_reduced));
+            let [kept, along] =
+                [false, true].map(|is_reduced| Runs::of(draw, |axis| draw.axes.contains(&axis) == is_reduced));
             let exact = |elements: &[M::Input]| rayon_fold::<M>(elements).finish();
             let rows = || kept.offsets().map(|row| exact(&Vec::from_iter(along.offsets().map(|at| data[row + at]))));
             match draw.call {
                 Call::Whole => {
                     let mut peers = vec![turns.time("loop", |turn| loops::whole(plain, turn.data, &along), one)];
-                    let libraries = peers::libraries(M::NAME).into_iter().filter(|_| draw.span() == draw.len() && draw.strides.ends_with(&[1]));
-                    peers.extend(libraries.map(|(name, call)| turns.time(name, |turn| call(turn.data), |answer| answer)));
+                    let libraries = peers::libraries(M::NAME)
+                        .into_iter()
+                        .filter(|_| draw.span() == draw.len() && draw.strides.ends_with(&[1]));
+                    peers.extend(
+                        libraries.map(|(name, call)| turns.time(name, |turn| call(turn.data), |answer| answer)),
+                    );
                     let ours = turns.time("ours", on!(|input| reduce_runtime::reduce::<M>(input)), one);
                     (ours, peers, answer::<M>(rows()))
                 }
@@ -130,7 +140,7 @@ impl Bench {
                     (turns.time("ours", ours, answer::<M>), peers, answer::<M>(rows()))
                 }
                 Call::Segments(size) => {
-                    let offsets = segment_offsets(draw.len(), size);
+                    let offsets = offsets_within(draw.len(), size.map(|size| size / 2..=size + size / 2));
                     let peer = turns.time("loop", |turn| loops::segments(plain, turn.data, &offsets), all);
                     let ours = |turn: &Turn<'_, _>| reduce_runtime::reduce_segments::<M>(turn.data, &offsets).unwrap();
                     let segments = offsets.windows(2).map(|ends| exact(&data[ends[0] as usize..ends[1] as usize]));
@@ -139,7 +149,8 @@ impl Bench {
                 Call::Groups { groups, is_zipf } => {
                     let ids = ids(draw.len(), groups, is_zipf);
                     let peer = turns.time("loop", |turn| loops::groups(plain, turn.data, &ids, groups), all);
-                    let ours = |turn: &Turn<'_, _>| reduce_runtime::reduce_groups::<M>(turn.data, &ids, groups).unwrap();
+                    let ours =
+                        |turn: &Turn<'_, _>| reduce_runtime::reduce_groups::<M>(turn.data, &ids, groups).unwrap();
                     // Each group starts afresh now and then, as a long run would lose digits.
                     let mut states = vec![(M::identity(), M::identity(), 0_u8); groups];
                     for (index, (&x, &id)) in (0..).zip(data.iter().zip(&ids)) {
@@ -183,7 +194,11 @@ impl Bench {
             };
             let levels = reduce_runtime::Cpu::levels();
             let peer = turns.time("loop", by_hand, |results| fingerprint(&results));
-            (turns.time("ours", ours(levels[0]), of_array), vec![peer], of_array(ours(levels[levels.len() - 1])(&turns.0[0])))
+            (
+                turns.time("ours", ours(levels[0]), of_array),
+                vec![peer],
+                of_array(ours(levels[levels.len() - 1])(&turns.0[0])),
+            )
         });
     }
 

@@ -20,7 +20,9 @@ pub trait ByHand<T, U>: Copy {
     fn finish(self, state: Self::State) -> U;
 }
 
-impl<T, U, S: Copy, Step: Fn(&mut S, T, usize) + Copy, Finish: Fn(S) -> U + Copy> ByHand<T, U> for Plain<S, Step, Finish> {
+impl<T, U, S: Copy, Step: Fn(&mut S, T, usize) + Copy, Finish: Fn(S) -> U + Copy> ByHand<T, U>
+    for Plain<S, Step, Finish>
+{
     type State = S;
 
     #[inline(always)]
@@ -119,7 +121,12 @@ impl Runs {
 #[inline(always)]
 fn fold<T: Copy, U, P: ByHand<T, U>>(plain: P, data: &[T], along: &Runs) -> P::State {
     let mut state = plain.start();
-    along.zip(data, |indices| indices, #[inline(always)] |x, index| plain.step(&mut state, x, index));
+    along.zip(
+        data,
+        |indices| indices,
+        #[inline(always)]
+        |x, index| plain.step(&mut state, x, index),
+    );
     state
 }
 
@@ -127,7 +134,12 @@ fn fold<T: Copy, U, P: ByHand<T, U>>(plain: P, data: &[T], along: &Runs) -> P::S
 fn fold_columns<T: Copy, U, P: ByHand<T, U>>(plain: P, data: &[T], kept: &Runs, along: &Runs) -> Vec<P::State> {
     let mut states = vec![plain.start(); kept.count()];
     for (index, offset) in along.offsets().enumerate() {
-        kept.update(&data[offset..], &mut states, #[inline(always)] |x, state| plain.step(state, x, index));
+        kept.update(
+            &data[offset..],
+            &mut states,
+            #[inline(always)]
+            |x, state| plain.step(state, x, index),
+        );
     }
     states
 }
@@ -212,61 +224,103 @@ impl Lines {
         if let [state] = states {
             let (mut state, mut results) = (*state, Some(results));
             let places = |_| results.take().expect("a line is one run").iter_mut().enumerate();
-            return self.along.zip(data, places, #[inline(always)] |x, (index, result)| *result = visit(&mut state, x, index));
+            return self.along.zip(
+                data,
+                places,
+                #[inline(always)]
+                |x, (index, result)| *result = visit(&mut state, x, index),
+            );
         }
         for (index, results) in results.chunks_exact_mut(states.len()).enumerate() {
             let mut runs = states.chunks_exact_mut(self.inner.len).zip(results.chunks_exact_mut(self.inner.len));
-            let pairs = |_| runs.next().map(|(states, results)| states.iter_mut().zip(results)).expect("each run has both");
+            let pairs =
+                |_| runs.next().map(|(states, results)| states.iter_mut().zip(results)).expect("each run has both");
             let data = &data[index * self.along.stride..];
-            self.inner.zip(data, pairs, #[inline(always)] |x, (state, result)| *result = visit(state, x, index));
+            self.inner.zip(
+                data,
+                pairs,
+                #[inline(always)]
+                |x, (state, result)| *result = visit(state, x, index),
+            );
         }
     }
 
     pub fn scan<T: Copy, U: Number>(&self, plain: impl ByHand<T, U>, data: &[T]) -> Vec<U> {
         let mut states = vec![plain.start(); self.inner.count()];
-        fast!(self.results(data, #[inline(always)] |data, results| {
-            states.fill(plain.start());
-            self.each((data, results), &mut states, #[inline(always)] |state, x, index| {
-                plain.step(state, x, index);
-                plain.finish(*state)
-            });
-        }))
+        fast!(self.results(
+            data,
+            #[inline(always)]
+            |data, results| {
+                states.fill(plain.start());
+                self.each(
+                    (data, results),
+                    &mut states,
+                    #[inline(always)]
+                    |state, x, index| {
+                        plain.step(state, x, index);
+                        plain.finish(*state)
+                    },
+                );
+            }
+        ))
     }
 
     /// Reduces each line by `plain`, and maps its elements by that result.
-    pub fn map<T: Copy, R: Copy, U: Number>(&self, plain: impl ByHand<T, R>, map: impl Fn(R, T) -> U, data: &[T]) -> Vec<U> {
-        fast!(self.results(data, #[inline(always)] |data, results| {
-            let rows = match self.inner.count() {
-                1 => &mut [plain.finish(fold(plain, data, &self.along))][..],
-                _ => &mut Vec::from_iter(fold_columns(plain, data, &self.inner, &self.along).into_iter().map(|state| plain.finish(state))),
-            };
-            self.each((data, results), rows, #[inline(always)] |row, x, _| map(*row, x));
-        }))
+    pub fn map<T: Copy, R: Copy, U: Number>(
+        &self,
+        plain: impl ByHand<T, R>,
+        map: impl Fn(R, T) -> U,
+        data: &[T],
+    ) -> Vec<U> {
+        fast!(self.results(
+            data,
+            #[inline(always)]
+            |data, results| {
+                let rows = match self.inner.count() {
+                    1 => &mut [plain.finish(fold(plain, data, &self.along))][..],
+                    _ => &mut Vec::from_iter(
+                        fold_columns(plain, data, &self.inner, &self.along)
+                            .into_iter()
+                            .map(|state| plain.finish(state)),
+                    ),
+                };
+                self.each(
+                    (data, results),
+                    rows,
+                    #[inline(always)]
+                    |row, x, _| map(*row, x),
+                );
+            }
+        ))
     }
 
     /// A window is a suffix of one block of the width, joined with a prefix of the next.
     pub fn rolling<M: ReduceOp<Output: Number>>(&self, data: &[M::Input], width: usize) -> Vec<M::Output> {
         let (mut suffixes, &Runs { len, stride, .. }) = (vec![M::identity(); width + 1], &self.along);
-        fast!(self.results(data, #[inline(always)] |data, results| {
-            for (line, offset) in self.inner.offsets().enumerate() {
-                suffixes.fill(M::identity());
-                for start in (0..len).step_by(width) {
-                    let (mut prefix, end) = (M::identity(), len.min(start + width));
-                    for at in start..end {
-                        prefix.accumulate(data[offset + at * stride], at as u64);
-                        let mut window = suffixes[at - start + 1];
-                        window.join(prefix);
-                        results[at * self.inner.count() + line] = window.finish();
-                    }
-                    let mut later = M::identity();
-                    for at in (start..end).rev() {
-                        let mut one = M::identity();
-                        one.accumulate(data[offset + at * stride], at as u64);
-                        one.join(later);
-                        (suffixes[at - start], later) = (one, one);
+        fast!(self.results(
+            data,
+            #[inline(always)]
+            |data, results| {
+                for (line, offset) in self.inner.offsets().enumerate() {
+                    suffixes.fill(M::identity());
+                    for start in (0..len).step_by(width) {
+                        let (mut prefix, end) = (M::identity(), len.min(start + width));
+                        for at in start..end {
+                            prefix.accumulate(data[offset + at * stride], at as u64);
+                            let mut window = suffixes[at - start + 1];
+                            window.join(prefix);
+                            results[at * self.inner.count() + line] = window.finish();
+                        }
+                        let mut later = M::identity();
+                        for at in (start..end).rev() {
+                            let mut one = M::identity();
+                            one.accumulate(data[offset + at * stride], at as u64);
+                            one.join(later);
+                            (suffixes[at - start], later) = (one, one);
+                        }
                     }
                 }
             }
-        }))
+        ))
     }
 }

@@ -82,7 +82,11 @@ fn max<T: Float + num_traits::Float>() -> impl ByHand<T, T> {
 }
 
 fn mean() -> impl ByHand<f64, f64> {
-    Plain((0.0, 0_u64), |(sum, count): &mut _, x, _| (*sum, *count) = (*sum + x, *count + 1), |(sum, count): (f64, u64)| sum / count as f64)
+    Plain(
+        (0.0, 0_u64),
+        |(sum, count): &mut _, x, _| (*sum, *count) = (*sum + x, *count + 1),
+        |(sum, count): (f64, u64)| sum / count as f64,
+    )
 }
 
 fn argmax() -> impl ByHand<f32, u64> {

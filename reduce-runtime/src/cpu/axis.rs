@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use smallvec::SmallVec;
 
 use super::Cpu;
+use super::gather::copy_all;
 use super::kernels::{self, Panel, Runs};
 use super::lanes::{LANES, has_lanes, is_cheap};
 use super::reader::Reader;
@@ -12,7 +13,7 @@ use super::row::{self, BLOCK, Span};
 use super::threads::both;
 use crate::ReduceOp;
 use crate::monoid::stack::{Values, with_room_for};
-use crate::plan::{Geometry, locate};
+use crate::plan::{Dim, Geometry, MAX_INPUTS, UNIT, locate, reordered, room_for};
 
 /// What the lanes of a vector hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +30,19 @@ enum LaneUse {
     Columns,
     /// The elements of a few rows, where columns are too few to fill them.
     Narrow,
+    /// One output each, of a dense copy, where neither outputs nor elements come in long, even runs. A panel takes whole
+    /// steps along the kept dimension of this number, and each step has so many outputs.
+    Gathered { along: usize, step: usize },
 }
+
+/// The outputs of a gathered panel.
+const GATHERED: usize = 256;
+
+/// A panel of fewer elements costs more to start than to copy.
+const SMALL_PANEL: usize = 256;
+
+/// Fewer elements stay in the nearest cache, where the order of reading them does not matter.
+const WORTH_REORDERING: usize = 1 << 12;
 
 impl LaneUse {
     /// `is_cheap` says that transposing an element costs more than absorbing it.
@@ -39,29 +52,51 @@ impl LaneUse {
             (true, false) => 1..512,
             (false, _) => 1..4096,
         };
-        if geometry.len == 0 || geometry.reduced.len() > 1 {
+        let (run, len) = (geometry.inner_kept().len, geometry.len);
+        let has_runs =
+            geometry.reduced.len() == 1 && (geometry.kept.len() == 1 || run.saturating_mul(len) >= SMALL_PANEL);
+        let is_narrow = has_runs && run < LANES && len >= 4 * LANES && geometry.has_packed_columns();
+        let is_across = has_lanes && geometry.outputs >= LANES && (geometry.has_columns() || len < transposed.end);
+        if len == 0 {
             Self::Along
-        } else if geometry.inner_kept().len < LANES {
-            let is_worth_it = has_lanes && is_commutative && geometry.len >= 4 * LANES;
-            if is_worth_it && geometry.has_packed_columns() { Self::Narrow } else { Self::Along }
-        } else if geometry.has_columns() {
-            if has_lanes { Self::Columns } else { Self::Along }
-        } else if has_lanes && transposed.contains(&geometry.len) {
+        } else if has_lanes && is_commutative && is_narrow {
+            Self::Narrow
+        } else if is_across && !(has_runs && run >= LANES) {
+            let (mut along, mut step) = (geometry.kept.len() - 1, 1);
+            while along > 0 && step * geometry.kept[along].len < GATHERED {
+                (along, step) = (along - 1, step * geometry.kept[along].len);
+            }
+            Self::Gathered { along, step }
+        } else if is_across && geometry.has_columns() {
+            Self::Columns
+        } else if is_across && len >= transposed.start {
             Self::Rows
-        } else if geometry.len <= BLOCK {
+        } else if has_runs && len <= BLOCK && !(geometry.has_columns() && run >= LANES) {
             Self::EachRow
         } else {
             Self::Along
         }
     }
 
+    /// The evenly spaced outputs that no panel crosses.
+    fn run(self, geometry: &Geometry) -> usize {
+        match self {
+            Self::Along | Self::Alone(_) => geometry.outputs,
+            Self::Gathered { along, step } => geometry.kept[along].len * step,
+            _ => geometry.inner_kept().len,
+        }
+    }
+
     /// The outputs in a panel, and the elements of each that it folds before it joins.
-    fn panel(self) -> (usize, usize) {
+    fn panel(self, geometry: &Geometry) -> (usize, usize) {
         match self {
             Self::Along | Self::Narrow => (LANES, BLOCK),
             Self::Alone(block_len) => (1, block_len),
             Self::EachRow | Self::Rows => (512, BLOCK),
             Self::Columns => (2048, 1024),
+            Self::Gathered { step, .. } => {
+                (GATHERED.next_multiple_of(step), BLOCK / self.run(geometry).min(GATHERED).next_power_of_two())
+            }
         }
     }
 }
@@ -71,6 +106,9 @@ struct Job<'a, R> {
     reader: R,
     geometry: &'a Geometry,
     lane_use: LaneUse,
+    /// See [`LaneUse::panel`].
+    panel: usize,
+    part: usize,
 }
 
 /// Writes every output.
@@ -88,27 +126,76 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
     if outputs.is_empty() {
         return;
     }
-    let lane_use = match LaneUse::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
-        // A search that holds several elements gains more from skipping than from lanes.
-        LaneUse::Narrow if size_of::<M>() > 16 && row::filters::<M>(geometry.len) => LaneUse::Along,
-        LaneUse::Along if !has_lanes::<M>() && !geometry.has_columns() => LaneUse::Alone(row::block_len::<M>()),
-        lane_use => lane_use,
+    with_room_for::<Values<M>, _>(|| {
+        if geometry.kept.len() + geometry.reduced.len() > 2
+            && geometry.len.saturating_mul(outputs.len()) >= WORTH_REORDERING
+        {
+            in_memory_order::<M, R>(cpu, reader, geometry, outputs);
+        } else {
+            Job::run::<M>(cpu, reader, geometry, outputs);
+        }
+    });
+}
+
+/// Reads a transposed view as memory holds it, where the monoid cannot tell, and then puts the outputs in their order.
+#[inline(never)]
+fn in_memory_order<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    geometry: &Geometry,
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    let mut own = geometry.clone();
+    if const { M::COMMUTATIVE }
+        && let Some(reduced) = row::in_memory_order::<M>(geometry)
+    {
+        own.reduced = reduced;
+    }
+    // Outputs that are each a long run of memory can come in any order.
+    let are_runs = own.inner_reduced().len >= 4 * LANES && own.spacing(own.inner_reduced()) == 1;
+    let (Some(order), false, Ok(mut results)) =
+        (geometry.memory_order(&geometry.kept), are_runs, room_for(outputs.len()))
+    else {
+        return Job::run::<M>(cpu, reader, &own, outputs);
     };
-    with_room_for::<Values<M>, _>(|| Job { cpu, reader, geometry, lane_use }.share::<M>(0, outputs));
+    own.kept = reordered(&geometry.kept, &order);
+    Job::run::<M>(cpu, reader, &own, &mut results.spare_capacity_mut()[..outputs.len()]);
+    let (mut dims, mut stride) = (geometry.kept.clone(), 1);
+    for &at in order.iter().rev() {
+        (dims[at].strides[0], stride) = (stride, stride * dims[at].len as isize);
+    }
+    // SAFETY: the job has written every result, and the dimensions are now those of the results.
+    unsafe { copy_all(results.as_ptr(), &dims, outputs) };
 }
 
 impl<R: Reader> Job<'_, R> {
+    #[inline]
+    fn run<M: ReduceOp<Input = R::Item>>(
+        cpu: Cpu,
+        reader: R,
+        geometry: &Geometry,
+        outputs: &mut [MaybeUninit<M::Output>],
+    ) {
+        let lane_use = match LaneUse::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
+            // A search that holds several elements gains more from skipping than from lanes.
+            LaneUse::Narrow if size_of::<M>() > 16 && row::filters::<M>(geometry.len) => LaneUse::Along,
+            LaneUse::Along if !has_lanes::<M>() && !geometry.has_columns() => LaneUse::Alone(row::block_len::<M>()),
+            lane_use => lane_use,
+        };
+        let (panel, part) = lane_use.panel(geometry);
+        Job { cpu, reader, geometry, lane_use, panel, part }.share::<M>(0, outputs);
+    }
+
     /// Cuts outputs into panels. Where lanes are outputs, a panel has 16 or more, evenly spaced.
     fn share<M: ReduceOp<Input = R::Item>>(&self, first: usize, outputs: &mut [MaybeUninit<M::Output>]) {
-        let (count, run, (panel, _)) = (outputs.len(), self.geometry.inner_kept().len, self.lane_use.panel());
-        let unit =
-            if !matches!(self.lane_use, LaneUse::Along | LaneUse::Alone(_)) && count > run { run } else { panel };
+        let (count, run) = (outputs.len(), self.lane_use.run(self.geometry));
+        let unit = if count > run { run } else { self.panel };
         if count < 2 * unit {
             let span = Span { dims: &self.geometry.reduced, start: 0, len: self.geometry.len, first: 0 };
             return match self.lane_use {
                 LaneUse::EachRow => self.each_row::<M>(first, span, outputs),
-                LaneUse::Rows | LaneUse::Columns if const { has_lanes::<M>() } => {
-                    self.across::<M>(first, count, span).finish(self.cpu, outputs);
+                LaneUse::Rows | LaneUse::Columns | LaneUse::Gathered { .. } if const { has_lanes::<M>() } => {
+                    self.across::<M>(first, span, outputs);
                 }
                 _ => kernels::finish_each(self.cpu, &self.along::<M>(first, count, span), outputs),
             };
@@ -127,10 +214,12 @@ impl<R: Reader> Job<'_, R> {
     ) {
         let (corner, mut room) = (self.reader_of(first), R::Block::default());
         let step = self.geometry.inner_kept().strides;
-        let is_interleaved =
-            span.len >= kernels::few::<M>() && !row::filters::<M>(span.len) && self.geometry.has_adjacent_elements();
+        let is_interleaved = outputs.len() >= LANES
+            && span.len >= kernels::few::<M>()
+            && !row::filters::<M>(span.len)
+            && self.geometry.has_adjacent_elements();
         if const { kernels::fits_rows::<M>() && M::COMMUTATIVE } && is_interleaved {
-            // SAFETY: `share` gives 16 or more outputs along the inner kept dimension, and each row has
+            // SAFETY: there are 16 or more outputs along the inner kept dimension, and each row has
             // from 16 to `BLOCK` adjacent elements.
             return unsafe { kernels::interleaved_rows::<M, R>(self.cpu, corner, &step, span.len, outputs) };
         }
@@ -155,7 +244,7 @@ impl<R: Reader> Job<'_, R> {
         fold: &(impl Fn(Span<'_>) -> T + Sync),
         join: &(impl Fn(&mut T, &T) + Sync),
     ) -> T {
-        if span.len <= self.lane_use.panel().1 {
+        if span.len <= self.part {
             return fold(span);
         }
         let ((left, right), half) = (span.halves(), |half| self.in_parts::<M, _>(count, half, fold, join));
@@ -185,15 +274,54 @@ impl<R: Reader> Job<'_, R> {
         self.in_parts::<M, _>(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
     }
 
-    fn across<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, span: Span<'_>) -> Panel<M> {
-        let (run_step, element_step) = (self.geometry.inner_kept().strides, span.dims[0].strides);
-        let are_rows = self.lane_use == LaneUse::Rows;
-        let fold = |part: Span<'_>| {
-            let runs = Runs { run_step, element_step, len: part.len, count, first: part.first, are_rows };
-            // SAFETY: `share` gives 16 or more outputs along the inner kept dimension.
-            unsafe { Panel::fold(self.cpu, self.reader_of(first).shifted(&element_step, part.start), &runs) }
+    fn across<M: ReduceOp<Input = R::Item>>(
+        &self,
+        first: usize,
+        span: Span<'_>,
+        outputs: &mut [MaybeUninit<M::Output>],
+    ) {
+        let count = outputs.len();
+        // SAFETY: `share` gives 16 or more outputs of one run, and a part of their elements exists.
+        unsafe {
+            if span.len <= self.part {
+                let mut room = R::Block::default();
+                let (table, runs) = self.table(first, count, span, &mut room);
+                return Panel::<M>::reduce(self.cpu, table, &runs, outputs);
+            }
+            let fold = |part: Span<'_>| {
+                let mut room = R::Block::default();
+                let (table, runs) = self.table(first, count, part, &mut room);
+                Panel::<M>::fold(self.cpu, table, &runs)
+            };
+            self.in_parts::<M, _>(count, span, &fold, &|panel, later| panel.join(self.cpu, later))
+                .finish(self.cpu, outputs);
+        }
+    }
+
+    /// A part of the elements of some outputs of one run, as evenly spaced runs.
+    #[inline]
+    unsafe fn table(&self, first: usize, count: usize, part: Span<'_>, room: &mut R::Block) -> (R::Copied, Runs) {
+        let (corner, kept) = (self.reader_of(first), &self.geometry.kept);
+        let (run_step, element_step) = (self.geometry.inner_kept().strides, part.dims[0].strides);
+        let runs = Runs {
+            run_step,
+            element_step,
+            len: part.len,
+            count,
+            first: part.first,
+            are_rows: self.lane_use == LaneUse::Rows,
         };
-        self.in_parts::<M, _>(count, span, &fold, &|panel, later| panel.join(self.cpu, later))
+        let (along, step) = match (self.lane_use, corner.shifted(&element_step, part.start).as_copied()) {
+            (LaneUse::Gathered { along, step }, _) => (along, step),
+            (_, Some(in_place)) => return (in_place, runs),
+            _ => (kept.len() - 1, 1),
+        };
+        let mut dims = SmallVec::<[Dim; 6]>::from_slice(part.dims);
+        dims.push(Dim { len: count / step, ..kept[along] });
+        dims.extend_from_slice(&kept[along + 1..]);
+        // SAFETY: the caller vouches for the outputs, and each has every element of the reduced dimensions.
+        let copy = unsafe { corner.adjacent(&dims, 0, part.start * count, part.len * count, room) };
+        (copy, Runs { run_step: UNIT, element_step: [count as isize; MAX_INPUTS], are_rows: false, ..runs })
     }
 }
 
@@ -214,10 +342,10 @@ mod tests {
         assert_eq!(lane_use(1000, 8, 1, true), LaneUse::Rows);
         assert_eq!(lane_use(1000, 1000, 1, true), LaneUse::EachRow);
         assert_eq!(lane_use(1000, 1000, 1, false), LaneUse::Rows);
-        assert_eq!(lane_use(15, 8, 1, true), LaneUse::Along);
+        assert_eq!(lane_use(15, 8, 1, true), LaneUse::EachRow);
         assert_eq!(lane_use(1000, 16, 0, true), LaneUse::Columns);
         assert_eq!(lane_use(1000, 15, 0, true), LaneUse::Narrow);
-        assert_eq!(lane_use(1000, 15, 0, false), LaneUse::Along);
+        assert_eq!(lane_use(1000, 15, 0, false), LaneUse::EachRow);
         assert_eq!(lane_use(0, 100, 0, true), LaneUse::Along);
     }
 }

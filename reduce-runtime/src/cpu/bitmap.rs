@@ -1,7 +1,8 @@
 //! Flags that are packed eight to a byte, least significant first.
 
+use super::gather::for_each_run;
 use super::lanes::LANES;
-use super::reader::{Elements, Reader, TileShape, for_each_run};
+use super::reader::{Elements, Reader, Starts, TileShape};
 use super::transpose::Square;
 use crate::plan::Dim;
 
@@ -31,6 +32,10 @@ impl Reader for Bitmap<'_> {
     #[inline(always)]
     fn shifted(self, step: &[isize], count: usize) -> Self {
         Self { first: self.first.wrapping_add_signed(step[0].wrapping_mul(count as isize)), ..self }
+    }
+
+    fn as_copied(self) -> Option<Elements<bool>> {
+        None
     }
 
     #[inline(always)]
@@ -63,10 +68,16 @@ impl Reader for Bitmap<'_> {
         Elements(room.as_flattened().as_ptr())
     }
 
-    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Square<bool>, pitch: &mut [isize]) -> Elements<bool> {
+    unsafe fn in_rows<S: Starts>(
+        self,
+        tile: TileShape<'_, S>,
+        room: *mut Square<bool>,
+        pitch: &mut [isize],
+    ) -> Elements<bool> {
         let flags = room.cast::<bool>();
         for place in 0..tile.count * LANES {
-            let flag = self.shifted(tile.element_step, place / LANES).shifted(tile.lane_step, place % LANES);
+            let flag =
+                self.shifted(tile.element_step, place / LANES).shifted(tile.lane_step, tile.starts.of(place % LANES));
             // SAFETY: the caller vouches for the room, which holds a tile for each lane.
             unsafe { flags.add(place).write(flag.read()) };
         }

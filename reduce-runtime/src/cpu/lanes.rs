@@ -3,8 +3,10 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
+use super::kernels::inlined;
 use crate::ReduceOp;
 use crate::monoid::reducer::joined;
+use crate::monoid::unroll::unrolled_range;
 use crate::monoid::value::{Load, Store, Value};
 
 /// The same on every CPU, so that results do not depend on the width of its vectors.
@@ -23,9 +25,12 @@ pub fn first_of(strip: usize, count: usize) -> usize {
     (strip * LANES).min(count - LANES)
 }
 
-/// Twice the room of the states, since C's layout can be larger than Rust's.
+/// The lanes of a band, whose loops take as many of them as there are columns.
+pub const BAND: usize = 4 * LANES;
+
+/// Twice the room of the states, since C's layout can be larger than Rust's. So a move costs twice what `copy_from` does.
 #[repr(C, align(64))]
-pub struct Lanes<T>(MaybeUninit<[[T; LANES]; 2]>);
+pub struct Lanes<T, const N: usize = LANES>(MaybeUninit<[[T; N]; 2]>);
 
 /// Whether lanes suit a type. A large array is faster as it is, where its own loops vectorise.
 const fn fits_lanes<T: Value>() -> bool {
@@ -47,7 +52,12 @@ pub const fn is_cheap<M: ReduceOp>() -> bool {
     is_small::<M>() && !M::__OWN_TILE
 }
 
-impl<T: Value> Lanes<T> {
+/// Whether a step is likely to cost less than the states' trip through memory.
+const fn is_light<M: ReduceOp>() -> bool {
+    size_of::<M>() <= 32 && !M::__OWN_TILE
+}
+
+impl<T: Value, const N: usize> Lanes<T, N> {
     #[inline(always)]
     pub fn from_fn(value: impl FnMut(usize) -> T) -> Self {
         assert!(fits_lanes::<T>());
@@ -58,24 +68,13 @@ impl<T: Value> Lanes<T> {
 
     #[inline(always)]
     pub fn fill(&mut self, mut value: impl FnMut(usize) -> T) {
-        for lane in 0..LANES {
+        for lane in 0..N {
             self.set(lane, value(lane));
         }
     }
 
     #[inline(always)]
-    pub fn update(&mut self, change: impl FnMut(&mut T, usize)) {
-        self.update_first(LANES, change);
-    }
-
-    /// For a `change` so short that the loop needs [`uncounted_lanes`].
-    #[inline(always)]
-    pub fn update_uncounted(&mut self, change: impl FnMut(&mut T, usize)) {
-        self.update_first(uncounted_lanes(), change);
-    }
-
-    #[inline(always)]
-    fn update_first(&mut self, count: usize, mut change: impl FnMut(&mut T, usize)) {
+    pub fn update_first(&mut self, count: usize, mut change: impl FnMut(&mut T, usize)) {
         for lane in 0..count {
             let mut value = self.get(lane);
             change(&mut value, lane);
@@ -91,21 +90,64 @@ impl<T: Value> Lanes<T> {
     #[inline(always)]
     pub unsafe fn copy(&self, to: *mut Self) {
         // SAFETY: `from_fn` checked that both have this much room.
-        unsafe { to.cast::<u8>().copy_from_nonoverlapping(self.0.as_ptr().cast(), T::LAYOUT.size * LANES) }
+        unsafe { to.cast::<u8>().copy_from_nonoverlapping(self.0.as_ptr().cast(), T::LAYOUT.size * N) }
     }
 
     #[inline(always)]
     pub fn get(&self, lane: usize) -> T {
-        assert!(lane < LANES);
+        assert!(lane < N);
         // SAFETY: `from_fn` checked the room and stored every lane.
-        T::load(&mut unsafe { Load::new(self.0.as_ptr().cast(), LANES, lane) })
+        T::load(&mut unsafe { Load::in_lane::<T>(self.0.as_ptr().cast(), N, lane) })
     }
 
     #[inline(always)]
     pub fn set(&mut self, lane: usize, value: T) {
-        assert!(lane < LANES);
+        assert!(lane < N);
         // SAFETY: `from_fn` checked the room.
-        value.store(&mut unsafe { Store::new(self.0.as_mut_ptr().cast(), LANES, lane) });
+        value.store(&mut unsafe { Store::in_lane::<T>(self.0.as_mut_ptr().cast(), N, lane) });
+    }
+}
+
+impl<T: Value> Lanes<T> {
+    #[inline(always)]
+    pub fn update(&mut self, change: impl FnMut(&mut T, usize)) {
+        self.update_first(LANES, change);
+    }
+
+    /// For a `change` so short that the loop needs [`uncounted_lanes`].
+    #[inline(always)]
+    pub fn update_uncounted(&mut self, change: impl FnMut(&mut T, usize)) {
+        self.update_first(uncounted_lanes(), change);
+    }
+}
+
+impl<M: ReduceOp, const N: usize> Lanes<M, N> {
+    /// The bound of a loop over so many lanes. Only a band can have idle ones.
+    #[inline(always)]
+    pub fn busy(lanes: usize) -> usize {
+        match N {
+            LANES if is_light::<M>() => uncounted_lanes(),
+            LANES => LANES,
+            _ => lanes.min(N),
+        }
+    }
+
+    /// Gives each of so many lanes `count` steps in turn. `step` gets the lane and the number of the step.
+    #[inline(always)]
+    pub fn advance(&mut self, lanes: usize, count: usize, mut step: impl FnMut(&mut M, usize, usize)) {
+        let (lanes, mut done) = (Self::busy(lanes), 0);
+        if const { is_light::<M>() } {
+            while count - done >= 4 {
+                self.update_first(
+                    lanes,
+                    inlined!(|state: &mut M, lane| unrolled_range(0, 4, inlined!(|k| step(state, lane, done + k)))),
+                );
+                done += 4;
+            }
+        }
+        for k in done..count {
+            self.update_first(lanes, inlined!(|state: &mut M, lane| step(state, lane, k)));
+        }
     }
 }
 
@@ -128,6 +170,16 @@ impl<M: ReduceOp> Lanes<M> {
             output.write(self.get(lane).finish());
         }
     }
+}
+
+/// Lends `work` room for so many lanes. An aligned allocation costs as much as a short reduction, so a few use the stack.
+#[inline(always)]
+pub fn with_room_for_lanes<T, R>(count: usize, work: impl FnOnce(*mut Lanes<T>) -> R) -> R {
+    let (mut near, mut far) = (MaybeUninit::<Lanes<[u8; 512]>>::uninit(), Vec::new());
+    if count * size_of::<Lanes<T>>() > size_of_val(&near) || align_of::<T>() > align_of_val(&near) {
+        far.reserve_exact(count);
+    }
+    work(if far.capacity() > 0 { far.as_mut_ptr() } else { near.as_mut_ptr().cast() })
 }
 
 /// Like [`Lanes`], for a few hundred states that start with no value.
@@ -155,7 +207,7 @@ impl<T: Value> LaneBuffer<T> {
     #[inline(always)]
     pub unsafe fn get(&self, place: usize) -> T {
         // SAFETY: the caller vouches for the value.
-        T::load(&mut unsafe { Load::new(self.0.as_ptr().cast(), Self::PLACES, place) })
+        T::load(&mut unsafe { Load::in_lane::<T>(self.0.as_ptr().cast(), Self::PLACES, place) })
     }
 
     /// # Safety
@@ -164,7 +216,7 @@ impl<T: Value> LaneBuffer<T> {
     #[inline(always)]
     pub unsafe fn set(&mut self, place: usize, value: T) {
         // SAFETY: `PLACES` values fit the bytes.
-        value.store(&mut unsafe { Store::new(self.0.as_mut_ptr().cast(), Self::PLACES, place) });
+        value.store(&mut unsafe { Store::in_lane::<T>(self.0.as_mut_ptr().cast(), Self::PLACES, place) });
     }
 
     /// # Safety

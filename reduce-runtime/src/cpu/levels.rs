@@ -4,7 +4,8 @@
 //! unit, of its own, which lets the levels compile in parallel.
 //!
 //! The reader is a parameter, and not a part of the closure. Only then can LLVM tell that the input lies apart from
-//! the kernel's locals. Otherwise it guards each vector loop, and keeps a scalar copy of it.
+//! the kernel's locals. Otherwise it guards each vector loop, and keeps a scalar copy of it. Two `&mut` parameters serve
+//! as well, where a kernel writes nothing else.
 
 macro_rules! level {
     ($name:ident $(, $proof:ty, $features:literal)?) => {
@@ -16,8 +17,8 @@ macro_rules! level {
                 #[target_feature(enable = $features)]
             )?
             #[inline(never)]
-            pub fn run<R, T>($(_: $proof,)? reader: R, mut kernel: impl FnMut(R) -> T) -> T {
-                kernel(reader)
+            pub fn run<A, B, T>($(_: $proof,)? a: A, b: B, mut kernel: impl FnMut(A, B) -> T) -> T {
+                kernel(a, b)
             }
         }
     };

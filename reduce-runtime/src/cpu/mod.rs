@@ -2,6 +2,7 @@
 
 pub mod axis;
 pub mod bitmap;
+mod gather;
 pub mod group;
 mod kernels;
 mod lanes;
@@ -77,41 +78,49 @@ impl Cpu {
 
     /// Runs a kernel at this level. NEON is aarch64's baseline.
     #[inline(always)]
-    fn run<R, T>(self, reader: R, kernel: impl FnMut(R) -> T) -> T {
-        self.above_baseline(reader, kernel).unwrap_or_else(|(reader, kernel)| levels::baseline::run(reader, kernel))
+    fn run<R, T>(self, reader: R, mut kernel: impl FnMut(R) -> T) -> T {
+        self.run_on(reader, (), inlined!(move |reader, ()| kernel(reader)))
     }
 
-    /// The same, with another form of the kernel for the baseline.
+    /// The same with two parameters.
     #[inline(always)]
-    fn run_or<R, T>(self, reader: R, kernel: impl FnMut(R) -> T, baseline: impl FnMut(R) -> T) -> T {
-        self.above_baseline(reader, kernel).unwrap_or_else(|(reader, _)| levels::baseline::run(reader, baseline))
+    fn run_on<A, B, T>(self, a: A, b: B, kernel: impl FnMut(A, B) -> T) -> T {
+        self.above_baseline(a, b, kernel).unwrap_or_else(|(a, b, kernel)| levels::baseline::run(a, b, kernel))
+    }
+
+    /// The same as [`Self::run`], with another form of the kernel for the baseline.
+    #[inline(always)]
+    fn run_or<R, T>(self, reader: R, kernel: impl FnMut(R, ()) -> T, baseline: impl FnMut(R, ()) -> T) -> T {
+        self.above_baseline(reader, (), kernel)
+            .unwrap_or_else(|(reader, ..)| levels::baseline::run(reader, (), baseline))
     }
 
     #[inline(always)]
-    fn above_baseline<R, T, K: FnMut(R) -> T>(self, reader: R, kernel: K) -> Result<T, (R, K)> {
+    fn above_baseline<A, B, T, K: FnMut(A, B) -> T>(self, a: A, b: B, kernel: K) -> Result<T, (A, B, K)> {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `pulp` has detected the level's features.
-            Arch::V4(level) => Ok(unsafe { levels::avx512::run(level, reader, kernel) }),
+            Arch::V4(level) => Ok(unsafe { levels::avx512::run(level, a, b, kernel) }),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: as above.
-            Arch::V3(level) => Ok(unsafe { levels::avx2::run(level, reader, kernel) }),
-            _ => Err((reader, kernel)),
+            Arch::V3(level) => Ok(unsafe { levels::avx2::run(level, a, b, kernel) }),
+            _ => Err((a, b, kernel)),
         }
     }
 
     /// For a kernel that takes one state of a table at a time. As the parameter, the table lies apart from the input.
     #[inline(always)]
-    fn run_on_table<M: ReduceOp, S, T>(self, table: S, kernel: impl FnMut(S) -> T) -> T {
+    fn run_on_table<M: ReduceOp, S, T>(self, table: S, mut kernel: impl FnMut(S) -> T) -> T {
+        let kernel = inlined!(move |table, ()| kernel(table));
         #[cfg(target_arch = "x86_64")]
         if const { has_lanes::<M>() } {
             return match self.avx2() {
                 // SAFETY: `pulp` has detected the level's features.
-                Some(level) => unsafe { levels::avx2::run(level, table, kernel) },
-                None => levels::baseline::run(table, kernel),
+                Some(level) => unsafe { levels::avx2::run(level, table, (), kernel) },
+                None => levels::baseline::run(table, (), kernel),
             };
         }
-        self.run(table, kernel)
+        self.run_on(table, (), kernel)
     }
 
     /// For a kernel that takes one state at a time. With AVX-512, a small state would wait on masks
@@ -124,8 +133,8 @@ impl Cpu {
         {
             return pulp::Simd::vectorize(avx2, Kernel(kernel));
         }
-        let kernel = inlined!(move |()| kernel());
-        if const { has_lanes::<M>() } { levels::baseline::run((), kernel) } else { self.run((), kernel) }
+        let kernel = inlined!(move |(), ()| kernel());
+        if const { has_lanes::<M>() } { levels::baseline::run((), (), kernel) } else { self.run_on((), (), kernel) }
     }
 }
 

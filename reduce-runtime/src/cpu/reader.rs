@@ -3,11 +3,12 @@
 use std::mem::MaybeUninit;
 
 use super::Cpu;
+use super::gather::gather;
 use super::lanes::LANES;
-use super::transpose::{Square, transpose};
+use super::transpose::{Runs, Square, transpose};
 use crate::Value;
 use crate::plan::for_input_tuples;
-use crate::plan::{Dim, UNIT, locate};
+use crate::plan::{Dim, UNIT};
 
 /// A position in each input. Methods that take strides use the first [`Self::INPUTS`] of them.
 ///
@@ -29,10 +30,14 @@ pub trait Reader: Copy + Send + Sync {
     /// Moves by `count` steps.
     fn shifted(self, step: &[isize], count: usize) -> Self;
 
+    /// The same reader, if it has the type of a copy's. Then one kernel serves both.
+    fn as_copied(self) -> Option<Self::Copied>;
+
     /// The element here.
     unsafe fn read(self) -> Self::Item;
 
-    /// Makes the `len` elements from row-major position `start` adjacent. `input` is this one's number.
+    /// Makes the `len` elements from row-major position `start` adjacent. `input` is this one's number, and every element
+    /// of the dimensions must exist.
     unsafe fn adjacent(
         self,
         dims: &[Dim],
@@ -43,7 +48,12 @@ pub trait Reader: Copy + Send + Sync {
     ) -> Self::Copied;
 
     /// Makes the lanes adjacent, for `count` elements of each, and writes the new step between elements.
-    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Self::Square, pitch: &mut [isize]) -> Self::Copied;
+    unsafe fn in_rows<S: Starts>(
+        self,
+        tile: TileShape<'_, S>,
+        room: *mut Self::Square,
+        pitch: &mut [isize],
+    ) -> Self::Copied;
 
     /// Asks the cache for `count` adjacent elements from here, which need not exist.
     #[inline(always)]
@@ -65,27 +75,38 @@ pub trait Reader: Copy + Send + Sync {
 
 /// Where the elements of all lanes lie.
 #[derive(Clone, Copy, Debug)]
-pub struct TileShape<'a> {
+pub struct TileShape<'a, S> {
     pub(crate) cpu: Cpu,
+    pub(crate) starts: S,
     pub(crate) lane_step: &'a [isize],
     pub(crate) element_step: &'a [isize],
     pub(crate) count: usize,
 }
 
-/// Calls `copy(offset, stride, count)` for each evenly spaced run among `len` elements from `start`.
-pub(super) fn for_each_run(
-    dims: &[Dim],
-    input: usize,
-    start: usize,
-    len: usize,
-    mut copy: impl FnMut(isize, isize, usize),
-) {
-    let inner = &dims[dims.len() - 1];
-    let mut position = start;
-    while position < start + len {
-        let count = (inner.len - position % inner.len).min(start + len - position);
-        copy(locate(dims, position)[input], inner.strides[input], count);
-        position += count;
+/// For each lane, the number of steps to its first element.
+pub trait Starts: Copy {
+    const ARE_EVEN: bool = false;
+
+    fn of(self, lane: usize) -> usize;
+}
+
+/// Each lane starts one step after the last.
+#[derive(Clone, Copy, Debug)]
+pub struct Even;
+
+impl Starts for Even {
+    const ARE_EVEN: bool = true;
+
+    #[inline(always)]
+    fn of(self, lane: usize) -> usize {
+        lane
+    }
+}
+
+impl Starts for &[usize; LANES] {
+    #[inline(always)]
+    fn of(self, lane: usize) -> usize {
+        self[lane]
     }
 }
 
@@ -110,6 +131,11 @@ impl<T: Value> Reader for Elements<T> {
     }
 
     #[inline(always)]
+    fn as_copied(self) -> Option<Self> {
+        Some(self)
+    }
+
+    #[inline(always)]
     unsafe fn read(self) -> T {
         // SAFETY: the caller vouches for the element.
         unsafe { *self.0 }
@@ -129,32 +155,19 @@ impl<T: Value> Reader for Elements<T> {
         {
             return self.shifted(&UNIT, start);
         }
-        room.clear();
-        let mut in_place = None;
-        for_each_run(dims, input, start, len, |offset, stride, count| {
-            let run = self.0.wrapping_offset(offset);
-            // SAFETY: the caller vouches for the elements of each run.
-            unsafe {
-                match stride {
-                    1 if count == len => in_place = Some(run),
-                    1 => room.extend_from_slice(std::slice::from_raw_parts(run, count)),
-                    0 => room.extend(std::iter::repeat_n(*run, count)),
-                    -1 => room.extend(std::slice::from_raw_parts(run.sub(count - 1), count).iter().rev()),
-                    _ => room.extend((0..count as isize).map(|position| *run.offset(position * stride))),
-                }
-            }
-        });
-        Self(in_place.unwrap_or(room.as_ptr()))
+        // SAFETY: the caller vouches for the elements, which are some of those of the dimensions.
+        Self(unsafe { gather(self.0, dims, input, start, len, room) })
     }
 
     #[inline(always)]
-    unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Square<T>, pitch: &mut [isize]) -> Self {
-        if tile.lane_step[0] == 1 {
+    unsafe fn in_rows<S: Starts>(self, tile: TileShape<'_, S>, room: *mut Square<T>, pitch: &mut [isize]) -> Self {
+        if S::ARE_EVEN && tile.lane_step[0] == 1 {
             pitch[0] = tile.element_step[0];
             return self;
         }
+        let runs = Runs { first: self.0, starts: tile.starts, lane_step: tile.lane_step[0] };
         // SAFETY: the caller vouches for the elements and for the room.
-        unsafe { transpose(tile.cpu, self.0, tile.lane_step[0], tile.element_step[0], tile.count, room) };
+        unsafe { transpose(tile.cpu, runs, tile.element_step[0], tile.count, room.cast(), LANES as isize) };
         pitch[0] = LANES as isize;
         Self(room.cast())
     }
@@ -193,6 +206,11 @@ impl<T: Value> Reader for Repeated<T> {
     }
 
     #[inline(always)]
+    fn as_copied(self) -> Option<Self> {
+        Some(self)
+    }
+
+    #[inline(always)]
     unsafe fn read(self) -> T {
         // SAFETY: the value lives as long as its source.
         unsafe { self.0.read() }
@@ -204,7 +222,7 @@ impl<T: Value> Reader for Repeated<T> {
     }
 
     #[inline(always)]
-    unsafe fn in_rows(self, _: TileShape<'_>, _: *mut Self::Square, _: &mut [isize]) -> Self {
+    unsafe fn in_rows<S: Starts>(self, _: TileShape<'_, S>, _: *mut Self::Square, _: &mut [isize]) -> Self {
         self
     }
 }
@@ -232,6 +250,11 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
+            fn as_copied(self) -> Option<Self::Copied> {
+                Some(($(self.$position.as_copied()?,)*))
+            }
+
+            #[inline(always)]
             unsafe fn read(self) -> Self::Item {
                 // SAFETY: the caller vouches for every input.
                 unsafe { ($(self.$position.read(),)*) }
@@ -244,7 +267,7 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            unsafe fn in_rows(self, tile: TileShape<'_>, room: *mut Self::Square, pitch: &mut [isize]) -> Self::Copied {
+            unsafe fn in_rows<S: Starts>(self, tile: TileShape<'_, S>, room: *mut Self::Square, pitch: &mut [isize]) -> Self::Copied {
                 let mut next = 0;
                 ($({
                     let own = take::<$reader>(&mut next);

@@ -7,12 +7,13 @@ use super::kernels::{self, SQUARE};
 use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
 use super::threads::both;
-use super::{Cpu, large};
+use super::{Cpu, gather, large};
 use crate::ReduceOp;
 use crate::monoid::reducer::joined;
 use crate::monoid::stack::Values;
+use crate::monoid::structure::Structure;
 use crate::monoid::tree::{Tree, left_len};
-use crate::plan::{Dim, Geometry, UNIT};
+use crate::plan::{Dim, Dims, Geometry, UNIT, reordered};
 
 /// The usual [`block_len`]. A copy of so many elements stays in the second-level cache.
 pub const BLOCK: usize = 1 << 14;
@@ -97,13 +98,34 @@ pub unsafe fn fold_all<M: ReduceOp, R: Reader<Item = M::Input>>(
     geometry: &Geometry,
     first: u64,
 ) -> M {
-    let span = Span { dims: &geometry.reduced, start: 0, len: geometry.len, first };
+    // A view gives the bits of its copy, so only a state that cannot round takes it in another order.
+    let reordered = if const { M::COMMUTATIVE && !M::LAYOUT.has_floats } && geometry.len > SQUARE {
+        in_memory_order::<M>(geometry)
+    } else {
+        None
+    };
+    let span = Span { dims: reordered.as_ref().unwrap_or(&geometry.reduced), start: 0, len: geometry.len, first };
     // SAFETY: the span is the whole geometry.
     unsafe { fold(cpu, reader, span, &mut Default::default()) }
 }
 
+/// The reduced dimensions as memory holds them, if that is another order and a commutative monoid cannot tell.
+#[inline]
+pub fn in_memory_order<M: ReduceOp>(geometry: &Geometry) -> Option<Dims> {
+    let order = geometry.memory_order(&geometry.reduced).filter(|_| !Structure::of::<M>().reads_index)?;
+    Some(reordered(&geometry.reduced, &order))
+}
+
 #[inline(never)]
 unsafe fn fold_halves<M: ReduceOp, R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, span: Span<'_>) -> M {
+    if span.dims.len() > 1 && span.len <= gather::best_len::<M::Input>(span.dims, R::INPUTS) {
+        let (mut room, dims) = (R::Block::default(), [Dim { len: span.len, strides: UNIT }]);
+        // SAFETY: the caller vouches for the span, and the copy has all of it.
+        return unsafe {
+            let copy = reader.adjacent(span.dims, 0, span.start, span.len, &mut room);
+            fold_halves(cpu, copy, Span { dims: &dims, start: 0, ..span })
+        };
+    }
     // SAFETY: each half is part of the span.
     let fold_half = |half| unsafe { fold::<M, R>(cpu, reader, half, &mut R::Block::default()) };
     let (left, right) = span.halves();

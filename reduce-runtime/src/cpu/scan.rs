@@ -7,16 +7,14 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::Cpu;
-use super::kernels::inlined;
+use super::kernels::{SQUARE, inlined};
 use super::lanes::{LANES, Lanes};
-use super::lines::{Line, Lockstep, One, Pass, Sixteen, Spacing, Strip, has_strips};
+use super::lines::{Line, Lockstep, One, Pass, Sixteen, Strip, Team, has_strips};
 use super::places::Places;
 use super::reader::Reader;
 use super::threads::{is_worth_sharing, share};
 use crate::monoid::stack::Values;
 use crate::monoid::tree::carries;
-use crate::plan::ScanOrder;
 use crate::{ReduceOp, TILE};
 
 /// The leaves that a lane takes of a long line, and the elements that a thread takes.
@@ -24,36 +22,36 @@ const PIECE_LEAVES: usize = 8;
 const CHUNK: usize = 1 << 15;
 
 pub struct Scan<'a, M> {
-    pub order: ScanOrder,
+    pub is_exclusive: bool,
     /// For each line, the state that it starts from and then ends with.
     pub carried: Option<Places<'a, M>>,
 }
 
 impl<M: ReduceOp> Pass<M> for Scan<'_, M> {
-    type Result = M::Output;
-
     #[inline]
-    fn one<R: Reader<Item = M::Input>>(&self, mut line: Line<R, M::Output>) {
-        line.first = self.order.first_index;
+    fn one<R: Reader<Item = M::Input>>(&self, line: &Line<R, M::Output>) {
         let start = self.start(line.number);
         let last = if is_worth_sharing(line.len) {
-            self.by_threads(&line, start)
+            self.by_threads(line, start)
         } else {
-            self.by_lanes(&line, start, 0..line.len)
+            self.by_lanes(line, start, 0..line.len)
         };
         self.keep(line.number, last);
     }
 
-    fn sixteen<R: Reader<Item = M::Input>>(&self, mut line: Line<R, M::Output>, spacing: Spacing) {
-        line.first = self.order.first_index;
-        let (number, len) = (line.number, line.len);
-        let scan = |strip: &mut Sixteen<'_, R, M::Output>| {
-            let last =
-                self.leaves(strip, &mut Prefixes::new(Lanes::from_fn(|lane| self.start(number + lane))), 0..len, &[]);
-            (0..LANES).for_each(|lane| self.keep(number + lane, last.get(lane)));
-        };
-        // SAFETY: `Lines` gives sixteen lines of one length.
-        unsafe { Sixteen::with(line, spacing, scan) };
+    fn together(&self, strip: &mut impl Strip<M>, number: usize) {
+        let (len, lanes, mut states) = (strip.len(), strip.team().lanes, Lockstep::<M>::identity());
+        if self.carried.is_some() {
+            (0..lanes).for_each(|lane| Lockstep::set(&mut states, lane, self.start(number + lane)));
+        }
+        self.leaves(strip, &mut Subtrees::new(), &mut states, 0..len, &[]);
+        if self.carried.is_some() {
+            (0..lanes).for_each(|lane| self.keep(number + lane, states.get(lane)));
+        }
+    }
+
+    fn suits_bands(&self) -> bool {
+        true
     }
 }
 
@@ -84,10 +82,10 @@ impl<M: ReduceOp> Scan<'_, M> {
                 unsafe { later.at(chunk).write(total(line, chunk * CHUNK..(chunk + 1) * CHUNK)) };
             }
         });
-        let mut prefixes = Prefixes::new(One(start));
+        let (mut subtrees, team) = (Subtrees::new(), Team { cpu: line.cpu, lanes: 1 });
         for state in &mut states[1..] {
-            prefixes.push(line.cpu, One(*state), 1);
-            *state = prefixes.current().0;
+            *subtrees.next() = One(*state);
+            *state = subtrees.push(team, &One(start), 1).0;
         }
         let places = Places::over(&mut states);
         share::<Values<M>>(0..chunks, 1, &work, &|own| {
@@ -103,140 +101,173 @@ impl<M: ReduceOp> Scan<'_, M> {
     /// Scans an aligned piece of a line, and returns the last state.
     #[inline]
     fn by_lanes<R: Reader<Item = M::Input>>(&self, line: &Line<R, M::Output>, start: M, mut rest: Range<usize>) -> M {
-        let (mut prefixes, mut last) = (Prefixes::new(One(start)), start);
-        if const { has_strips::<M, M::Output>() } {
-            while rest.len() >= LANES * TILE {
-                let leaves = if rest.len() >= LANES * TILE * PIECE_LEAVES { PIECE_LEAVES } else { 1 };
-                Sixteen::with_pieces(line, rest.start, leaves * TILE, leaves * TILE, |strip| {
-                    last = self.pieces(strip, &mut prefixes)
-                });
-                rest.start += LANES * leaves * TILE;
+        let (mut subtrees, mut start) = (Subtrees::new(), One(start));
+        while const { has_strips::<M>() } && rest.len() >= SQUARE {
+            let (len, mut last) = (TILE << (rest.len() / SQUARE).min(PIECE_LEAVES).ilog2(), start.0);
+            Sixteen::with_pieces(line, rest.start, len, len, |strip| last = self.pieces(strip, &start, &mut subtrees));
+            rest.start += LANES * len;
+            if rest.is_empty() {
+                return last;
             }
         }
-        if rest.is_empty() { last } else { self.leaves(&mut line.clone(), &mut prefixes, rest, &[]).0 }
+        self.leaves(&mut line.clone(), &mut subtrees, &mut start, rest, &[]);
+        start.0
     }
 
-    /// Scans sixteen adjacent pieces that follow those in `prefixes`, and returns the last state.
-    fn pieces<S: Strip<M, States = Lanes<M>>>(&self, strip: &mut S, prefixes: &mut Prefixes<One<M>>) -> M {
-        let (cpu, len) = (strip.cpu(), strip.len());
-        let leaves = SmallVec::<[_; PIECE_LEAVES]>::from_iter((0..len / TILE).map(|leaf| strip.total(leaf)));
-        let totals = root(cpu, &leaves);
-        let starts = One::<M>::run_loop(
-            cpu,
+    /// Scans sixteen adjacent pieces that follow those in `subtrees`, and returns the last state.
+    fn pieces<S: Strip<M, States = Lanes<M>>>(
+        &self,
+        strip: &mut S,
+        start: &One<M>,
+        subtrees: &mut Subtrees<One<M>>,
+    ) -> M {
+        let (team, count) = (strip.team(), strip.len() / TILE);
+        let mut known = SmallVec::<[Lanes<M>; PIECE_LEAVES]>::new();
+        let mut pairs = SmallVec::<[Lanes<M>; PIECE_LEAVES / 2]>::new();
+        for leaf in 0..count {
+            known.push(Lockstep::identity());
+            strip.total(leaf, &mut known[leaf]);
+            if leaf % 2 == 0 {
+                pairs.push(Lockstep::identity());
+                pairs[leaf / 2].copy_from(&known[leaf]);
+            } else {
+                pairs[leaf / 2].join(team, &known[leaf]);
+            }
+        }
+        join_all(team, &mut pairs);
+        let states = &mut pairs[0];
+        One::<M>::run_loop(
+            team.cpu,
             inlined!(|| {
-                Lanes::from_fn(inlined!(|lane| {
-                    let start = prefixes.current().0;
-                    prefixes.push(cpu, One(totals.get(lane)), leaves.len() as u64);
-                    start
-                }))
+                let mut prefix = subtrees.prefix(start).0;
+                for lane in 0..LANES {
+                    *subtrees.next() = One(states.get(lane));
+                    states.set(lane, prefix);
+                    prefix = subtrees.push(team, start, count as u64).0;
+                }
             }),
         );
-        self.leaves(strip, &mut Prefixes::new(starts), 0..len, &leaves).get(LANES - 1)
+        self.leaves(strip, &mut Subtrees::new(), states, 0..count * TILE, &known);
+        states.get(LANES - 1)
     }
 
-    /// Scans positions that follow those in `prefixes`, and returns the last states. `known` has some leaves' totals.
+    /// Scans positions that follow those in `subtrees`, and turns the states that the lines start from into their last.
+    /// `known` has some leaves' totals.
     #[inline]
     fn leaves<S: Strip<M>>(
         &self,
         strip: &mut S,
-        prefixes: &mut Prefixes<S::States>,
+        subtrees: &mut Subtrees<S::States>,
+        start: &mut S::States,
         positions: Range<usize>,
         known: &[S::States],
-    ) -> S::States {
-        let (cpu, idle, end) = (strip.cpu(), usize::from(self.order.is_exclusive), positions.end);
+    ) {
+        let (team, is_exclusive, mut running) = (strip.team(), self.is_exclusive, S::States::identity());
+        let shown = inlined!(move |_, _, before: &M, after: &M| if is_exclusive { *before } else { *after });
         let steps = inlined!(move || {
-            let mut start = positions.start;
-            loop {
-                let (own, mut states) = (start..end.min(start + TILE), prefixes.current().copied());
-                let mut running = states.copied();
-                // The results may overwrite the elements, so whatever else needs those comes first.
-                if own.end < end {
-                    let total = if let Some(total) = known.get(start / TILE) {
-                        total.copied()
-                    } else {
-                        strip.total(start / TILE)
-                    };
-                    prefixes.push(cpu, total, 1);
-                } else if idle > 0 {
-                    strip.absorb(&mut states, own.clone());
+            let Range { start: mut first, end } = positions.clone();
+            running.copy_from(subtrees.prefix(start));
+            while first < end {
+                let own = first..end.min(first + TILE);
+                // The results may overwrite the elements, so the total comes first.
+                match known.get(first / TILE) {
+                    _ if own.end == end => {}
+                    Some(total) => subtrees.next().copy_from(total),
+                    None => strip.total(first / TILE, subtrees.next()),
                 }
                 // SAFETY: each position has a result, and the caller has these positions to itself.
-                unsafe { strip.emit(&mut running, start..own.end - idle, own.clone(), no_earlier) };
-                if own.end == end {
-                    return if idle > 0 { states } else { running };
+                unsafe { strip.emit(&mut running, own.clone(), first as isize, shown) };
+                first = own.end;
+                if first < end {
+                    running.copy_from(subtrees.push(team, start, 1));
                 }
-                start = own.end;
             }
+            start.copy_from(&running);
         });
-        S::States::run_loop(cpu, steps)
+        S::States::run_loop(team.cpu, steps);
     }
-}
-
-#[inline(always)]
-fn no_earlier<'a, S>(_: usize) -> Option<&'a S> {
-    None
 }
 
 /// The subtree of an aligned power of two of elements.
 fn total<M: ReduceOp, R: Reader<Item = M::Input>>(line: &Line<R, M::Output>, part: Range<usize>) -> M {
-    fn subtree<M: ReduceOp, S: Strip<M>>(strip: &mut S, leaves: Range<usize>) -> S::States {
+    fn subtree<M: ReduceOp, S: Strip<M>>(strip: &mut S, leaves: Range<usize>, states: &mut S::States) {
         if leaves.len() == 1 {
-            return S::States::run_loop(strip.cpu(), inlined!(|| strip.total(leaves.start)));
+            return S::States::run_loop(strip.team().cpu, inlined!(|| strip.total(leaves.start, states)));
         }
-        let middle = leaves.start + leaves.len() / 2;
-        root(strip.cpu(), &[subtree(strip, leaves.start..middle), subtree(strip, middle..leaves.end)])
+        let (middle, mut later) = (leaves.start + leaves.len() / 2, S::States::identity());
+        subtree(strip, leaves.start..middle, states);
+        subtree(strip, middle..leaves.end, &mut later);
+        S::States::run_loop(strip.team().cpu, inlined!(|| states.join(strip.team(), &later)));
     }
-    if const { has_strips::<M, M::Output>() } {
-        let (len, mut pieces) = (part.len() / LANES, Vec::new());
-        Sixteen::with_pieces(line, part.start, len, len, |strip| {
-            let totals = subtree::<M, _>(strip, 0..len / TILE);
-            pieces.extend((0..LANES).map(|lane| One(totals.get(lane))));
-        });
-        return root(line.cpu, &pieces).0;
+    if const { has_strips::<M>() } {
+        let (len, mut totals) = (part.len() / LANES, Lockstep::identity());
+        Sixteen::with_pieces(line, part.start, len, len, |strip| subtree::<M, _>(strip, 0..len / TILE, &mut totals));
+        let mut pieces: [_; LANES] = std::array::from_fn(|lane| One(Lanes::get(&totals, lane)));
+        join_all(Team { cpu: line.cpu, lanes: 1 }, &mut pieces);
+        return pieces[0].0;
     }
-    subtree::<M, _>(&mut line.clone(), part.start / TILE..part.end / TILE).0
+    let mut total = One::identity();
+    subtree::<M, _>(&mut line.clone(), part.start / TILE..part.end / TILE, &mut total);
+    total.0
 }
 
-/// The subtree of a power of two of states.
-fn root<M: ReduceOp, S: Lockstep<M>>(cpu: Cpu, states: &[S]) -> S {
-    match states {
-        [only] => only.copied(),
-        [earlier, later] => S::run_loop(cpu, inlined!(|| earlier.joined(cpu, &[later]))),
-        _ => root(cpu, &[root(cpu, &states[..states.len() / 2]), root(cpu, &states[states.len() / 2..])]),
+/// Makes the first of a power of two of states their subtree.
+fn join_all<M: ReduceOp, S: Lockstep<M>>(team: Team, states: &mut [S]) {
+    if states.len() > 1 {
+        let (earlier, later) = states.split_at_mut(states.len() / 2);
+        join_all(team, earlier);
+        join_all(team, later);
+        S::run_loop(team.cpu, inlined!(|| earlier[0].join(team, &later[0])));
     }
 }
 
-/// The complete subtrees of the leaves so far, largest first, each with the join of the start and all up to it.
-struct Prefixes<S> {
-    start: S,
-    subtrees: SmallVec<[(S, S); 4]>,
+/// The complete subtrees of the leaves so far, largest first, each with the join of the line's start and all up to it.
+struct Subtrees<S> {
+    /// Those past `depth` are spare.
+    pending: SmallVec<[(S, S); 4]>,
+    depth: usize,
     leaves: u64,
 }
 
-impl<S> Prefixes<S> {
+impl<S> Subtrees<S> {
     #[inline(always)]
-    fn new(start: S) -> Self {
-        Self { start, subtrees: SmallVec::new(), leaves: 0 }
+    fn new() -> Self {
+        Self { pending: SmallVec::new(), depth: 0, leaves: 0 }
     }
 
     #[inline(always)]
-    fn current(&self) -> &S {
-        self.subtrees.last().map_or(&self.start, |(_, prefix)| prefix)
+    fn prefix<'a>(&'a self, start: &'a S) -> &'a S {
+        self.pending[..self.depth].last().map_or(start, |(_, prefix)| prefix)
     }
 
-    /// Adds a subtree of so many leaves: a power of two that divides their number so far.
+    /// The place of the subtree that is pushed next.
     #[inline(always)]
-    fn push<M: ReduceOp>(&mut self, cpu: Cpu, mut subtree: S, leaves: u64)
+    fn next<M: ReduceOp>(&mut self) -> &mut S
     where
         S: Lockstep<M>,
     {
-        let joining = carries(self.leaves >> leaves.trailing_zeros(), false);
-        for (earlier, _) in self.subtrees[joining.clone()].iter().rev() {
-            subtree = earlier.joined(cpu, &[&subtree]);
+        if self.pending.len() == self.depth {
+            self.pending.push((S::identity(), S::identity()));
         }
-        self.subtrees.truncate(joining.start);
-        let prefix = self.current().joined(cpu, &[&subtree]);
-        self.subtrees.push((subtree, prefix));
-        self.leaves += leaves;
+        &mut self.pending[self.depth].0
+    }
+
+    /// Adds that subtree, and returns the new prefix. It has so many leaves: a power of two that divides their number so far.
+    #[inline(always)]
+    fn push<M: ReduceOp>(&mut self, team: Team, start: &S, leaves: u64) -> &S
+    where
+        S: Lockstep<M>,
+    {
+        let mut pending = &mut self.pending[..=self.depth];
+        for _ in carries(self.leaves >> leaves.trailing_zeros(), false) {
+            let [earlier @ .., later] = pending else { unreachable!("it has the new subtree") };
+            earlier[earlier.len() - 1].0.join(team, &later.0);
+            pending = earlier;
+        }
+        (self.depth, self.leaves) = (pending.len(), self.leaves + leaves);
+        let [earlier @ .., (subtree, prefix)] = pending else { unreachable!("it has the new subtree") };
+        prefix.copy_from(earlier.last().map_or(start, |(_, prefix)| prefix));
+        prefix.join(team, subtree);
+        prefix
     }
 }

@@ -2,6 +2,8 @@
 
 use std::mem::MaybeUninit;
 
+use super::kernels::REACH;
+use super::lanes::{LANES, has_lanes};
 use super::reader::Reader;
 use super::row::{self, BLOCK, Span};
 use super::threads::both;
@@ -44,7 +46,7 @@ unsafe fn reduce_from<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
     let offset = move |segment: usize| unsafe { offsets.get_unchecked(segment) }.cast::<usize>();
     let work = offset(count) - offset(0) + count;
     if count > 1 && work > BLOCK {
-        let half = count / 2;
+        let half = if count >= 2 * LANES { count / 2 / LANES * LANES } else { count / 2 };
         let (left, right) = outputs.split_at_mut(half);
         // SAFETY: each half has its own offsets and outputs.
         let reduce_part =
@@ -60,17 +62,19 @@ unsafe fn reduce_from<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
     let (segment_step, element_step) = (geometry.kept[0].strides, dims[0].strides);
     let len = move |segment| offset(segment + 1) - offset(segment);
     let reader_of = move |segment| reader.shifted(&segment_step, first + segment);
-    let elements = move |segment| (reader_of(segment).shifted(&element_step, offset(segment)), len(segment));
-    // SAFETY: the offsets are checked.
+    // SAFETY: the offsets are checked, and each segment in a lane starts far enough from the end.
     unsafe {
-        let fold = |segment| {
-            row::fold(
-                cpu,
-                reader_of(segment),
-                Span { dims, start: offset(segment), len: len(segment), first: 0 },
-                &mut room,
-            )
+        let mut fold = |segment| {
+            let span = Span { dims, start: offset(segment), len: len(segment), first: 0 };
+            row::fold(cpu, reader_of(segment), span, &mut room)
         };
-        kernels::one_by_one::<M, R>(cpu, elements, &element_step, fold, outputs);
+        let mut done = 0;
+        if const { has_lanes::<M>() } && count >= LANES && !geometry.has_parameters() {
+            done =
+                offsets[..count].partition_point(|start| start.cast::<usize>() + REACH <= geometry.len) / LANES * LANES;
+            kernels::ragged::<M, R>(cpu, reader, &element_step, offset, &mut fold, outputs[..done].as_chunks_mut().0);
+        }
+        let elements = move |at| (reader_of(done + at).shifted(&element_step, offset(done + at)), len(done + at));
+        kernels::one_by_one::<M, R>(cpu, elements, &element_step, |at| fold(done + at), &mut outputs[done..]);
     }
 }

@@ -74,7 +74,7 @@ impl<'a> Operands<'a> {
         self.words.resize(start + T::LAYOUT.size.div_ceil(8), 0);
         with_room_for::<T, _>(|| {
             // SAFETY: the words have just grown by the value's size.
-            value.store(&mut unsafe { Store::new(self.words[start..].as_mut_ptr().cast(), 1, 0) })
+            value.store(&mut unsafe { Store::new(self.words[start..].as_mut_ptr().cast()) })
         });
         Ok(())
     }

@@ -4,11 +4,9 @@ use ndarray::ArrayD;
 
 use super::executor::Executor;
 use super::grouping::{Along, ById, Fold, Grouping, Segments, Whole};
-use super::lines::EachElement;
-use super::map::Map;
 use super::resident::Memory;
 use super::{Destination, HostArray, Ids, Input, KeyKind, Keys, KeysOf, Offsets, Resident, keys, run};
-use super::{InPlace, Over, ScanOver, Windows, in_place, rolling};
+use super::{InPlace, Over, ScanOver, Windows, in_place, map, rolling};
 #[cfg(feature = "gpu")]
 use crate::cuda::DeviceArray;
 use crate::monoid::stack::with_room_for;
@@ -230,7 +228,7 @@ pub trait Device: Executor + Sized {
         input: impl Input<M::Input>,
         over: impl ScanOver<'a, M>,
     ) -> Result<Resident<M::Output>> {
-        run::to_resident::<M, _>(self, &input, over.options().grouping(&input)?)
+        run::to_resident::<M, _>(self, &input, over.options().grouping()?)
     }
 
     /// Like [`scan`](Self::scan), but writes the results to `outputs` in row-major order.
@@ -240,7 +238,7 @@ pub trait Device: Executor + Sized {
         over: impl ScanOver<'a, M>,
         outputs: impl Into<Destination<'b, M::Output>>,
     ) -> Result<()> {
-        run::to_destination::<M, _>(self, &input, over.options().grouping(&input)?, outputs.into())
+        run::to_destination::<M, _>(self, &input, over.options().grouping()?, outputs.into())
     }
 
     /// Like [`scan`](Self::scan), but replaces each element with its result.
@@ -250,7 +248,7 @@ pub trait Device: Executor + Sized {
         over: impl ScanOver<'a, M>,
     ) -> Result<()> {
         let (input, room) = in_place::split(data)?;
-        run::to_room::<M, _>(self, &&input, over.options().grouping(&&input)?, room)
+        run::to_room::<M, _>(self, &&input, over.options().grouping()?, room)
     }
 
     /// The result of a window at each element. `over` is as for [`scan`](Self::scan), and `windows` is a width, a
@@ -263,7 +261,7 @@ pub trait Device: Executor + Sized {
         over: impl Over,
         windows: impl Windows,
     ) -> Result<Resident<M::Output>> {
-        run::to_resident::<M, _>(self, &input, rolling::grouping(&input, &over, &windows)?)
+        run::to_resident::<M, _>(self, &input, rolling::grouping(&over, &windows)?)
     }
 
     /// Like [`rolling`](Self::rolling), but writes the results to `outputs` in row-major order.
@@ -274,13 +272,13 @@ pub trait Device: Executor + Sized {
         windows: impl Windows,
         outputs: impl Into<Destination<'a, M::Output>>,
     ) -> Result<()> {
-        run::to_destination::<M, _>(self, &input, rolling::grouping(&input, &over, &windows)?, outputs.into())
+        run::to_destination::<M, _>(self, &input, rolling::grouping(&over, &windows)?, outputs.into())
     }
 
     /// Reduces each line, and maps each of its elements by that result. `over` is as for [`scan`](Self::scan), and the
     /// results have the input's shape.
     fn reduce_map<M: MapOp>(&self, input: impl Input<M::Input>, over: impl Over) -> Result<Resident<M::Mapped>> {
-        run::to_resident::<M, _>(self, &input, EachElement::new(&input, over.cut()?, 1, Map(None))?)
+        run::to_resident::<M, _>(self, &input, map::grouping(&over, None)?)
     }
 
     /// Like [`reduce_map`](Self::reduce_map), but writes the results to `mapped` in row-major order.
@@ -290,7 +288,7 @@ pub trait Device: Executor + Sized {
         over: impl Over,
         mapped: impl Into<Destination<'a, M::Mapped>>,
     ) -> Result<()> {
-        run::to_destination::<M, _>(self, &input, EachElement::new(&input, over.cut()?, 1, Map(None))?, mapped.into())
+        run::to_destination::<M, _>(self, &input, map::grouping(&over, None)?, mapped.into())
     }
 
     /// Like [`reduce_map`](Self::reduce_map), but replaces each element with its result.
@@ -300,7 +298,7 @@ pub trait Device: Executor + Sized {
         over: impl Over,
     ) -> Result<()> {
         let (input, room) = in_place::split(data)?;
-        run::to_room::<M, _>(self, &&input, EachElement::new(&&input, over.cut()?, 1, Map(None))?, room)
+        run::to_room::<M, _>(self, &&input, map::grouping(&over, None)?, room)
     }
 
     /// Like [`reduce_map`](Self::reduce_map), and also returns the result of each line, such as its scale.
@@ -310,9 +308,9 @@ pub trait Device: Executor + Sized {
         input: impl Input<M::Input>,
         over: impl Over,
     ) -> Result<(Resident<M::Mapped>, Resident<M::Output>)> {
-        let mut call = EachElement::new(&input, over.cut()?, 1, Map(None))?;
-        let mut rows = self.zeros(&call.geometry(&run::extents(&input)?)?.output_shape)?;
-        call.operation = Map(Some(Destination::from(&mut rows).into()));
+        let lines = map::grouping::<_, M::Output>(&over, None)?.geometry(&run::extents(&input)?)?;
+        let mut rows = self.zeros(&lines.output_shape)?;
+        let call = map::grouping(&over, Some(Destination::from(&mut rows).into()))?;
         Ok((run::to_resident::<M, _>(self, &input, call)?, rows))
     }
 
@@ -324,7 +322,7 @@ pub trait Device: Executor + Sized {
         mapped: impl Into<Destination<'a, M::Mapped>>,
         rows: impl Into<Destination<'b, M::Output>>,
     ) -> Result<()> {
-        let call = EachElement::new(&input, over.cut()?, 1, Map(Some(rows.into().into())))?;
+        let call = map::grouping(&over, Some(rows.into().into()))?;
         run::to_destination::<M, _>(self, &input, call, mapped.into())
     }
 }

@@ -114,7 +114,7 @@ unsafe impl Executor for Cpu {
     #[inline(always)]
     fn fold_short<M: ReduceOp, I: Input<M::Input>>(&self, input: &I, first_index: u64) -> Option<M> {
         let mut len = None;
-        let (reader, len) = (input.flat_reader(&mut len)?, len?);
+        let (reader, len) = (input.flat_reader(&mut len, true)?, len?);
         if len > row::block_len::<M>() || I::Reader::INPUTS > MAX_INPUTS {
             return None;
         }

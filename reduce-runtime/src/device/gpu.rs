@@ -67,8 +67,9 @@ fn with_request<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
     };
     let geometry = of_copies.as_ref().unwrap_or(plan.geometry);
     let fold_from = plan.grouping.fold_from();
-    plan.grouping
-        .with_line_call(gpu, |lines| run(&Request { operands: &operands, geometry, offsets, ids, lines, fold_from }))
+    plan.grouping.with_line_call(gpu, geometry, |lines| {
+        run(&Request { operands: &operands, geometry, offsets, ids, lines, fold_from })
+    })
 }
 
 // SAFETY: `run_to_host` writes every result, after the kernels have succeeded.

@@ -1,5 +1,7 @@
 //! Which elements go to which result.
 
+use std::borrow::Cow;
+
 use ndarray::Axis;
 
 use super::arguments::List;
@@ -11,7 +13,7 @@ use crate::cpu::{axis, row, segments};
 use crate::cuda::{Gpu, LineCall};
 use crate::monoid::stack::{Values, with_room_for};
 use crate::ops::Masked;
-use crate::plan::{Extent, Geometry, check_offsets};
+use crate::plan::{Extent, Geometry, Shape, check_offsets};
 use crate::{Cpu, Integer, ReduceOp, Result, Value};
 
 /// It is a type, so that a program compiles only the CPU kernels of the calls that it makes.
@@ -19,11 +21,18 @@ pub trait Grouping {
     /// An offset or an id.
     type Offset: Integer;
 
-    /// Checks the arguments against the shapes of the inputs.
+    /// Checks the shapes of the inputs.
     fn geometry(&self, extents: &[Extent]) -> Result<Geometry>;
 
-    fn result_shape<'a>(&'a self, geometry: &'a Geometry) -> &'a [usize] {
-        &geometry.output_shape
+    /// Checks the other arguments against those. A geometry is the grouping's only once it has passed.
+    #[inline]
+    fn check(&self, _geometry: &Geometry) -> Result<()> {
+        Ok(())
+    }
+
+    #[inline]
+    fn result_shape<'a>(&self, geometry: &'a Geometry) -> Cow<'a, Shape> {
+        Cow::Borrowed(&geometry.output_shape)
     }
 
     /// A kernel only reports that something in a GPU's memory is wrong. This finds it, and names it.
@@ -71,7 +80,12 @@ pub trait Runs<M: ReduceOp>: Grouping {
 
     /// Calls `run`, with what a GPU needs to know if each element has a result.
     #[cfg(feature = "gpu")]
-    fn with_line_call(&self, _gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+    fn with_line_call(
+        &self,
+        _gpu: &Gpu,
+        _geometry: &Geometry,
+        run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>,
+    ) -> Result<()> {
         run(None)
     }
 }
@@ -180,12 +194,18 @@ impl<O: Integer> Grouping for Segments<'_, O> {
 
     fn geometry(&self, extents: &[Extent]) -> Result<Geometry> {
         match &self.0 {
-            List::Host(offsets) => {
-                let geometry = Geometry::segments(extents, offsets.len())?;
-                check_offsets(offsets, geometry.len).map(|()| geometry)
-            }
+            List::Host(offsets) => Geometry::segments(extents, offsets.len()),
             #[cfg(feature = "gpu")]
             List::Device(offsets) => Geometry::segments(extents, offsets.listed("offsets")?),
+        }
+    }
+
+    fn check(&self, geometry: &Geometry) -> Result<()> {
+        match &self.0 {
+            List::Host(offsets) => check_offsets(offsets, geometry.len),
+            // The kernel checks them.
+            #[cfg(feature = "gpu")]
+            List::Device(_) => Ok(()),
         }
     }
 
@@ -209,7 +229,7 @@ impl<M: ReduceOp, O: Integer> Runs<M> for Segments<'_, O> {
         geometry: &Geometry,
         results: Places<'_, M::Output>,
     ) -> Result<()> {
-        // SAFETY: the caller vouches for the room and the geometry, whose making checked these offsets.
+        // SAFETY: the caller vouches for the room and the geometry, against which these offsets are checked.
         unsafe { segments::reduce::<M, R, O>(cpu, reader, geometry, self.0.on_host()?, results.into_slice()) };
         Ok(())
     }

@@ -46,10 +46,11 @@ pub unsafe trait Input<T> {
     #[doc(hidden)]
     fn reader(&self) -> Result<Self::Reader>;
 
-    /// The reader of slices without nulls, at no cost: `len` is theirs if they agree with it.
+    /// The reader of slices without nulls, at no cost: `len` is theirs if they agree with it. An array of several axes
+    /// counts as a slice only if it `is_alone`, since its shape would have to be checked against the others.
     #[doc(hidden)]
     #[inline(always)]
-    fn flat_reader(&self, _len: &mut Option<usize>) -> Option<Self::Reader> {
+    fn flat_reader(&self, _len: &mut Option<usize>, _is_alone: bool) -> Option<Self::Reader> {
         None
     }
 
@@ -101,8 +102,12 @@ unsafe impl<T: Value, S: Stored<T> + ?Sized> Input<T> for &S {
     }
 
     #[inline(always)]
-    fn flat_reader(&self, len: &mut Option<usize>) -> Option<Elements<T>> {
-        let Ok(Place::Slice(slice)) = S::place(self) else { return None };
+    fn flat_reader(&self, len: &mut Option<usize>, is_alone: bool) -> Option<Elements<T>> {
+        let slice = match S::place(self) {
+            Ok(Place::Slice(slice)) => slice,
+            Ok(Place::Strided(view)) if is_alone || view.ndim() == 1 => view.to_slice()?,
+            _ => return None,
+        };
         let is_flat = S::validity(self).is_none() && *len.get_or_insert(slice.len()) == slice.len();
         is_flat.then_some(Elements(slice.as_ptr()))
     }
@@ -144,6 +149,11 @@ macro_rules! view {
                 <&Self>::reader(&self)
             }
 
+            #[inline(always)]
+            fn flat_reader(&self, len: &mut Option<usize>, is_alone: bool) -> Option<Elements<T>> {
+                <&Self>::flat_reader(&self, len, is_alone)
+            }
+
             #[cfg(feature = "gpu")]
             fn push_operands(&self, operands: &mut Operands<'_>) -> Result<()> {
                 <&Self>::push_operands(&self, operands)
@@ -174,7 +184,7 @@ unsafe impl<T: Value> Input<T> for Splat<T> {
     }
 
     #[inline(always)]
-    fn flat_reader(&self, _: &mut Option<usize>) -> Option<Repeated<T>> {
+    fn flat_reader(&self, _: &mut Option<usize>, _: bool) -> Option<Repeated<T>> {
         Some(Repeated(Elements(&raw const self.0)))
     }
 
@@ -236,8 +246,8 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn flat_reader(&self, len: &mut Option<usize>) -> Option<Self::Reader> {
-                Some(($(self.$position.flat_reader(len)?,)*))
+            fn flat_reader(&self, len: &mut Option<usize>, _: bool) -> Option<Self::Reader> {
+                Some(($(self.$position.flat_reader(len, false)?,)*))
             }
 
             fn mask_nulls<'a>(&'a self, valid: &mut Option<Validity<'a>>) {

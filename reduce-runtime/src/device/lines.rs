@@ -1,18 +1,19 @@
 //! The lines of a call that gives a result for each element.
 
+use std::borrow::Cow;
 use std::ops::RangeFull;
 
 use ndarray::Axis;
 
+use super::Offsets;
 use super::arguments::List;
 use super::grouping::{Grouping, Segments};
-use super::{Input, Offsets, run};
 #[cfg(feature = "gpu")]
 use crate::Gpu;
 use crate::cpu::lines::{Lines, Pass};
 use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
-use crate::plan::{Extent, Geometry, ResultLayout, check_cover};
+use crate::plan::{Extent, Geometry, ResultLayout, ScanOrder, Shape, check_cover};
 use crate::{Cpu, Integer, ReduceOp, Result};
 
 /// The lines that a call runs along: `..` for the whole input in row-major order, an `Axis`, or [`segments`].
@@ -70,6 +71,11 @@ impl<O: Offsets> Over for Segmented<O> {
 
 /// What is done along each line.
 pub trait Operation {
+    /// From one position that has a result to the next.
+    fn step(&self) -> usize {
+        1
+    }
+
     /// Checks its own arguments.
     fn check(&self, _geometry: &Geometry) -> Result<()> {
         Ok(())
@@ -86,32 +92,31 @@ pub trait Operation {
 #[derive(Debug)]
 pub struct EachElement<'a, O, P> {
     pub cut: Cut<'a, O>,
-    pub layout: ResultLayout,
     pub operation: P,
 }
 
-impl<'a, O: Integer, P> EachElement<'a, O, P> {
-    /// For a result at every `step`th position.
-    pub fn new<T>(input: &impl Input<T>, cut: Cut<'a, O>, step: usize, operation: P) -> Result<Self> {
-        let axis = if let Cut::Along(axis) = cut { Some(axis) } else { None };
-        Ok(Self { layout: ResultLayout::new(&run::extents(input)?, axis, step)?, cut, operation })
+impl<O: Integer, P: Operation> EachElement<'_, O, P> {
+    #[inline]
+    pub fn layout(&self, geometry: &Geometry) -> ResultLayout {
+        let axis = if let Cut::Along(axis) = self.cut { Some(axis) } else { None };
+        ResultLayout::new(geometry, axis, self.operation.step())
     }
 
     /// # Safety
     ///
     /// As for [`Runs::run_on_cpu`](super::grouping::Runs::run_on_cpu).
-    pub unsafe fn pass_on_cpu<M: ReduceOp, S: Pass<M>>(
+    pub unsafe fn pass_on_cpu<M: ReduceOp>(
         &self,
         (cpu, reader, geometry): (Cpu, impl Reader<Item = M::Input>, &Geometry),
-        results: Places<'_, S::Result>,
-        is_from_right: bool,
-        pass: &S,
+        results: Places<'_, M::Output>,
+        order: ScanOrder,
+        pass: &impl Pass<M>,
     ) -> Result<()> {
         let offsets = if let Cut::Segments(Segments(offsets)) = &self.cut { Some(offsets.on_host()?) } else { None };
         let offset = offsets.map(|offsets| move |number: usize| offsets[number].cast::<usize>());
         let offsets = offset.as_ref().map(|offset| offset as _);
-        // SAFETY: the caller vouches for the room and the geometry, whose making checked the offsets.
-        unsafe { Lines { cpu, geometry, layout: &self.layout, offsets, is_from_right, results }.run(reader, pass) };
+        // SAFETY: the caller vouches for the room and the geometry, against which the offsets are checked.
+        unsafe { Lines { cpu, geometry, layout: &self.layout(geometry), offsets, order, results }.run(reader, pass) };
         Ok(())
     }
 }
@@ -119,20 +124,26 @@ impl<'a, O: Integer, P> EachElement<'a, O, P> {
 impl<O: Integer, P: Operation> Grouping for EachElement<'_, O, P> {
     type Offset = O;
 
+    #[inline]
     fn geometry(&self, extents: &[Extent]) -> Result<Geometry> {
-        let geometry = match &self.cut {
-            Cut::Whole => Geometry::whole(extents)?,
-            Cut::Along(axis) => Geometry::along(extents, &[*axis])?,
-            Cut::Segments(segments) => segments.geometry(extents)?,
-        };
-        if let Some(Ok(offsets)) = self.offsets().map(List::on_host) {
-            check_cover(offsets, geometry.len)?;
+        match &self.cut {
+            Cut::Whole => Geometry::whole(extents),
+            Cut::Along(axis) => Geometry::along(extents, &[*axis]),
+            Cut::Segments(segments) => segments.geometry(extents),
         }
-        self.operation.check(&geometry).map(|()| geometry)
     }
 
-    fn result_shape<'a>(&'a self, _: &'a Geometry) -> &'a [usize] {
-        &self.layout.shape
+    fn check(&self, geometry: &Geometry) -> Result<()> {
+        if let Cut::Segments(segments @ Segments(List::Host(offsets))) = &self.cut {
+            segments.check(geometry)?;
+            check_cover(offsets, geometry.len)?;
+        }
+        self.operation.check(geometry)
+    }
+
+    #[inline]
+    fn result_shape<'a>(&self, geometry: &'a Geometry) -> Cow<'a, Shape> {
+        Cow::Owned(self.layout(geometry).shape)
     }
 
     #[cfg(feature = "gpu")]

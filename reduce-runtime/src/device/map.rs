@@ -2,7 +2,7 @@
 
 use super::executor::Room;
 use super::grouping::{Grouping, Runs};
-use super::lines::{EachElement, Operation};
+use super::lines::{EachElement, Operation, Over};
 use crate::cpu::map::Mapping;
 use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
@@ -14,7 +14,14 @@ use crate::{Cpu, Integer, MapOp, Result, Value};
 
 /// With room for each line's result, if the caller wants those.
 #[derive(Debug)]
-pub struct Map<'a, Row>(pub Option<Room<'a, Row>>);
+pub struct Map<'a, Row>(Option<Room<'a, Row>>);
+
+pub fn grouping<'a, O: Over, Row>(
+    over: &'a O,
+    rows: Option<Room<'a, Row>>,
+) -> Result<EachElement<'a, O::Offset, Map<'a, Row>>> {
+    Ok(EachElement { cut: over.cut()?, operation: Map(rows) })
+}
 
 impl<Row> Operation for Map<'_, Row> {
     fn check(&self, geometry: &Geometry) -> Result<()> {
@@ -36,14 +43,19 @@ impl<M: MapOp<Output = Row>, O: Integer, Row: Value> Runs<M> for EachElement<'_,
         let offsets = self.offsets().map(|offsets| offsets.on_host()).transpose()?;
         let rows = self.operation.0.as_ref().map(|rows| rows.alias().on_host()).transpose()?;
         // SAFETY: the caller vouches for the arguments, and `check` for the rows.
-        unsafe { Mapping::<M, R> { cpu, reader, geometry, layout: &self.layout, mapped }.run(offsets, rows) }
+        unsafe { Mapping::<M, R> { cpu, reader, geometry, layout: &self.layout(geometry), mapped }.run(offsets, rows) }
     }
 
     #[cfg(feature = "gpu")]
-    fn with_line_call(&self, gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+    fn with_line_call(
+        &self,
+        gpu: &Gpu,
+        geometry: &Geometry,
+        run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>,
+    ) -> Result<()> {
         const { refuse_a_table_in::<M::Mapped>() };
         super::gpu::with_address(gpu, self.operation.0.as_ref().map(Room::alias), |rows, has_uploads| {
-            run(Some(&LineCall { has_uploads, ..LineCall::map::<M>(&self.layout, rows) }))
+            run(Some(&LineCall { has_uploads, ..LineCall::map::<M>(&self.layout(geometry), rows) }))
         })
     }
 }

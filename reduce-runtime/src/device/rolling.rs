@@ -2,16 +2,18 @@
 
 use ndarray::Axis;
 
+use super::Offsets;
 use super::arguments::List;
 use super::grouping::{Runs, Segments};
 use super::lines::{Cut, EachElement, Operation, Over};
-use super::{Input, Offsets};
 use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
 use crate::cpu::window::Rolling;
 #[cfg(feature = "gpu")]
 use crate::cuda::{Gpu, LineCall, RawOffsets};
-use crate::plan::{Geometry, check_bound_count, check_bounds, check_cover, check_offsets, push_starts, room_for};
+use crate::plan::{
+    Geometry, ScanOrder, check_bound_count, check_bounds, check_cover, check_offsets, push_starts, room_for,
+};
 use crate::{Cpu, Error, Integer, ReduceOp, Result, Scalar, Window};
 
 /// The windows of [`rolling`](crate::rolling): a width, a [`Window`], or [`Bounds`].
@@ -100,20 +102,22 @@ pub fn starts_within<T: Integer>(times: &[T], over: impl Over, span: T) -> Resul
     Ok(starts)
 }
 
-pub(super) fn grouping<'a, T, O: Over, W: Windows>(
-    input: &impl Input<T>,
+pub(super) fn grouping<'a, O: Over, W: Windows>(
     over: &'a O,
     windows: &'a W,
 ) -> Result<EachElement<'a, O::Offset, Spans<'a, W::Bound>>> {
     let (cut, spans) = (over.cut()?, windows.spans()?);
-    let step = match spans {
-        Spans::Fixed(window) => window.check(matches!(cut, Cut::Segments(_))).map(|()| window.step)?,
-        Spans::Between(..) => 1,
-    };
-    EachElement::new(input, cut, step, spans)
+    if let Spans::Fixed(window) = spans {
+        window.check(matches!(cut, Cut::Segments(_)))?;
+    }
+    Ok(EachElement { cut, operation: spans })
 }
 
 impl<B: Integer> Operation for Spans<'_, B> {
+    fn step(&self) -> usize {
+        if let Self::Fixed(window) = self { window.step } else { 1 }
+    }
+
     fn check(&self, geometry: &Geometry) -> Result<()> {
         let Self::Between(starts, ends) = self else { return Ok(()) };
         check_bound_count("starts", starts.len(), geometry.len)?;
@@ -155,18 +159,24 @@ impl<M: ReduceOp, O: Integer, B: Integer> Runs<M> for EachElement<'_, O, Spans<'
             }
         };
         // SAFETY: the caller vouches for the arguments, and the results are not the input.
-        unsafe { self.pass_on_cpu::<M, _>((cpu, reader, geometry), results, false, &pass) }
+        unsafe { self.pass_on_cpu::<M>((cpu, reader, geometry), results, ScanOrder::default(), &pass) }
     }
 
     #[cfg(feature = "gpu")]
-    fn with_line_call(&self, gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+    fn with_line_call(
+        &self,
+        gpu: &Gpu,
+        geometry: &Geometry,
+        run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>,
+    ) -> Result<()> {
+        let layout = self.layout(geometry);
         let (starts, ends) = match &self.operation {
-            Spans::Fixed(window) => return run(Some(&LineCall::windows::<M>(&self.layout, *window))),
+            Spans::Fixed(window) => return run(Some(&LineCall::windows::<M>(&layout, *window))),
             Spans::Between(starts, ends) => (starts, ends),
         };
         let mut copies = Vec::new();
         let mut raw = |bounds| -> Result<RawOffsets> { super::gpu::raw_offsets(gpu, bounds, &mut copies) };
-        let call = LineCall::bounds::<M>(&self.layout, raw(starts)?, ends.as_ref().map(raw).transpose()?);
+        let call = LineCall::bounds::<M>(&layout, raw(starts)?, ends.as_ref().map(raw).transpose()?);
         run(Some(&LineCall { has_uploads: !copies.is_empty(), ..call }))
     }
 }

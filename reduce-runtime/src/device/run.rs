@@ -26,6 +26,7 @@ pub fn extents<T>(input: &impl Input<T>) -> Result<Extents> {
 }
 
 /// Checks a call, and has `deliver` execute it. That is given the shape of the results.
+#[inline]
 fn checked<M: ReduceOp, I: Input<M::Input>, G: Call<M>, R>(
     executor: &impl Executor,
     input: &I,
@@ -38,7 +39,8 @@ fn checked<M: ReduceOp, I: Input<M::Input>, G: Call<M>, R>(
     input.push_extents(&mut own)?;
     let geometry = grouping.geometry(&own);
     let geometry = geometry.as_ref().map_err(Error::clone)?;
-    let shape = grouping.result_shape(geometry);
+    grouping.check(geometry)?;
+    let shape = &grouping.result_shape(geometry)[..];
     deliver(shape, &|room| {
         check_room(room.len(), shape.iter().product())?;
         if const { I::IS_NULLABLE }
@@ -115,7 +117,9 @@ pub fn to_array<M: ReduceOp, G: Call<M>>(
     grouping: G,
 ) -> Result<ArrayD<ResultOf<G, M>>> {
     checked::<M, _, G, _>(executor, input, &grouping, |shape, execute| {
-        Ok(ArrayD::from_shape_vec(shape, collected(shape, execute)?).expect("the shape has this many outputs"))
+        let results = collected(shape, execute)?;
+        // SAFETY: there is a result for each position, and the lengths are those of an array or of a list.
+        Ok(unsafe { ArrayD::from_shape_vec_unchecked(shape, results) })
     })
 }
 

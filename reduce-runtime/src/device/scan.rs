@@ -1,9 +1,9 @@
 //! Scans: their options, and how each back end is asked for one.
 
+use super::Destination;
 use super::executor::Room;
 use super::grouping::Runs;
 use super::lines::{EachElement, Operation, Over};
-use super::{Destination, Input};
 use crate::cpu::places::Places;
 use crate::cpu::reader::Reader;
 #[cfg(feature = "gpu")]
@@ -80,8 +80,8 @@ pub struct Scan<'a, S> {
 }
 
 impl<O: Over, M: ReduceOp> ScanOptions<'_, O, M> {
-    pub(super) fn grouping(&self, input: &impl Input<M::Input>) -> Result<EachElement<'_, O::Offset, Scan<'_, M>>> {
-        EachElement::new(input, self.over.cut()?, 1, Scan { order: self.order, carried: &self.carried })
+    pub(super) fn grouping(&self) -> Result<EachElement<'_, O::Offset, Scan<'_, M>>> {
+        Ok(EachElement { cut: self.over.cut()?, operation: Scan { order: self.order, carried: &self.carried } })
     }
 }
 
@@ -114,15 +114,23 @@ impl<M: ReduceOp, O: Integer, S> Runs<M> for EachElement<'_, O, Scan<'_, S>> {
         results: Places<'_, M::Output>,
     ) -> Result<()> {
         let (order, carried) = (self.operation.order, self.operation.carried::<M>().map(Room::on_host).transpose()?);
-        let pass = crate::cpu::scan::Scan { order, carried };
+        let pass = crate::cpu::scan::Scan { is_exclusive: order.is_exclusive, carried };
         // SAFETY: the caller vouches for the arguments, and `check` for the states.
-        unsafe { self.pass_on_cpu((cpu, reader, geometry), results, order.is_from_right, &pass) }
+        unsafe { self.pass_on_cpu((cpu, reader, geometry), results, order, &pass) }
     }
 
     #[cfg(feature = "gpu")]
-    fn with_line_call(&self, gpu: &Gpu, run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>) -> Result<()> {
+    fn with_line_call(
+        &self,
+        gpu: &Gpu,
+        geometry: &Geometry,
+        run: impl FnOnce(Option<&LineCall<'_>>) -> Result<()>,
+    ) -> Result<()> {
         super::gpu::with_address(gpu, self.operation.carried::<M>(), |carried, has_uploads| {
-            run(Some(&LineCall { has_uploads, ..LineCall::scan::<M>(&self.layout, self.operation.order, carried) }))
+            run(Some(&LineCall {
+                has_uploads,
+                ..LineCall::scan::<M>(&self.layout(geometry), self.operation.order, carried)
+            }))
         })
     }
 }

@@ -90,7 +90,7 @@ unsafe impl<T: Value, S: ?Sized> Input<Table<T>> for TableInput<'_, T, S> {
         }
     }
 
-    fn flat_reader(&self, _: &mut Option<usize>) -> Option<Self::Reader> {
+    fn flat_reader(&self, _: &mut Option<usize>, _: bool) -> Option<Self::Reader> {
         self.reader().ok()
     }
 

@@ -31,7 +31,7 @@ impl<T: Copy> Tree<T> {
     /// Adds the root of `width` values: a power of two that divides the count so far.
     #[inline(always)]
     pub fn push(&mut self, mut value: T, width: u64, combine: impl Fn(T, T) -> T) {
-        for _ in carries(self.count / width, false) {
+        for _ in carries(self.count >> width.trailing_zeros(), false) {
             value = combine(self.subtrees.pop().expect("each set bit has a subtree"), value);
         }
         self.subtrees.push(value);

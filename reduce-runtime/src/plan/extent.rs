@@ -1,5 +1,7 @@
 //! The shape of each input, and the shape that they broadcast to.
 
+use std::array::from_fn;
+
 use smallvec::SmallVec;
 
 use super::MAX_INPUTS;
@@ -30,8 +32,9 @@ pub struct Extent {
 pub type Extents = SmallVec<[Extent; 2]>;
 
 impl Extent {
+    #[inline(always)]
     pub(crate) fn array(shape: &[usize], strides: &[isize]) -> Self {
-        Self { role: Role::Elements, shape: shape.into(), strides: strides.into() }
+        Self { role: Role::Elements, shape: listed(shape), strides: listed(strides) }
     }
 
     pub(crate) fn splat() -> Self {
@@ -39,6 +42,7 @@ impl Extent {
     }
 
     /// The stride along one of `rank` axes, which is zero where this input repeats.
+    #[inline]
     pub(super) fn broadcast_stride(&self, rank: usize, axis: usize) -> isize {
         let own = (axis + self.shape.len()).checked_sub(rank).filter(|&own| self.shape[own] != 1);
         own.map_or(0, |own| self.strides[own])
@@ -53,14 +57,30 @@ impl Extent {
     }
 }
 
+/// A call of `memcpy` for so few values would be much of the time of a short reduction.
+#[inline(always)]
+pub(super) fn listed<T: Copy + Default>(values: &[T]) -> SmallVec<[T; 4]> {
+    match values.len() {
+        len @ ..=4 => SmallVec::from_buf_and_len(from_fn(|at| values.get(at).copied().unwrap_or_default()), len),
+        _ => SmallVec::from_slice(values),
+    }
+}
+
 /// Makes arrays into `per_output` inputs.
 pub(crate) fn for_outputs(extents: &mut [Extent]) {
     extents.iter_mut().filter(|extent| extent.role == Role::Elements).for_each(|extent| extent.role = Role::Outputs);
 }
 
 /// NumPy's rule: shapes are aligned at their last axes, and an axis that is missing or has length one repeats.
-#[inline]
+#[inline(always)]
 pub(super) fn common_shape(extents: &[Extent]) -> Result<Shape> {
+    match extents {
+        [Extent { role: Role::Elements, shape, .. }] => Ok(listed(shape)),
+        _ => broadcast_shape(extents),
+    }
+}
+
+fn broadcast_shape(extents: &[Extent]) -> Result<Shape> {
     if extents.len() > MAX_INPUTS {
         return Err(Error::Input(format!("a call takes at most {MAX_INPUTS} inputs, not {}", extents.len())));
     }

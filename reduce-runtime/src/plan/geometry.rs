@@ -1,5 +1,7 @@
 //! Checks the shapes of a call's inputs, and boils them down to kept and reduced dimensions.
 
+use std::cmp::Reverse;
+
 use ndarray::Axis;
 use smallvec::SmallVec;
 
@@ -29,6 +31,8 @@ pub type Dims = SmallVec<[Dim; 2]>;
 pub struct Geometry {
     pub kept: Dims,
     pub reduced: Dims,
+    /// That of the inputs, once they are broadcast.
+    pub shape: Shape,
     pub output_shape: Shape,
     pub outputs: usize,
     /// The number of elements that each output reduces.
@@ -39,7 +43,7 @@ pub struct Geometry {
 impl Geometry {
     /// Every element to one value.
     pub fn whole(extents: &[Extent]) -> Result<Self> {
-        Self::new(extents, &common_shape(extents)?, |_| true, &[])
+        Self::new(extents, common_shape(extents)?, None, None)
     }
 
     pub fn along(extents: &[Extent], axes: &[Axis]) -> Result<Self> {
@@ -52,7 +56,7 @@ impl Geometry {
                 return Err(Error::Input(format!("axis {} is given twice", axis.0)));
             }
         }
-        Self::new(extents, &shape, |axis| axes.contains(&Axis(axis)), &[])
+        Self::new(extents, shape, Some(axes), None)
     }
 
     /// One kept dimension that moves only the per-output inputs, over all the data.
@@ -62,7 +66,7 @@ impl Geometry {
             return Err(Error::Input(format!("segments need input with one axis, and its shape is {shape:?}")));
         }
         let missing = || Error::Input("there are no offsets; n segments need n + 1 of them".to_owned());
-        Self::new(extents, &shape, |_| true, &[offsets.checked_sub(1).ok_or_else(missing)?])
+        Self::new(extents, shape, None, Some(offsets.checked_sub(1).ok_or_else(missing)?))
     }
 
     /// The same for groups, where there are so many ids or keys. `what` says which.
@@ -71,53 +75,92 @@ impl Geometry {
         if shape[..] != [ids] {
             return Err(Error::Input(format!("there are {ids} {what} for input of the shape {shape:?}")));
         }
-        Self::new(extents, &shape, |_| true, &[groups])
+        Self::new(extents, shape, None, Some(groups))
     }
 
-    fn new(extents: &[Extent], shape: &[usize], is_reduced: impl Fn(usize) -> bool, extra: &[usize]) -> Result<Self> {
-        let kept_axes: SmallVec<[usize; 4]> = (0..shape.len()).filter(|&axis| !is_reduced(axis)).collect();
-        let output_shape: SmallVec<_> =
-            kept_axes.iter().map(|&axis| shape[axis]).chain(extra.iter().copied()).collect();
-        let outputs = output_shape.iter().product();
-        let misfits = |extent: &&Extent| extent.shape != output_shape && extent.shape[..] != [outputs];
-        if let Some(extent) = extents.iter().filter(|extent| extent.role == Role::Outputs).find(misfits) {
-            let shape = &extent.shape;
-            return Err(Error::Input(format!("`per_output` has the shape {shape:?}, and the output {output_shape:?}")));
+    /// Reduces these axes, or all. `parts` is the length of an axis of outputs that the inputs do not have.
+    #[inline(always)]
+    fn new(extents: &[Extent], shape: Shape, axes: Option<&[Axis]>, parts: Option<usize>) -> Result<Self> {
+        let (kept, reduced, output_shape, roles) = Default::default();
+        let mut geometry = Self { kept, reduced, shape, output_shape, outputs: 1, len: 1, roles };
+        geometry.fill(extents, axes, parts)?;
+        Ok(geometry)
+    }
+
+    /// A geometry is large, so it is built where it stays.
+    fn fill(&mut self, extents: &[Extent], axes: Option<&[Axis]>, parts: Option<usize>) -> Result<()> {
+        let (rank, mut has_parameters) = (self.shape.len(), false);
+        let is_reduced = |axis| axes.is_none_or(|axes| axes.contains(&Axis(axis)));
+        for (axis, &len) in self.shape.iter().enumerate() {
+            if !is_reduced(axis) {
+                self.output_shape.push(len);
+            }
         }
-        let dim = |len, axis: Option<usize>, output_axis: Option<usize>| {
-            let mut strides = [0; MAX_INPUTS];
-            for (stride, extent) in strides.iter_mut().zip(extents) {
-                *stride = match (extent.role, axis, output_axis) {
-                    (Role::Elements, Some(axis), _) => extent.broadcast_stride(shape.len(), axis),
-                    (Role::Outputs, _, Some(axis)) => extent.output_stride(&output_shape, axis),
+        if let Some(parts) = parts {
+            self.output_shape.push(parts);
+        }
+        self.outputs = self.output_shape.iter().product();
+        for extent in extents {
+            self.roles.push(extent.role);
+            has_parameters |= extent.role == Role::Outputs;
+        }
+        if has_parameters {
+            self.check_parameters(extents)?;
+        }
+        let mut output_axis = 0;
+        for (axis, &len) in self.shape.iter().chain(&parts).enumerate() {
+            let (mut dim, is_kept) = (Dim { len, strides: [0; MAX_INPUTS] }, axis == rank || !is_reduced(axis));
+            for (stride, extent) in dim.strides.iter_mut().zip(extents) {
+                *stride = match extent.role {
+                    Role::Elements if axis < rank => extent.broadcast_stride(rank, axis),
+                    Role::Outputs if is_kept => extent.output_stride(&self.output_shape, output_axis),
                     _ => 0,
                 };
             }
-            Dim { len, strides }
-        };
-        let kept = output_shape.iter().enumerate().map(|(at, &len)| dim(len, kept_axes.get(at).copied(), Some(at)));
-        let reduced = (0..shape.len()).filter(|&axis| is_reduced(axis)).map(|axis| dim(shape[axis], Some(axis), None));
-        let (kept, reduced) = (merged(kept), merged(reduced));
-        let len = reduced.iter().map(|dim| dim.len).product();
-        Ok(Self {
-            kept,
-            reduced,
-            output_shape,
-            outputs,
-            len,
-            roles: extents.iter().map(|extent| extent.role).collect(),
+            push_merged(if is_kept { &mut self.kept } else { &mut self.reduced }, dim, extents.len());
+            output_axis += usize::from(is_kept);
+        }
+        for dims in [&mut self.kept, &mut self.reduced] {
+            if dims.is_empty() {
+                dims.push(Dim { len: 1, strides: [0; MAX_INPUTS] });
+            }
+        }
+        self.len = self.reduced.iter().map(|dim| dim.len).product();
+        Ok(())
+    }
+
+    fn check_parameters(&self, extents: &[Extent]) -> Result<()> {
+        let outputs = &self.output_shape;
+        let misfits = |extent: &&Extent| extent.shape != *outputs && extent.shape[..] != [self.outputs];
+        extents.iter().filter(|extent| extent.role == Role::Outputs).find(misfits).map_or(Ok(()), |extent| {
+            Err(Error::Input(format!("`per_output` has the shape {:?}, and the output {outputs:?}", extent.shape)))
         })
     }
 
+    /// The numbers of some dimensions, from the widest spaced to the closest, unless that is their order already.
+    pub fn memory_order(&self, dims: &[Dim]) -> Option<Shape> {
+        // A dimension that only repeats goes outermost.
+        let key = |at: &usize| Reverse(self.spacing(&dims[*at]).wrapping_sub(1));
+        if (0..dims.len()).is_sorted_by_key(|at| key(&at)) {
+            return None;
+        }
+        let mut order = Shape::from_iter(0..dims.len());
+        order.sort_by_key(key);
+        Some(order)
+    }
+
+    #[inline]
     pub fn inner_kept(&self) -> &Dim {
         &self.kept[self.kept.len() - 1]
     }
 
+    #[inline]
     pub fn inner_reduced(&self) -> &Dim {
         &self.reduced[self.reduced.len() - 1]
     }
 
     /// Whether any input has a value for each output.
+    #[inline]
     pub fn has_parameters(&self) -> bool {
         self.roles.contains(&Role::Outputs)
     }
@@ -142,10 +185,14 @@ impl Geometry {
         across.len > 1 && self.roles.iter().enumerate().all(is_packed)
     }
 
-    /// Whether the elements of an output follow each other in every input that has memory.
+    /// Whether neighbours along `dim` follow each other in every input that has memory.
+    pub fn is_adjacent(&self, dim: &Dim) -> bool {
+        self.roles.iter().zip(dim.strides).all(|(role, stride)| *role == Role::Splat || stride == 1)
+    }
+
+    /// Whether all elements of an output do.
     pub fn has_adjacent_elements(&self) -> bool {
-        let is_adjacent = |(role, stride): (&Role, isize)| *role == Role::Splat || stride == 1;
-        self.reduced.len() == 1 && self.roles.iter().zip(self.reduced[0].strides).all(is_adjacent)
+        self.reduced.len() == 1 && self.is_adjacent(&self.reduced[0])
     }
 
     /// Whether each output's elements follow those of the one before it, in every input.
@@ -155,21 +202,24 @@ impl Geometry {
     }
 }
 
-fn merged(dims: impl Iterator<Item = Dim>) -> Dims {
-    let mut merged = Dims::new();
-    for dim in dims.filter(|dim| dim.len != 1) {
-        match merged.last_mut() {
-            _ if dim.len == 0 => return Dims::from_elem(dim, 1),
-            Some(outer) if outer.strides == dim.strides.map(|stride| stride.wrapping_mul(dim.len as isize)) => {
-                *outer = Dim { len: outer.len * dim.len, ..dim };
-            }
-            _ => merged.push(dim),
-        }
+/// Adds an inner dimension of so many inputs. An empty dimension stands for all.
+#[inline(always)]
+fn push_merged(dims: &mut Dims, dim: Dim, inputs: usize) {
+    let spans = |outer: &Dim| (0..inputs).all(|at| outer.strides[at] == dim.strides[at].wrapping_mul(dim.len as isize));
+    match dims.last_mut() {
+        Some(Dim { len: 0, .. }) => {}
+        _ if dim.len == 1 => {}
+        _ if dim.len == 0 => *dims = Dims::from_elem(dim, 1),
+        Some(outer) if spans(outer) => *outer = Dim { len: outer.len * dim.len, ..dim },
+        _ => dims.push(dim),
     }
-    if merged.is_empty() {
-        merged.push(Dim { len: 1, strides: [0; MAX_INPUTS] });
-    }
-    merged
+}
+
+/// The same dimensions in another order.
+pub(crate) fn reordered(dims: &[Dim], order: &[usize]) -> Dims {
+    let mut reordered = Dims::new();
+    order.iter().for_each(|&at| push_merged(&mut reordered, dims[at], MAX_INPUTS));
+    reordered
 }
 
 /// Where the element at a row-major `position` lies in each input.
@@ -189,6 +239,7 @@ pub(crate) fn locate(dims: &[Dim], mut position: usize) -> Strides {
 }
 
 /// An empty vector with room for the outputs. A broadcast view can ask for any number of them.
+#[inline]
 pub(crate) fn room_for<T>(outputs: usize) -> Result<Vec<T>> {
     let mut room = Vec::new();
     room.try_reserve_exact(outputs).map_err(|_| Error::Input(format!("{outputs} outputs do not fit in memory")))?;
@@ -213,6 +264,7 @@ pub(crate) fn ask_for_huge_pages<T>(room: &mut [T]) {
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn ask_for_huge_pages<T>(_: &mut [T]) {}
 
+#[inline]
 pub(crate) fn check_room(room: usize, results: usize) -> Result<()> {
     let misfit = || Error::Input(format!("the output buffer holds {room} values, and the call gives {results}"));
     (room == results).then_some(()).ok_or_else(misfit)

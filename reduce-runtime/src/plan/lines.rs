@@ -2,7 +2,8 @@
 
 use ndarray::Axis;
 
-use super::extent::{Extent, Shape, common_shape};
+use super::Geometry;
+use super::extent::{Shape, listed};
 use crate::{Error, Integer, Result};
 
 /// Where the results of each line lie, in their row-major array.
@@ -16,20 +17,24 @@ pub struct ResultLayout {
 }
 
 impl ResultLayout {
-    /// For a result at every `step`th position. `Geometry` refuses an axis that does not exist.
-    pub fn new(extents: &[Extent], axis: Option<Axis>, step: usize) -> Result<Self> {
-        let mut shape = common_shape(extents)?;
-        if let Some(Axis(axis)) = axis.filter(|axis| axis.0 < shape.len()) {
-            shape[axis] = shape[axis].div_ceil(step);
-            return Ok(Self { len: shape[axis], inner: shape[axis + 1..].iter().product(), shape });
+    /// For a result at every `step`th position along an axis of the geometry, or along all.
+    #[inline]
+    pub fn new(geometry: &Geometry, axis: Option<Axis>, step: usize) -> Self {
+        let mut shape = listed(&geometry.shape);
+        let len = if step == 1 { geometry.len } else { geometry.len.div_ceil(step) };
+        match axis {
+            Some(Axis(axis)) => {
+                shape[axis] = len;
+                Self { len, inner: shape[axis + 1..].iter().product(), shape }
+            }
+            None => Self { shape: if step == 1 { shape } else { listed(&[len]) }, len, inner: 1 },
         }
-        let len = shape.iter().product::<usize>().div_ceil(step);
-        Ok(Self { shape: if step == 1 { shape } else { Shape::from_slice(&[len]) }, len, inner: 1 })
     }
 
     /// The place of the first result of a row.
+    #[inline]
     pub fn start(&self, line: usize) -> usize {
-        line / self.inner * self.len * self.inner + line % self.inner
+        if self.inner == 1 { line * self.len } else { line / self.inner * self.len * self.inner + line % self.inner }
     }
 }
 

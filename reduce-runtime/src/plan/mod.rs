@@ -12,10 +12,10 @@ mod windows;
 pub use axes::Axes;
 #[cfg(feature = "gpu")]
 pub use extent::Role;
-pub use extent::{Extent, Extents};
+pub use extent::{Extent, Extents, Shape};
 pub(crate) use extent::{for_outputs, len_of};
-pub use geometry::{Dim, Geometry, MAX_INPUTS, Strides};
-pub(crate) use geometry::{UNIT, ask_for_huge_pages, check_room, locate, room_for};
+pub use geometry::{Dim, Dims, Geometry, MAX_INPUTS, Strides};
+pub(crate) use geometry::{UNIT, ask_for_huge_pages, check_room, locate, reordered, room_for};
 pub(crate) use groups::{check_ids, group_of};
 pub(crate) use lines::check_cover;
 pub use lines::{ResultLayout, ScanOrder};

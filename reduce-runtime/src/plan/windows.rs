@@ -43,6 +43,7 @@ impl Window {
     }
 
     /// So many windows share their middle: those whose last elements lie in one aligned run of this length.
+    #[inline]
     pub(crate) fn group_len(self) -> usize {
         1 << self.width.min(TILE).ilog2()
     }

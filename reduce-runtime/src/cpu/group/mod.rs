@@ -4,6 +4,7 @@
 //! are joined on a tree. Threads take chunks, or else ranges of the groups, so their number never changes a result.
 
 mod buffers;
+mod closed;
 pub mod keys;
 mod table;
 

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashMap;
-
 use super::Batch;
+use super::closed::Closed;
 use crate::cpu::kernels::inlined;
 use crate::cpu::reader::{Reader, prefetch};
 use crate::cpu::row::BLOCK;
@@ -36,9 +34,6 @@ struct Leaf<M> {
     has_closed: bool,
 }
 
-/// The earlier leaves of each group that has any.
-type Closed<M> = HashMap<usize, Box<Tree<M>>, RandomState>;
-
 #[derive(Clone, Debug)]
 pub struct Table<M> {
     leaves: Vec<Leaf<M>>,
@@ -49,7 +44,7 @@ impl<M: ReduceOp> Table<M> {
     pub fn new(groups: usize) -> Result<Self> {
         let mut leaves = room_for(groups)?;
         leaves.resize(groups, Leaf::empty());
-        Ok(Self { leaves, closed: Closed::default() })
+        Ok(Self { leaves, closed: Closed::new(0) })
     }
 
     pub fn len(&self) -> usize {
@@ -88,7 +83,7 @@ impl<M: ReduceOp> Table<M> {
     pub fn for_each_state(&self, cpu: Cpu, mut visit: impl FnMut(usize, M)) {
         cpu.run_scalar::<M, _>(inlined!(move || {
             for (group, leaf) in self.leaves.iter().enumerate() {
-                visit(group, if leaf.has_closed { leaf.after(&self.closed[&group]) } else { leaf.state });
+                visit(group, if leaf.has_closed { leaf.after(self.closed.get(group)) } else { leaf.state });
             }
         }));
     }
@@ -110,7 +105,7 @@ impl<M: ReduceOp> Table<M> {
 
 impl<M> Default for Table<M> {
     fn default() -> Self {
-        Self { leaves: Vec::new(), closed: Closed::default() }
+        Self { leaves: Vec::new(), closed: Closed::new(0) }
     }
 }
 
@@ -136,15 +131,13 @@ impl<M: ReduceOp> Table<M> {
 
     /// Removes the first groups, and numbers the others from zero.
     pub fn take_first(&mut self, groups: usize) -> Self {
-        let later = self.closed.extract_if(|&group, _| group >= groups).map(|(group, tree)| (group - groups, tree));
-        let rest = Self { closed: later.collect(), leaves: self.leaves.split_off(groups) };
+        let mut rest = Self { closed: Closed::new(0), leaves: self.leaves.split_off(groups) };
+        rest.closed.append(self.closed.split_off(groups), groups);
         std::mem::replace(self, rest)
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.leaves.capacity() * size_of::<Leaf<M>>()
-            + self.closed.allocation_size()
-            + self.closed.len() * size_of::<Tree<M>>()
+        self.leaves.capacity() * size_of::<Leaf<M>>() + self.closed.heap_bytes()
     }
 }
 
@@ -172,7 +165,7 @@ impl<M: ReduceOp> Leaf<M> {
             self.len = 1;
             return;
         }
-        closed.entry(group).or_insert_with(|| Box::new(Tree::new())).push(self.state, 1, joined);
+        closed.get_or_insert(group).push(self.state, 1, joined);
         *self = Self { has_closed: true, ..Self::empty() };
     }
 
@@ -206,7 +199,7 @@ impl<M: ReduceOp> Owned<'_, M> {
         }
         let middle = self.leaves.len() / threads.min(self.leaves.len()) * (threads.min(self.leaves.len()) / 2);
         let leaves = self.leaves.split_at_mut(middle);
-        let mut later = self.closed.extract_if(|&group, _| group >= self.first + middle).collect();
+        let mut later = self.closed.split_off(self.first + middle);
         let mut low = Owned { leaves: leaves.0, closed: self.closed, first: self.first };
         let mut high = Owned { leaves: leaves.1, closed: &mut later, first: self.first + middle };
         let (low, high) = both::<Values<M>, _, _>(
@@ -214,7 +207,7 @@ impl<M: ReduceOp> Owned<'_, M> {
             || low.share(batch, part, threads / 2),
             || high.share(batch, part, threads - threads / 2),
         );
-        self.closed.extend(later);
+        self.closed.append(later, 0);
         low && high
     }
 

@@ -23,8 +23,8 @@ pub unsafe fn interleaved<M: ReduceOp, R: Reader<Item = M::Input>>(
     unsafe {
         cpu.run_or(
             reader,
-            inlined!(move |reader| fold::<M, R, Inlined>(reader, len, first, prefetches)),
-            inlined!(move |reader| fold::<M, R, AtBaseline>(reader, len, first, prefetches)),
+            inlined!(move |reader, ()| fold::<M, R, Inlined>(reader, len, first, prefetches)),
+            inlined!(move |reader, ()| fold::<M, R, AtBaseline>(reader, len, first, prefetches)),
         )
     }
 }

@@ -13,6 +13,7 @@ mod filter;
 mod interleaved;
 mod narrow;
 mod ordered;
+mod ragged;
 mod select;
 mod side_by_side;
 
@@ -23,6 +24,7 @@ pub use filter::filter;
 pub use interleaved::{fits_rows, interleaved, interleaved_rows};
 pub use narrow::narrow;
 pub use ordered::{few_leaves, most_ordered, ordered};
+pub use ragged::{REACH, ragged};
 pub use select::select;
 pub use side_by_side::{Panel, Runs};
 

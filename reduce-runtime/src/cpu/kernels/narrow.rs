@@ -20,7 +20,7 @@ pub unsafe fn narrow<M: ReduceOp, R: Reader<Item = M::Input>>(
 ) {
     let columns = states.len();
     assert!(columns < LANES);
-    let mut strips: Vec<_> = (0..columns).map(|_| Lanes::from_fn(|_| M::identity())).collect();
+    let mut strips: Vec<_> = (0..columns).map(|_| Lanes::<M>::from_fn(|_| M::identity())).collect();
     let mut rows_below = [[0u8; LANES]; LANES];
     for (row, places) in (0..).zip(rows_below.as_flattened_mut().chunks_exact_mut(columns).take(LANES)) {
         places.fill(row);
@@ -31,7 +31,7 @@ pub unsafe fn narrow<M: ReduceOp, R: Reader<Item = M::Input>>(
             // SAFETY: each read is of one of the rows.
             let read = inlined!(move |row: usize, place: usize| unsafe { reader.at(row * columns + place) });
             let index = inlined!(|top: usize, below: u8| first + top as u64 + u64::from(below));
-            let mut tiles = Lanes::from_fn(inlined!(|_| M::identity()));
+            let mut tiles = Lanes::<M>::from_fn(inlined!(|_| M::identity()));
             for top in (0..rows / SQUARE).map(|square| square * SQUARE) {
                 for strip in 0..columns {
                     reader.shifted(&UNIT, (top + SQUARE) * columns + strip * SQUARE).prefetch_ahead(SQUARE);

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::{SQUARE, inlined, leaf, short_leaf, tile};
 use crate::cpu::Cpu;
 use crate::cpu::lanes::{LANES, LaneBuffer, Lanes, first_of};
-use crate::cpu::reader::{Reader, TileShape};
+use crate::cpu::reader::{Even, Reader, TileShape};
 use crate::monoid::reducer::joined;
 use crate::plan::{MAX_INPUTS, UNIT};
 use crate::{ReduceOp, TILE, TileIndices};
@@ -60,7 +60,13 @@ pub unsafe fn ordered<M: ReduceOp, R: Reader<Item = M::Input>>(
         inlined!(move |reader: R| unsafe {
             let (mut buffer, mut square) = (LaneBuffer::<M>::new(), MaybeUninit::uninit());
             let mut parents = Lanes::from_fn(inlined!(|_| M::identity()));
-            let shape = TileShape { cpu, lane_step: &[TILE as isize; MAX_INPUTS], element_step: &UNIT, count: TILE };
+            let shape = TileShape {
+                cpu,
+                starts: Even,
+                lane_step: &[TILE as isize; MAX_INPUTS],
+                element_step: &UNIT,
+                count: TILE,
+            };
             let (leaves, strips) = (len / TILE, len.div_ceil(SQUARE));
             for strip in 0..strips {
                 let (leaf, mut pitch) = (first_of(strip, leaves), [0; MAX_INPUTS]);

@@ -2,13 +2,11 @@
 
 use std::mem::MaybeUninit;
 
-use smallvec::SmallVec;
-
 use super::calls::Inlined;
 use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap};
-use crate::cpu::reader::{Reader, TileShape};
+use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap, with_room_for_lanes};
+use crate::cpu::reader::{Even, Reader, TileShape};
 use crate::monoid::reducer::joined;
 use crate::monoid::tree::carries;
 use crate::plan::{MAX_INPUTS, Strides};
@@ -34,12 +32,16 @@ pub struct Runs {
 }
 
 impl Runs {
+    fn strips(&self) -> usize {
+        self.count.div_ceil(LANES)
+    }
+
     /// The strips that are read together from start to end: a few of rows, and all of columns.
     fn width(&self) -> usize {
         match (self.are_rows, self.len <= 8 * TILE) {
             (true, true) => TOGETHER,
             (true, false) => 1,
-            (false, _) => self.count.div_ceil(LANES),
+            (false, _) => self.strips(),
         }
     }
 
@@ -70,32 +72,60 @@ impl Runs {
 /// The states of 16 or more outputs, in strips of 16.
 pub struct Panel<M> {
     strips: Vec<Lanes<M>>,
-    count: usize,
 }
 
 impl<M: ReduceOp> Panel<M> {
     /// Folds each run on the fixed tree, in bands of one tile.
     #[inline]
     pub unsafe fn fold<R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, runs: &Runs) -> Self {
-        // SAFETY: the caller vouches for the runs.
+        let mut strips = Vec::with_capacity(runs.strips());
+        // SAFETY: the caller vouches for the runs, and every strip has room and is then stored.
         unsafe {
+            Self::fold_into(cpu, reader, runs, strips.as_mut_ptr());
+            strips.set_len(runs.strips());
+        }
+        Self { strips }
+    }
+
+    /// The same for whole outputs, which it finishes.
+    #[inline]
+    pub unsafe fn reduce<R: Reader<Item = M::Input>>(
+        cpu: Cpu,
+        reader: R,
+        runs: &Runs,
+        outputs: &mut [MaybeUninit<M::Output>],
+    ) {
+        // SAFETY: as above.
+        with_room_for_lanes(runs.strips(), |strips| unsafe {
+            Self::fold_into(cpu, reader, runs, strips);
+            finish(cpu, std::slice::from_raw_parts(strips, runs.strips()), outputs);
+        });
+    }
+
+    #[inline]
+    unsafe fn fold_into<R: Reader<Item = M::Input>>(cpu: Cpu, reader: R, runs: &Runs, roots: *mut Lanes<M>) {
+        // A strip holds one subtree for each set bit of the number of its finished bands.
+        let held = runs.width() * runs.len.div_ceil(TILE).ilog2() as usize;
+        // SAFETY: the caller vouches for the runs and the roots.
+        with_room_for_lanes(held, |subtrees| unsafe {
             if const { is_cheap::<M>() && size_of::<M::Input>() <= 8 } && runs.has_long_rows::<R>() && runs.len >= TILE
             {
-                Self::fold_in_groups::<R, WIDE>(cpu, reader, runs)
+                Self::fold_in_groups::<R, WIDE>(cpu, reader, runs, (subtrees, roots));
             } else {
-                Self::fold_in_groups::<R, TOGETHER>(cpu, reader, runs)
+                Self::fold_in_groups::<R, TOGETHER>(cpu, reader, runs, (subtrees, roots));
             }
-        }
+        });
     }
 
     /// `GROUP` strips take a step together.
     #[inline(never)]
-    unsafe fn fold_in_groups<R: Reader<Item = M::Input>, const GROUP: usize>(cpu: Cpu, reader: R, runs: &Runs) -> Self {
-        let (strips, bands, width) = (runs.count.div_ceil(LANES), runs.len.div_ceil(TILE), runs.width());
-        // A strip holds one subtree for each set bit of the number of its finished bands.
-        let mut room = SmallVec::<[Lanes<M>; 8]>::with_capacity(width * bands.ilog2() as usize);
-        let mut panel = Self { strips: Vec::with_capacity(strips), count: runs.count };
-        let (subtrees, roots) = (room.as_mut_ptr(), panel.strips.as_mut_ptr());
+    unsafe fn fold_in_groups<R: Reader<Item = M::Input>, const GROUP: usize>(
+        cpu: Cpu,
+        reader: R,
+        runs: &Runs,
+        (subtrees, roots): (*mut Lanes<M>, *mut Lanes<M>),
+    ) {
+        let (strips, bands, width) = (runs.strips(), runs.len.div_ceil(TILE), runs.width());
         cpu.run(
             reader,
             inlined!(move |reader: R| {
@@ -118,9 +148,6 @@ impl<M: ReduceOp> Panel<M> {
                 }
             }),
         );
-        // SAFETY: the last band stored every strip.
-        unsafe { panel.strips.set_len(strips) };
-        panel
     }
 
     #[inline]
@@ -137,15 +164,21 @@ impl<M: ReduceOp> Panel<M> {
 
     #[inline]
     pub fn finish(&self, cpu: Cpu, outputs: &mut [MaybeUninit<M::Output>]) {
-        cpu.run(
-            (),
-            inlined!(move |()| {
-                for (strip, lanes) in self.strips.iter().enumerate() {
-                    lanes.finish(&mut outputs[first_of(strip, self.count)..]);
-                }
-            }),
-        );
+        finish(cpu, &self.strips, outputs);
     }
+}
+
+#[inline]
+fn finish<M: ReduceOp>(cpu: Cpu, strips: &[Lanes<M>], outputs: &mut [MaybeUninit<M::Output>]) {
+    let count = outputs.len();
+    cpu.run(
+        (),
+        inlined!(move |()| {
+            for (strip, lanes) in strips.iter().enumerate() {
+                lanes.finish(&mut outputs[first_of(strip, count)..]);
+            }
+        }),
+    );
 }
 
 /// Gives `group` the states of one band, for the strips from `start` on.
@@ -158,7 +191,7 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>, const GROUP: usize>(
     group: &mut [Lanes<M>],
 ) {
     let (count, first) = (TILE.min(runs.len - band * TILE), runs.first + (band * TILE) as u64);
-    let shape = TileShape { cpu, lane_step: &runs.run_step, element_step: &runs.element_step, count };
+    let shape = TileShape { cpu, starts: Even, lane_step: &runs.run_step, element_step: &runs.element_step, count };
     let top = reader.shifted(&runs.element_step, band * TILE);
     let mut squares = [const { MaybeUninit::<R::Square>::uninit() }; GROUP];
     let (mut corners, mut pitch) = ([MaybeUninit::<R::Copied>::uninit(); GROUP], [0; MAX_INPUTS]);

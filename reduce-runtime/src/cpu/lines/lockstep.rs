@@ -1,49 +1,53 @@
-//! One state, or sixteen that take each step together. Scans and windows are written once for both.
-
-use std::mem::MaybeUninit;
+//! One state, or lanes that take each step together. Scans and windows are written once for both.
 
 use crate::ReduceOp;
 use crate::cpu::Cpu;
 use crate::cpu::kernels::inlined;
-use crate::cpu::lanes::{LANES, Lanes, is_small};
+use crate::cpu::lanes::{Lanes, is_small};
+use crate::monoid::unroll::unrolled_range;
 
+/// What takes a step: so many lanes, at a level.
+#[derive(Clone, Copy, Debug)]
+pub struct Team {
+    pub cpu: Cpu,
+    pub lanes: usize,
+}
+
+/// Lanes are large, so every method changes them in place.
 pub trait Lockstep<M: ReduceOp>: Sized {
-    /// A result of each state.
-    type Outputs;
-
     fn from_fn(state: impl FnMut(usize) -> M) -> Self;
 
     fn get(&self, lane: usize) -> M;
 
-    fn update(&mut self, change: impl FnMut(&mut M, usize));
+    fn set(&mut self, lane: usize, state: M);
 
-    /// Writes the results.
-    fn finish(&self, outputs: &mut MaybeUninit<Self::Outputs>);
+    fn copy_from(&mut self, other: &Self);
 
-    /// Runs a whole loop of steps, and [`Self::run`] one of them. One of the two enters the CPU's level: the loop for one
-    /// state, whose steps are too short to call, and each step for sixteen.
+    fn update(&mut self, lanes: usize, change: impl FnMut(&mut M, usize));
+
+    /// As [`Lanes::advance`].
+    fn advance(&mut self, lanes: usize, count: usize, step: impl FnMut(&mut M, usize, usize));
+
+    /// Runs a whole loop of steps, and [`Self::run`] a leaf of them. One of the two enters the CPU's level: the loop for one
+    /// state, whose leaves are too short to call, and each leaf for lanes.
     fn run_loop<T>(cpu: Cpu, steps: impl FnMut() -> T) -> T;
 
-    fn run<R: Copy, T>(cpu: Cpu, reader: R, kernel: impl FnMut(R) -> T) -> T;
+    /// `written` is what else the kernel writes. As parameters, the two are known to lie apart from all that it reads.
+    fn run<W>(&mut self, cpu: Cpu, written: W, kernel: impl FnMut(&mut Self, W));
 
     #[inline(always)]
     fn identity() -> Self {
         Self::from_fn(inlined!(|_| M::identity()))
     }
 
-    fn copied(&self) -> Self;
-
-    /// The join of these states with each of `later` in turn.
     #[inline(always)]
-    fn joined(&self, cpu: Cpu, later: &[&Self]) -> Self {
-        let kernel = inlined!(move |()| {
-            let mut states = self.copied();
-            for later in later {
-                states.update(inlined!(|state: &mut M, lane| state.join(later.get(lane))));
-            }
-            states
-        });
-        Self::run(cpu, (), kernel)
+    fn join(&mut self, team: Team, later: &Self) {
+        self.run(
+            team.cpu,
+            (),
+            inlined!(move |states: &mut Self, ()| states
+                .update(team.lanes, inlined!(move |state: &mut M, lane| state.join(later.get(lane))))),
+        );
     }
 }
 
@@ -51,8 +55,6 @@ pub trait Lockstep<M: ReduceOp>: Sized {
 pub struct One<M>(pub M);
 
 impl<M: ReduceOp> Lockstep<M> for One<M> {
-    type Outputs = M::Output;
-
     #[inline(always)]
     fn from_fn(mut state: impl FnMut(usize) -> M) -> Self {
         Self(state(0))
@@ -64,13 +66,32 @@ impl<M: ReduceOp> Lockstep<M> for One<M> {
     }
 
     #[inline(always)]
-    fn update(&mut self, mut change: impl FnMut(&mut M, usize)) {
+    fn set(&mut self, _: usize, state: M) {
+        self.0 = state;
+    }
+
+    #[inline(always)]
+    fn copy_from(&mut self, other: &Self) {
+        self.0 = other.0;
+    }
+
+    #[inline(always)]
+    fn update(&mut self, _: usize, mut change: impl FnMut(&mut M, usize)) {
         change(&mut self.0, 0);
     }
 
     #[inline(always)]
-    fn finish(&self, output: &mut MaybeUninit<M::Output>) {
-        output.write(self.0.finish());
+    fn advance(&mut self, _: usize, count: usize, mut step: impl FnMut(&mut M, usize, usize)) {
+        // A local stays in registers while results are written.
+        let (mut state, mut done) = (self.0, 0);
+        while const { is_small::<M>() } && count - done >= 4 {
+            unrolled_range(0, 4, inlined!(|k| step(&mut state, 0, done + k)));
+            done += 4;
+        }
+        for k in done..count {
+            step(&mut state, 0, k);
+        }
+        self.0 = state;
     }
 
     #[inline(always)]
@@ -79,19 +100,12 @@ impl<M: ReduceOp> Lockstep<M> for One<M> {
     }
 
     #[inline(always)]
-    fn run<R: Copy, T>(_: Cpu, reader: R, mut kernel: impl FnMut(R) -> T) -> T {
-        kernel(reader)
-    }
-
-    #[inline(always)]
-    fn copied(&self) -> Self {
-        Self(self.0)
+    fn run<W>(&mut self, _: Cpu, written: W, mut kernel: impl FnMut(&mut Self, W)) {
+        kernel(self, written);
     }
 }
 
-impl<M: ReduceOp> Lockstep<M> for Lanes<M> {
-    type Outputs = [MaybeUninit<M::Output>; LANES];
-
+impl<M: ReduceOp, const N: usize> Lockstep<M> for Lanes<M, N> {
     #[inline(always)]
     fn from_fn(state: impl FnMut(usize) -> M) -> Self {
         Self::from_fn(state)
@@ -103,13 +117,24 @@ impl<M: ReduceOp> Lockstep<M> for Lanes<M> {
     }
 
     #[inline(always)]
-    fn update(&mut self, change: impl FnMut(&mut M, usize)) {
-        if const { is_small::<M>() } { self.update_uncounted(change) } else { self.update(change) }
+    fn set(&mut self, lane: usize, state: M) {
+        self.set(lane, state);
     }
 
     #[inline(always)]
-    fn finish(&self, outputs: &mut MaybeUninit<Self::Outputs>) {
-        self.finish(outputs.write([MaybeUninit::uninit(); LANES]));
+    fn copy_from(&mut self, other: &Self) {
+        // SAFETY: the two references are to different lanes.
+        unsafe { other.copy(self) };
+    }
+
+    #[inline(always)]
+    fn update(&mut self, lanes: usize, change: impl FnMut(&mut M, usize)) {
+        self.update_first(Self::busy(lanes), change);
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, lanes: usize, count: usize, step: impl FnMut(&mut M, usize, usize)) {
+        self.advance(lanes, count, step);
     }
 
     #[inline(always)]
@@ -118,17 +143,7 @@ impl<M: ReduceOp> Lockstep<M> for Lanes<M> {
     }
 
     #[inline(always)]
-    fn run<R: Copy, T>(cpu: Cpu, reader: R, kernel: impl FnMut(R) -> T) -> T {
-        cpu.run(reader, kernel)
-    }
-
-    #[inline(always)]
-    fn copied(&self) -> Self {
-        let mut copy = MaybeUninit::uninit();
-        // SAFETY: the copy is a local, and lanes need no byte that is not in use.
-        unsafe {
-            self.copy(copy.as_mut_ptr());
-            copy.assume_init()
-        }
+    fn run<W>(&mut self, cpu: Cpu, written: W, kernel: impl FnMut(&mut Self, W)) {
+        cpu.run_on(self, written, kernel);
     }
 }

@@ -90,7 +90,7 @@ pub fn encode_all<T: Value>(values: &[T], bytes: &mut [MaybeUninit<u8>]) {
     with_room_for::<T, _>(|| {
         for (value, place) in values.iter().zip(bytes.chunks_exact_mut(T::LAYOUT.size)) {
             // SAFETY: the place has the value's size.
-            value.store(&mut unsafe { Store::new(place.as_mut_ptr().cast(), 1, 0) });
+            value.store(&mut unsafe { Store::new(place.as_mut_ptr().cast()) });
         }
     });
 }

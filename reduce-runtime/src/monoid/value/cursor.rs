@@ -13,9 +13,19 @@ struct Position {
     lane: usize,
     /// Where the latest struct began.
     opened: usize,
+    /// Whether a 64-bit integer is held as two halves. LLVM sizes its vectors by the widest access, so one count would
+    /// halve the width of all the `f32` work beside it.
+    splits_words: bool,
 }
 
 impl Position {
+    const IN_C: Self = Self { offset: 0, lanes: 1, lane: 0, opened: 0, splits_words: false };
+
+    #[inline(always)]
+    fn in_lane<T: Value>(lanes: usize, lane: usize) -> Self {
+        Self { lanes, lane, splits_words: T::LAYOUT.has_narrow_scalars, ..Self::IN_C }
+    }
+
     #[inline(always)]
     fn next<T>(&mut self) -> usize {
         let offset = aligned(self.offset, size_of::<T>());
@@ -52,10 +62,18 @@ pub struct Store<'a> {
 impl Store<'_> {
     /// # Safety
     ///
-    /// `base` is writable for `lanes` times the size of the one value that is stored, and `lane < lanes`.
+    /// `base` is writable for the size of the one value that is stored.
     #[inline(always)]
-    pub(crate) unsafe fn new(base: *mut u8, lanes: usize, lane: usize) -> Self {
-        Self { base, position: Position { offset: 0, lanes, lane, opened: 0 }, memory: PhantomData }
+    pub(crate) unsafe fn new(base: *mut u8) -> Self {
+        Self { base, position: Position::IN_C, memory: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// One `T` is stored, `base` is writable for `lanes` times its size, and `lane < lanes`.
+    #[inline(always)]
+    pub(crate) unsafe fn in_lane<T: Value>(base: *mut u8, lanes: usize, lane: usize) -> Self {
+        Self { base, position: Position::in_lane::<T>(lanes, lane), memory: PhantomData }
     }
 
     /// Starts a struct.
@@ -76,11 +94,9 @@ impl Store<'_> {
         unsafe { self.base.add(self.position.next::<T>()).cast::<T>().write_unaligned(value) }
     }
 
-    /// Lanes hold a 64-bit integer as two halves, because LLVM sizes its vectors by the widest
-    /// access: one count would halve the width of all the `f32` work beside it.
     #[inline(always)]
     pub(super) fn word(&mut self, value: u64) {
-        if self.position.lanes == 1 {
+        if !self.position.splits_words {
             return self.scalar(value);
         }
         self.position.align::<u64>();
@@ -100,16 +116,24 @@ pub struct Load<'a> {
 impl Load<'_> {
     /// # Safety
     ///
-    /// `base` holds `lanes` values of the one type that is loaded, and `lane < lanes`; or `lanes` is zero.
+    /// `base` holds a value of the one type that is loaded.
     #[inline(always)]
-    pub(crate) unsafe fn new(base: *const u8, lanes: usize, lane: usize) -> Self {
-        Self { base, position: Position { offset: 0, lanes, lane, opened: 0 }, memory: PhantomData }
+    pub(crate) unsafe fn new(base: *const u8) -> Self {
+        Self { base, position: Position::IN_C, memory: PhantomData }
     }
 
+    /// # Safety
+    ///
+    /// One `T` is loaded, from where [`Store::in_lane`] has put one.
+    #[inline(always)]
+    pub(crate) unsafe fn in_lane<T: Value>(base: *const u8, lanes: usize, lane: usize) -> Self {
+        Self { base, position: Position::in_lane::<T>(lanes, lane), memory: PhantomData }
+    }
+
+    /// With no lanes, nothing is read.
     #[inline(always)]
     pub(super) fn zeros() -> Self {
-        // SAFETY: with no lanes, nothing is read.
-        unsafe { Self::new(std::ptr::null(), 0, 0) }
+        Self { base: std::ptr::null(), position: Position { lanes: 0, ..Position::IN_C }, memory: PhantomData }
     }
 
     /// Starts a struct.
@@ -136,7 +160,7 @@ impl Load<'_> {
 
     #[inline(always)]
     pub(super) fn word(&mut self) -> u64 {
-        if self.position.lanes == 1 {
+        if !self.position.splits_words {
             return self.scalar();
         }
         self.position.align::<u64>();

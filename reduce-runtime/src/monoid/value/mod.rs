@@ -93,6 +93,8 @@ pub struct Layout {
     /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
     pub(crate) takes_any_bits: bool,
     pub(crate) has_floats: bool,
+    /// Whether any scalar has less than 8 bytes.
+    pub(crate) has_narrow_scalars: bool,
     /// Whether it holds an address, which bytes from elsewhere must never supply.
     pub(crate) has_table: bool,
     /// The size of the largest array inside.
@@ -108,6 +110,7 @@ impl Layout {
             is_plain: true,
             takes_any_bits: true,
             has_floats: false,
+            has_narrow_scalars: size < 8,
             has_table: false,
             array_bytes: 0,
         }
@@ -122,6 +125,7 @@ impl Layout {
             is_plain: true,
             takes_any_bits: true,
             has_floats: false,
+            has_narrow_scalars: false,
             has_table: false,
             array_bytes: 0,
         };
@@ -132,6 +136,7 @@ impl Layout {
             whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
             whole.takes_any_bits &= field.takes_any_bits;
             whole.has_floats |= field.has_floats;
+            whole.has_narrow_scalars |= field.has_narrow_scalars;
             whole.has_table |= field.has_table;
             whole.size = offset + field.size;
             whole.used = if field.used > 0 { offset + field.used } else { whole.used };
@@ -159,14 +164,14 @@ pub(crate) fn encode<T: Value>(value: T, bytes: &mut Vec<u8>) {
     let start = bytes.len();
     bytes.resize(start + T::LAYOUT.size, 0);
     // SAFETY: the vector has just grown by the value's size.
-    value.store(&mut unsafe { Store::new(bytes[start..].as_mut_ptr(), 1, 0) });
+    value.store(&mut unsafe { Store::new(bytes[start..].as_mut_ptr()) });
 }
 
 /// Reads what [`encode`] or a kernel wrote.
 pub(crate) fn decode<T: Value>(bytes: &[u8]) -> T {
     refuse_a_table_in::<T>();
     // SAFETY: the slice is cut to the value's size.
-    T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr(), 1, 0) })
+    T::load(&mut unsafe { Load::new(bytes[..T::LAYOUT.size].as_ptr()) })
 }
 
 /// The value whose bytes are all zero.
