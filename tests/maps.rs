@@ -67,7 +67,7 @@ fn rows_of_any_length() {
 
 #[test]
 fn any_axis_of_any_view_and_segments() {
-    for shape in [&[37, 3][..], &[50, 128], &[5, 70, 18], &[2, 0, 4]] {
+    for shape in [&[37, 3][..], &[2, 450, 5], &[50, 128], &[5, 70, 18], &[2, 0, 4]] {
         let array = ArrayD::from_shape_vec(shape, words(shape.iter().product())).unwrap();
         for view in [array.view(), array.t()] {
             for axis in 0..shape.len() {

@@ -137,6 +137,25 @@ suites! {
     users_own: Own;
 }
 
+#[test]
+fn a_view_has_the_bits_of_its_copy() {
+    let data = floats(70_000);
+    let view = ArrayView::from_shape([2, 300, 107], &data[..64_200]).unwrap().reversed_axes();
+    assert_eq!(reduce::<Sum<f32>>(view).to_bits(), reduce::<Sum<f32>>(&view.as_standard_layout()).to_bits());
+}
+
+#[test]
+fn short_segments_are_on_the_fixed_tree() {
+    fn check<M: Printed>() {
+        let offsets = Vec::from_iter((0..=70).map(|len| len * (len + 1) / 2));
+        let data = elements::<M>(3000);
+        let expected = offsets.windows(2).map(|ends| fixed_tree::<M>(&data[ends[0]..ends[1]], 0).finish());
+        common::assert_each(reduced_segments::<Reproducible<M>>(&data, &offsets), Vec::from_iter(expected));
+    }
+    check::<Sum<f32>>();
+    check::<LogSumExp<i8>>();
+}
+
 /// A GPU divides in its own way here, so this takes every quotient that `ln` can need.
 #[cfg(feature = "cuda")]
 #[test]

@@ -61,7 +61,7 @@ fn check_whole<M: ReduceOp<Output: PartialEq + Debug>>(data: &[M::Input]) {
 #[test]
 fn every_length_has_the_references_bits() {
     lengths(13).into_iter().chain([70_001, 270_017]).for_each(|len| check_whole::<Sum<f32>>(&floats(len)));
-    for len in [5, 300, 2400, 40_001] {
+    for len in [5, 100, 300, 2400, 40_001] {
         check_whole::<LogSumExp<f32>>(&floats(len));
         check_whole::<Chain>(&words(len));
         check_whole::<Max<u8>>(&words(len).iter().map(|&word| word as u8).collect::<Vec<_>>());
@@ -92,8 +92,18 @@ fn every_simd_level_gives_the_same_bits() {
 
 #[test]
 fn any_axis_of_any_view() {
-    let shapes: [&[usize]; 9] =
-        [&[0, 5], &[70, 1], &[37, 3], &[50, 128], &[19, 1001], &[3, 20_000], &[2000, 33], &[5, 70, 18], &[2, 3, 4, 40]];
+    let shapes: [&[usize]; 10] = [
+        &[0, 5],
+        &[11, 150],
+        &[70, 1],
+        &[37, 3],
+        &[50, 128],
+        &[19, 1001],
+        &[3, 20_000],
+        &[2000, 33],
+        &[5, 70, 18],
+        &[2, 3, 4, 40],
+    ];
     for shape in shapes {
         let array = ArrayD::from_shape_vec(shape, floats(shape.iter().product())).unwrap();
         for view in [

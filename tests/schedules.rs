@@ -8,7 +8,7 @@ use common::monoids::{Chain, Checksum};
 use common::{lengths, reduced, reduced_along, reduced_segments, seeded, sequential, words};
 use reduce_runtime::ndarray::{ArrayView, ArrayViewD, Axis, IxDyn, Slice};
 use reduce_runtime::ops::{ArgMax, Sum, TopK};
-use reduce_runtime::{Number, ReduceOp, Scalar, monoid};
+use reduce_runtime::{Number, ReduceOp, Scalar, monoid, reduce};
 
 /// A real GPU has thresholds that only larger inputs reach.
 const MAX_POWER: u32 = if cfg!(feature = "cuda") { 21 } else { 17 };
@@ -95,6 +95,21 @@ fn strided_views<M: Exact>(cases: usize) {
     }
 }
 
+/// A monoid that does not read its indices is given these in the order of memory.
+#[test]
+fn transposed_views() {
+    let data = words(70_000);
+    for shape in [&[2, 300, 107][..], &[20, 3400], &[300, 3, 5, 4], &[9, 70, 65]] {
+        let view = ArrayView::from_shape(shape, &data[..shape.iter().product()]).unwrap().reversed_axes();
+        assert_eq!(reduce::<Sum<u32>>(&view), sequential::<Sum<u32>>(view.iter().copied()));
+        assert_eq!(reduce::<Checksum>(&view), sequential::<Checksum>(view.iter().copied()));
+        for axes in [&[Axis(0)][..], &[Axis(1)], &[Axis(0), Axis(shape.len() - 1)]] {
+            along::<Sum<u32>>(&data, view.view(), axes);
+            along::<Checksum>(&data, view.view(), axes);
+        }
+    }
+}
+
 fn segments<M: Exact>(max_power: u32) {
     let data = elements::<M>(1 << max_power);
     let tiny = |random: &mut fastrand::Rng| random.usize(..8);
@@ -103,6 +118,7 @@ fn segments<M: Exact>(max_power: u32) {
     let mixes = [
         seeded(20_000, tiny),
         seeded(20_000, |random| if random.u32(..500) == 0 { random.usize(12..70) } else { tiny(random) }),
+        seeded(300, |random| random.usize(..70)),
         seeded(500, medium),
         seeded(3000, skewed),
         lengths(max_power - 3),

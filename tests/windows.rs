@@ -41,6 +41,18 @@ fn every_width_has_the_references_bits() {
 }
 
 #[test]
+fn lanes_that_are_left_over_keep_their_indices() {
+    for (len, width) in [(150, 5), (330, 70), (9000, 2000), (9000, 40)] {
+        check::<Chain>(&words(len), width);
+    }
+    let table = ArrayD::from_shape_vec(&[7, 90][..], words(630)).unwrap();
+    for axis in [0, 1] {
+        let expected = along(table.view(), axis, |line| rolled::<Chain>(line, 40, 0));
+        assert_on_each!(|device| device.rolling::<Chain>(&table, Axis(axis), 40), expected, "along {axis}");
+    }
+}
+
+#[test]
 fn the_reference_agrees_with_a_plain_loop() {
     let data = words(300);
     for (width, lead) in [(1, 0), (7, 3), (16, 7), (20, 0), (100, 49), (1000, 499)] {

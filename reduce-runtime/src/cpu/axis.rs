@@ -41,6 +41,9 @@ const GATHERED: usize = 256;
 /// A panel of fewer elements costs more to start than to copy.
 const SMALL_PANEL: usize = 256;
 
+/// A copy of several outputs' elements stays in the second-level cache.
+const SHARED_COPY_BYTES: usize = 512 << 10;
+
 /// Fewer elements stay in the nearest cache, where the order of reading them does not matter.
 const WORTH_REORDERING: usize = 1 << 12;
 
@@ -179,7 +182,9 @@ impl<R: Reader> Job<'_, R> {
         let lane_use = match LaneUse::choose(geometry, has_lanes::<M>(), M::COMMUTATIVE, is_cheap::<M>()) {
             // A search that holds several elements gains more from skipping than from lanes.
             LaneUse::Narrow if size_of::<M>() > 16 && row::filters::<M>(geometry.len) => LaneUse::Along,
-            LaneUse::Along if !has_lanes::<M>() && !geometry.has_columns() => LaneUse::Alone(row::block_len::<M>()),
+            LaneUse::Along if !has_lanes::<M>() && !geometry.has_columns() && geometry.len >= SMALL_PANEL => {
+                LaneUse::Alone(row::block_len::<M>())
+            }
             lane_use => lane_use,
         };
         let (panel, part) = lane_use.panel(geometry);
@@ -266,12 +271,46 @@ impl<R: Reader> Job<'_, R> {
                 unsafe { kernels::narrow(self.cpu, top, part.len, part.first, &mut states) };
                 return states;
             }
-            let mut room = R::Block::default();
-            // SAFETY: `reduce` vouches for every output and every span of the geometry.
-            let state_of = |output| unsafe { row::fold(self.cpu, self.reader_of(output), part, &mut room) };
-            (first..first + count).map(state_of).collect::<SmallVec<_>>()
+            self.one_by_one::<M>(first, count, part)
         };
         self.in_parts::<M, _>(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
+    }
+
+    /// The states of a part of the elements of some outputs.
+    fn one_by_one<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, part: Span<'_>) -> SmallVec<[M; 1]> {
+        let (geometry, mut room, mut states) = (self.geometry, R::Block::default(), SmallVec::with_capacity(count));
+        // Columns share cache lines, and short runs the cost of a copy, so several outputs are copied together.
+        let is_even = geometry.kept.len() == 1 && geometry.reduced.len() == 1;
+        let is_shared = (is_even || part.len == geometry.len)
+            && !geometry.has_adjacent_elements()
+            && (geometry.has_columns() || part.len < SMALL_PANEL);
+        let together = if is_shared { SHARED_COPY_BYTES / (part.len * size_of::<M::Input>() + 1) } else { 0 };
+        if together < 2 || count < 2 || part.len == 0 {
+            // SAFETY: `reduce` vouches for every output and every span of the geometry.
+            states.extend(
+                (first..first + count)
+                    .map(|output| unsafe { row::fold::<M, R>(self.cpu, self.reader_of(output), part, &mut room) }),
+            );
+            return states;
+        }
+        let (mut dims, flat) = (geometry.dims(), [Dim { len: part.len, strides: UNIT }]);
+        for own in (first..first + count).step_by(together).map(|own| own..(own + together).min(first + count)) {
+            let (reader, start) = if is_even {
+                (dims[0].len, dims[1].len) = (own.len(), part.len);
+                (self.reader_of(own.start).shifted(&dims[1].strides, part.start), 0)
+            } else {
+                (self.reader, own.start * part.len)
+            };
+            // SAFETY: the dimensions have these outputs' elements, and the copy has a row for each.
+            unsafe {
+                let copy = reader.adjacent(&dims, 0, start, own.len() * part.len, &mut room);
+                let row = |at: usize| Span { dims: &flat, start: at * part.len, ..part };
+                states.extend(
+                    (0..own.len()).map(|at| row::fold::<M, _>(self.cpu, copy, row(at), &mut Default::default())),
+                );
+            }
+        }
+        states
     }
 
     fn across<M: ReduceOp<Input = R::Item>>(
@@ -310,6 +349,7 @@ impl<R: Reader> Job<'_, R> {
             count,
             first: part.first,
             are_rows: self.lane_use == LaneUse::Rows,
+            are_adjacent: self.geometry.is_adjacent(self.geometry.inner_kept()),
         };
         let (along, step) = match (self.lane_use, corner.shifted(&element_step, part.start).as_copied()) {
             (LaneUse::Gathered { along, step }, _) => (along, step),
@@ -321,7 +361,16 @@ impl<R: Reader> Job<'_, R> {
         dims.extend_from_slice(&kept[along + 1..]);
         // SAFETY: the caller vouches for the outputs, and each has every element of the reduced dimensions.
         let copy = unsafe { corner.adjacent(&dims, 0, part.start * count, part.len * count, room) };
-        (copy, Runs { run_step: UNIT, element_step: [count as isize; MAX_INPUTS], are_rows: false, ..runs })
+        (
+            copy,
+            Runs {
+                run_step: UNIT,
+                element_step: [count as isize; MAX_INPUTS],
+                are_rows: false,
+                are_adjacent: true,
+                ..runs
+            },
+        )
     }
 }
 

@@ -66,6 +66,14 @@ pub unsafe fn gather<T: Copy>(
     if len == 0 {
         return base;
     }
+    // Dimensions that a caller has put together may still be one run.
+    if dims
+        .iter()
+        .try_rfold(1, |run, dim| (dim.len == 1 || dim.strides[input] == run).then_some(run * dim.len as isize))
+        .is_some()
+    {
+        return base.wrapping_add(start);
+    }
     // The dimensions after `along` make a row. Whole rows are copied, so a long one must not stick out at the ends.
     let fits = |row: usize| row <= len / 4 || (start.is_multiple_of(row) && len.is_multiple_of(row));
     let (mut along, mut row) = Some(closest(dims, input)).filter(|&(_, row)| fits(row)).unwrap_or((dims.len() - 1, 1));

@@ -52,6 +52,11 @@ pub const fn is_cheap<M: ReduceOp>() -> bool {
     is_small::<M>() && !M::__OWN_TILE
 }
 
+/// The fewest lanes that are faster than one state, though the others idle.
+pub const fn fewest_lanes<M: ReduceOp>() -> usize {
+    if is_cheap::<M>() { 10 } else { 4 }
+}
+
 /// Whether a step is likely to cost less than the states' trip through memory.
 const fn is_light<M: ReduceOp>() -> bool {
     size_of::<M>() <= 32 && !M::__OWN_TILE
@@ -136,7 +141,8 @@ impl<M: ReduceOp, const N: usize> Lanes<M, N> {
     #[inline(always)]
     pub fn advance(&mut self, lanes: usize, count: usize, mut step: impl FnMut(&mut M, usize, usize)) {
         let (lanes, mut done) = (Self::busy(lanes), 0);
-        if const { is_light::<M>() } {
+        // A band's step is long enough as it is.
+        if const { is_light::<M>() && N == LANES } {
             while count - done >= 4 {
                 self.update_first(
                     lanes,

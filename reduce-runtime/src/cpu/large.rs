@@ -37,7 +37,12 @@ pub fn is_exact<M: ReduceOp>() -> bool {
 /// Whether one state may absorb any number of elements, since nothing in it rounds.
 #[inline]
 pub fn never_restarts<M: ReduceOp>() -> bool {
-    (M::COMMUTATIVE && !M::LAYOUT.has_floats && size_of::<M>() > COSTLY_BYTES && !has_lanes::<M>()) || is_exact::<M>()
+    is_integral::<M>() || is_exact::<M>()
+}
+
+/// The case of [`never_restarts`] that the type shows.
+pub const fn is_integral<M: ReduceOp>() -> bool {
+    M::COMMUTATIVE && !M::LAYOUT.has_floats && size_of::<M>() > COSTLY_BYTES && !has_lanes::<M>()
 }
 
 /// Gives `state` the elements in turn. For a search, it stops once `budget` of them have mattered. Returns how many it took.

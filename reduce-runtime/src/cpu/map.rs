@@ -3,6 +3,8 @@
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use smallvec::smallvec;
+
 use super::kernels::inlined;
 use super::lanes::LANES;
 use super::places::Places;
@@ -11,11 +13,42 @@ use super::row::BLOCK;
 use super::threads::share;
 use super::{Cpu, axis, segments};
 use crate::monoid::stack::{Values, with_room_for};
-use crate::plan::{Dim, Geometry, ResultLayout, locate, room_for};
+use crate::plan::{Dim, Geometry, MAX_INPUTS, ResultLayout, UNIT, locate, room_for};
 use crate::{Integer, MapOp, Result};
 
 /// The results that are made together, and then copied to their places.
 const RUN: usize = 256;
+
+/// A line or a run of columns that is shorter than this shares a loop with its neighbours, up to so many elements.
+const SHORT: usize = 32;
+const LISTED: usize = 1024;
+
+/// Whether a row's result is small enough to copy for each element.
+const fn can_list<M: MapOp>() -> bool {
+    size_of::<M::Output>() <= 32
+}
+
+/// The index of each element of a loop that crosses lines or positions.
+#[derive(Clone, Copy)]
+struct Indices {
+    first: u64,
+    /// What is added for each element, and for each whole period.
+    steps: (u64, u64),
+    /// `2^32 / period`, rounded up, which divides exactly below [`LISTED`].
+    reciprocal: u64,
+}
+
+impl Indices {
+    fn new(first: usize, period: usize, steps: (u64, u64)) -> Self {
+        Self { first: first as u64, steps, reciprocal: (1_u64 << 32).div_ceil(period as u64) }
+    }
+
+    #[inline(always)]
+    fn at(self, at: usize) -> u64 {
+        let periods = (at as u64).wrapping_mul(self.reciprocal) >> 32;
+        (self.first + at as u64 * self.steps.0).wrapping_add(periods.wrapping_mul(self.steps.1))
+    }
+}
 
 pub struct Mapping<'a, M: MapOp, R> {
     pub cpu: Cpu,
@@ -28,6 +61,9 @@ pub struct Mapping<'a, M: MapOp, R> {
 type Held<M> = (Values<M>, <M as MapOp>::Mapped);
 
 impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
+    /// A strip of such rows stays in the cache.
+    const LONGEST_COPIED_ROW: usize = (256 << 10) / (size_of::<M::Input>() + 1);
+
     /// # Safety
     ///
     /// The geometry and the layout are the reader's, any offsets are checked against them, each element has a place, and
@@ -37,7 +73,8 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
         if self.mapped.len() == 0 && rows.is_none() {
             return Ok(());
         }
-        if offsets.is_none() && self.layout.inner == 1 && geometry.kept.len() == 1 && geometry.len > 0 {
+        let can_batch = geometry.len <= Self::LONGEST_COPIED_ROW || self.in_place().is_some();
+        if offsets.is_none() && self.layout.inner == 1 && geometry.len > 0 && can_batch {
             with_room_for::<Held<M>, _>(|| self.by_batches(rows.as_ref()));
             return Ok(());
         }
@@ -68,20 +105,40 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
         })
     }
 
+    /// The reader, where rows are evenly spaced and need no copy.
+    fn in_place(&self) -> Option<R::Copied> {
+        self.reader.as_copied().filter(|_| {
+            self.geometry.kept.len() == 1
+                && self.geometry.spacing(self.geometry.inner_reduced()) <= 1
+                && self.geometry.reduced.len() == 1
+        })
+    }
+
     fn by_batches(&self, kept: Option<&Places<'_, M::Output>>) {
-        let (across, len) = (self.geometry.kept[0], self.geometry.len);
-        // Short rows are reduced side by side.
-        let batch = if len > BLOCK { 1 } else { (BLOCK / len).max(LANES) };
-        share::<Held<M>>(0..across.len, batch, &|lines| lines.len() * len, &|lines| {
-            let (mut part, mut rows) = (self.geometry.clone(), Vec::with_capacity(batch.min(lines.len())));
+        let (&Self { cpu, geometry, layout, .. }, len) = (self, self.geometry.len);
+        // Short rows are reduced side by side, and those of a transposed view are copied together.
+        let batch = if len > BLOCK && self.in_place().is_some() { 1 } else { (BLOCK / len).max(LANES) };
+        share::<Held<M>>(0..geometry.outputs, batch, &|lines| lines.len() * len, &|lines| {
+            let (mut part, mut room) = (geometry.clone(), R::Block::default());
+            if self.in_place().is_none() {
+                part.kept = smallvec![Dim { len: 0, strides: [len as isize; MAX_INPUTS] }];
+                part.reduced = smallvec![Dim { len, strides: UNIT }];
+            }
+            let mut rows = Vec::with_capacity(batch.min(lines.len()));
             for first in lines.clone().step_by(batch) {
                 let count = batch.min(lines.end - first);
                 (part.kept[0].len, part.outputs) = (count, count);
-                let rows = &mut rows.spare_capacity_mut()[..count];
-                // SAFETY: the part is some of the geometry's rows, which this thread has to itself.
+                let (rows, mapped) =
+                    (&mut rows.spare_capacity_mut()[..count], self.mapped.part(first * len, count * len));
+                // SAFETY: the part is some of the geometry's rows, or their copy, and this thread has them to itself.
                 unsafe {
-                    axis::reduce::<M, R>(self.cpu, self.reader.shifted(&across.strides, first), &part, rows);
-                    self.rows(first, rows.assume_init_ref(), false, &|line| line * len);
+                    let reader = match self.in_place() {
+                        Some(reader) => reader.shifted(&geometry.kept[0].strides, first),
+                        None => self.reader.adjacent(&geometry.dims(), 0, first * len, count * len, &mut room),
+                    };
+                    axis::reduce::<M, R::Copied>(cpu, reader, &part, rows);
+                    let batch = Mapping::<M, _> { cpu, reader, geometry: &part, layout, mapped };
+                    batch.rows(0, rows.assume_init_ref(), false, &|line| line * len);
                     kept.inspect(|kept| kept.at(first).copy_from_nonoverlapping(rows.as_ptr().cast(), count));
                 }
             }
@@ -96,6 +153,10 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
         are_segments: bool,
         begin: &(dyn Fn(usize) -> usize + Sync),
     ) {
+        if const { can_list::<M>() } && !are_segments && self.geometry.len < SHORT {
+            // SAFETY: the caller vouches for the lines.
+            return unsafe { self.short_rows(first, rows) };
+        }
         // A segment is a part of the one reduced dimension.
         let part = |line: usize, positions: Range<usize>, room: &mut R::Block| {
             let (reader, start) = (
@@ -131,35 +192,62 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
         }
     }
 
-    /// Maps in the order of the results, a run of evenly spaced columns at a time.
+    /// The same for rows that are not empty, and too short for a loop each.
+    unsafe fn short_rows(&self, first: usize, rows: &[M::Output]) {
+        let (len, mut room, mut listed) = (self.geometry.len, R::Block::default(), Vec::new());
+        let dims = self.geometry.dims();
+        for (first, rows) in (first..).step_by(LISTED / len).zip(rows.chunks(LISTED / len)) {
+            listed.resize(rows.len() * len, rows[0]);
+            for at in 0..len {
+                listed.chunks_exact_mut(len).zip(rows).for_each(|(copies, &row)| copies[at] = row);
+            }
+            // SAFETY: the caller vouches for the lines, whose elements are these positions of all the dimensions.
+            unsafe {
+                let reader = self.reader.adjacent(&dims, 0, first * len, listed.len(), &mut room);
+                self.listed(reader, &listed, first * len, Indices::new(0, len, (1, (len as u64).wrapping_neg())));
+            }
+        }
+    }
+
+    /// Maps in the order of the results: a run of evenly spaced columns at a time, at one position or at several.
     unsafe fn columns(&self, rows: &[M::Output]) {
-        let (geometry, len) = (self.geometry, self.geometry.len);
-        let across = Dim { len: geometry.inner_kept().len.min(self.layout.inner), ..*geometry.inner_kept() };
-        share::<Held<M>>(0..rows.len() / across.len * len, 1, &|runs| runs.len() * across.len, &|runs| {
-            let mut room = R::Block::default();
-            for run in runs {
-                let (line, position) = (run / len * across.len, run % len);
-                let reader = self
-                    .reader
-                    .shifted(&locate(&geometry.kept, line), 1)
-                    .shifted(&geometry.inner_reduced().strides, position);
-                let (rows, places) = (
-                    &rows[line..][..across.len],
-                    self.mapped.at(self.layout.start(line) + position * self.layout.inner),
-                );
-                // SAFETY: each of these lines has this position, and a row.
+        let (geometry, len, inner) = (self.geometry, self.geometry.len, self.layout.inner);
+        let across = Dim { len: geometry.inner_kept().len.min(inner), ..*geometry.inner_kept() };
+        let is_narrow = can_list::<M>() && across.len == inner && inner < SHORT;
+        let (positions, dims) =
+            (if is_narrow { len.min(LISTED / inner) } else { 1 }, [*geometry.inner_reduced(), across]);
+        let runs = len.div_ceil(positions);
+        share::<Held<M>>(0..rows.len() / across.len * runs, 1, &|own| own.len() * positions * across.len, &|own| {
+            let (mut room, mut repeated) = (R::Block::default(), Vec::new());
+            for run in own {
+                let (line, position) = (run / runs * across.len, run % runs * positions);
+                let (mut rows, count) = (&rows[line..][..across.len], positions.min(len - position));
+                if is_narrow {
+                    if position == 0 || repeated.is_empty() {
+                        repeated.clear();
+                        repeated.extend(rows.iter().cycle().take(positions * inner));
+                    }
+                    rows = &repeated[..count * inner];
+                }
+                let reader = self.reader.shifted(&locate(&geometry.kept, line), 1).shifted(&dims[0].strides, position);
+                let dims = [Dim { len: count, ..dims[0] }, across];
+                let indices = Indices::new(position, across.len, (0, is_narrow.into()));
+                // SAFETY: each of these lines has these positions.
                 unsafe {
-                    let reader = reader.adjacent(&[across], 0, 0, across.len, &mut room);
-                    map_each::<M, _>(
-                        self.cpu,
-                        reader,
-                        across.len,
-                        places,
-                        inlined!(move |at| (*rows.get_unchecked(at), position as u64)),
-                    );
+                    let reader = reader.adjacent(&dims[usize::from(!is_narrow)..], 0, 0, rows.len(), &mut room);
+                    self.listed(reader, rows, self.layout.start(line) + position * inner, indices);
                 }
             }
         });
+    }
+
+    /// Maps an adjacent element for each of the rows, to the places from `first` on.
+    unsafe fn listed(&self, reader: R::Copied, rows: &[M::Output], first: usize, indices: Indices) {
+        // SAFETY: the caller vouches for the elements and the places, and `map_each` asks only for those.
+        unsafe {
+            let row = inlined!(move |at: usize| (*rows.get_unchecked(at), indices.at(at)));
+            map_each::<M, _>(self.cpu, reader, rows.len(), self.mapped.at(first), row);
+        }
     }
 }
 

@@ -30,6 +30,12 @@ impl<'a, T> Places<'a, T> {
         self.len
     }
 
+    /// So many of the places, from `first` on.
+    pub fn part(&self, first: usize, len: usize) -> Self {
+        assert!(first + len <= self.len);
+        Self { start: self.at(first), len, borrow: PhantomData }
+    }
+
     pub fn at(&self, place: usize) -> *mut T {
         self.start.wrapping_add(place)
     }

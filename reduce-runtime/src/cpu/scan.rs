@@ -8,7 +8,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::kernels::{SQUARE, inlined};
-use super::lanes::{LANES, Lanes};
+use super::lanes::{LANES, Lanes, fewest_lanes};
 use super::lines::{Line, Lockstep, One, Pass, Sixteen, Strip, Team, has_strips};
 use super::places::Places;
 use super::reader::Reader;
@@ -42,7 +42,8 @@ impl<M: ReduceOp> Pass<M> for Scan<'_, M> {
     fn together(&self, strip: &mut impl Strip<M>, number: usize) {
         let (len, lanes, mut states) = (strip.len(), strip.team().lanes, Lockstep::<M>::identity());
         if self.carried.is_some() {
-            (0..lanes).for_each(|lane| Lockstep::set(&mut states, lane, self.start(number + lane)));
+            let start = |lane: usize| self.start(number + lane.min(lanes - 1));
+            (0..lanes.max(LANES)).for_each(|lane| Lockstep::set(&mut states, lane, start(lane)));
         }
         self.leaves(strip, &mut Subtrees::new(), &mut states, 0..len, &[]);
         if self.carried.is_some() {
@@ -84,8 +85,8 @@ impl<M: ReduceOp> Scan<'_, M> {
         });
         let (mut subtrees, team) = (Subtrees::new(), Team { cpu: line.cpu, lanes: 1 });
         for state in &mut states[1..] {
-            *subtrees.next() = One(*state);
-            *state = subtrees.push(team, &One(start), 1).0;
+            *subtrees.next(&One(start)) = One(*state);
+            *state = subtrees.push(team, 1).0;
         }
         let places = Places::over(&mut states);
         share::<Values<M>>(0..chunks, 1, &work, &|own| {
@@ -101,25 +102,27 @@ impl<M: ReduceOp> Scan<'_, M> {
     /// Scans an aligned piece of a line, and returns the last state.
     #[inline]
     fn by_lanes<R: Reader<Item = M::Input>>(&self, line: &Line<R, M::Output>, start: M, mut rest: Range<usize>) -> M {
-        let (mut subtrees, mut start) = (Subtrees::new(), One(start));
-        while const { has_strips::<M>() } && rest.len() >= SQUARE {
-            let (len, mut last) = (TILE << (rest.len() / SQUARE).min(PIECE_LEAVES).ilog2(), start.0);
-            Sixteen::with_pieces(line, rest.start, len, len, |strip| last = self.pieces(strip, &start, &mut subtrees));
-            rest.start += LANES * len;
+        let (mut subtrees, mut running) = (Subtrees::new(), One(start));
+        while const { has_strips::<M>() } && rest.len() >= fewest_lanes::<M>() * TILE {
+            let (len, mut last) = (TILE << (rest.len() / SQUARE).clamp(1, PIECE_LEAVES).ilog2(), start);
+            let lanes = LANES.min(rest.len() / len);
+            let scan = |strip: &mut Sixteen<'_, R, M::Output>| last = self.pieces(strip, &mut subtrees, &mut running);
+            Sixteen::with_pieces(line, (rest.start, len, len), lanes, scan);
+            rest.start += lanes * len;
             if rest.is_empty() {
                 return last;
             }
         }
-        self.leaves(&mut line.clone(), &mut subtrees, &mut start, rest, &[]);
-        start.0
+        self.leaves(&mut line.clone(), &mut subtrees, &mut running, rest, &[]);
+        running.0
     }
 
-    /// Scans sixteen adjacent pieces that follow those in `subtrees`, and returns the last state.
+    /// Scans adjacent pieces that follow those in `subtrees`, moves `prefix` past them, and returns the last state.
     fn pieces<S: Strip<M, States = Lanes<M>>>(
         &self,
         strip: &mut S,
-        start: &One<M>,
         subtrees: &mut Subtrees<One<M>>,
+        prefix: &mut One<M>,
     ) -> M {
         let (team, count) = (strip.team(), strip.len() / TILE);
         let mut known = SmallVec::<[Lanes<M>; PIECE_LEAVES]>::new();
@@ -136,53 +139,49 @@ impl<M: ReduceOp> Scan<'_, M> {
         }
         join_all(team, &mut pairs);
         let states = &mut pairs[0];
-        One::<M>::run_loop(
-            team.cpu,
-            inlined!(|| {
-                let mut prefix = subtrees.prefix(start).0;
-                for lane in 0..LANES {
-                    *subtrees.next() = One(states.get(lane));
-                    states.set(lane, prefix);
-                    prefix = subtrees.push(team, start, count as u64).0;
-                }
-            }),
-        );
+        let find_starts = inlined!(|| {
+            for lane in 0..team.lanes {
+                *subtrees.next(prefix) = One(states.get(lane));
+                states.set(lane, prefix.0);
+                prefix.copy_from(subtrees.push(team, count as u64));
+            }
+        });
+        One::<M>::run_loop(team.cpu, find_starts);
+        (team.lanes..LANES).for_each(|spare| states.set(spare, states.get(spare - 1)));
         self.leaves(strip, &mut Subtrees::new(), states, 0..count * TILE, &known);
         states.get(LANES - 1)
     }
 
-    /// Scans positions that follow those in `subtrees`, and turns the states that the lines start from into their last.
+    /// Scans positions that follow those in `subtrees`, from the lines' `running` states to their last.
     /// `known` has some leaves' totals.
     #[inline]
     fn leaves<S: Strip<M>>(
         &self,
         strip: &mut S,
         subtrees: &mut Subtrees<S::States>,
-        start: &mut S::States,
+        running: &mut S::States,
         positions: Range<usize>,
         known: &[S::States],
     ) {
-        let (team, is_exclusive, mut running) = (strip.team(), self.is_exclusive, S::States::identity());
+        let (team, is_exclusive) = (strip.team(), self.is_exclusive);
         let shown = inlined!(move |_, _, before: &M, after: &M| if is_exclusive { *before } else { *after });
         let steps = inlined!(move || {
             let Range { start: mut first, end } = positions.clone();
-            running.copy_from(subtrees.prefix(start));
             while first < end {
                 let own = first..end.min(first + TILE);
                 // The results may overwrite the elements, so the total comes first.
                 match known.get(first / TILE) {
                     _ if own.end == end => {}
-                    Some(total) => subtrees.next().copy_from(total),
-                    None => strip.total(first / TILE, subtrees.next()),
+                    Some(total) => subtrees.next(running).copy_from(total),
+                    None => strip.total(first / TILE, subtrees.next(running)),
                 }
                 // SAFETY: each position has a result, and the caller has these positions to itself.
-                unsafe { strip.emit(&mut running, own.clone(), first as isize, shown) };
+                unsafe { strip.emit(running, own.clone(), first as isize, shown) };
                 first = own.end;
                 if first < end {
-                    running.copy_from(subtrees.push(team, start, 1));
+                    running.copy_from(subtrees.push(team, 1));
                 }
             }
-            start.copy_from(&running);
         });
         S::States::run_loop(team.cpu, steps);
     }
@@ -201,7 +200,9 @@ fn total<M: ReduceOp, R: Reader<Item = M::Input>>(line: &Line<R, M::Output>, par
     }
     if const { has_strips::<M>() } {
         let (len, mut totals) = (part.len() / LANES, Lockstep::identity());
-        Sixteen::with_pieces(line, part.start, len, len, |strip| subtree::<M, _>(strip, 0..len / TILE, &mut totals));
+        Sixteen::with_pieces(line, (part.start, len, len), LANES, |strip| {
+            subtree::<M, _>(strip, 0..len / TILE, &mut totals)
+        });
         let mut pieces: [_; LANES] = std::array::from_fn(|lane| One(Lanes::get(&totals, lane)));
         join_all(Team { cpu: line.cpu, lanes: 1 }, &mut pieces);
         return pieces[0].0;
@@ -223,8 +224,8 @@ fn join_all<M: ReduceOp, S: Lockstep<M>>(team: Team, states: &mut [S]) {
 
 /// The complete subtrees of the leaves so far, largest first, each with the join of the line's start and all up to it.
 struct Subtrees<S> {
-    /// Those past `depth` are spare.
-    pending: SmallVec<[(S, S); 4]>,
+    /// The first holds only the line's start, as its prefix. Those past `depth` are spare.
+    pending: SmallVec<[(S, S); 5]>,
     depth: usize,
     leaves: u64,
 }
@@ -235,26 +236,34 @@ impl<S> Subtrees<S> {
         Self { pending: SmallVec::new(), depth: 0, leaves: 0 }
     }
 
+    /// The place of the subtree that is pushed next. The first call keeps `start`, so a line of one leaf copies nothing.
     #[inline(always)]
-    fn prefix<'a>(&'a self, start: &'a S) -> &'a S {
-        self.pending[..self.depth].last().map_or(start, |(_, prefix)| prefix)
-    }
-
-    /// The place of the subtree that is pushed next.
-    #[inline(always)]
-    fn next<M: ReduceOp>(&mut self) -> &mut S
+    fn next<M: ReduceOp>(&mut self, start: &S) -> &mut S
     where
         S: Lockstep<M>,
     {
+        if self.depth == 0 {
+            self.grow();
+            self.pending[0].1.copy_from(start);
+            self.depth = 1;
+        }
         if self.pending.len() == self.depth {
-            self.pending.push((S::identity(), S::identity()));
+            self.grow();
         }
         &mut self.pending[self.depth].0
     }
 
+    #[inline(never)]
+    fn grow<M: ReduceOp>(&mut self)
+    where
+        S: Lockstep<M>,
+    {
+        self.pending.push((S::identity(), S::identity()));
+    }
+
     /// Adds that subtree, and returns the new prefix. It has so many leaves: a power of two that divides their number so far.
     #[inline(always)]
-    fn push<M: ReduceOp>(&mut self, team: Team, start: &S, leaves: u64) -> &S
+    fn push<M: ReduceOp>(&mut self, team: Team, leaves: u64) -> &S
     where
         S: Lockstep<M>,
     {
@@ -265,8 +274,10 @@ impl<S> Subtrees<S> {
             pending = earlier;
         }
         (self.depth, self.leaves) = (pending.len(), self.leaves + leaves);
-        let [earlier @ .., (subtree, prefix)] = pending else { unreachable!("it has the new subtree") };
-        prefix.copy_from(earlier.last().map_or(start, |(_, prefix)| prefix));
+        let [.., (_, earlier), (subtree, prefix)] = pending else {
+            unreachable!("it has the start and the new subtree")
+        };
+        prefix.copy_from(earlier);
         prefix.join(team, subtree);
         prefix
     }

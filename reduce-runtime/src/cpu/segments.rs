@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use super::kernels::REACH;
-use super::lanes::{LANES, has_lanes};
+use super::lanes::LANES;
 use super::reader::Reader;
 use super::row::{self, BLOCK, Span};
 use super::threads::both;
@@ -69,7 +69,7 @@ unsafe fn reduce_from<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
             row::fold(cpu, reader_of(segment), span, &mut room)
         };
         let mut done = 0;
-        if const { has_lanes::<M>() } && count >= LANES && !geometry.has_parameters() {
+        if const { kernels::suits_ragged::<M>() } && count >= LANES && !geometry.has_parameters() {
             done =
                 offsets[..count].partition_point(|start| start.cast::<usize>() + REACH <= geometry.len) / LANES * LANES;
             kernels::ragged::<M, R>(cpu, reader, &element_step, offset, &mut fold, outputs[..done].as_chunks_mut().0);

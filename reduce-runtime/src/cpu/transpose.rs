@@ -10,7 +10,7 @@ use crate::{TILE, Value};
 /// `[k][lane]`, on cache lines of its own.
 #[derive(Debug)]
 #[repr(C, align(64))]
-pub struct Square<T>([[MaybeUninit<T>; LANES]; TILE]);
+pub struct Square<T>(pub(super) [[MaybeUninit<T>; LANES]; TILE]);
 
 /// Where the run of each lane begins.
 #[derive(Clone, Copy, Debug)]

@@ -48,14 +48,18 @@ impl<T: Copy> Tree<T> {
 
     #[inline(always)]
     pub fn root(&self, combine: impl Fn(T, T) -> T) -> Option<T> {
-        let (&last, earlier) = self.subtrees.split_last()?;
-        Some(earlier.iter().rfold(last, |later, &subtree| combine(subtree, later)))
+        self.root_with(None, combine)
     }
 
     /// The root, if this were the last value.
     #[inline(always)]
-    pub fn root_with(&self, last: T, combine: impl Fn(T, T) -> T) -> T {
-        self.subtrees.iter().rfold(last, |later, &subtree| combine(subtree, later))
+    pub fn root_with(&self, last: Option<T>, combine: impl Fn(T, T) -> T) -> Option<T> {
+        let mut subtrees = self.subtrees.iter().rev();
+        let mut root = last.or_else(|| subtrees.next().copied())?;
+        for &subtree in subtrees {
+            root = combine(subtree, root);
+        }
+        Some(root)
     }
 }
 

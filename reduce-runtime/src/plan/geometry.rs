@@ -149,6 +149,11 @@ impl Geometry {
         Some(order)
     }
 
+    /// Every dimension, with the elements of one output after those of another.
+    pub fn dims(&self) -> SmallVec<[Dim; 4]> {
+        self.kept.iter().chain(&self.reduced).copied().collect()
+    }
+
     #[inline]
     pub fn inner_kept(&self) -> &Dim {
         &self.kept[self.kept.len() - 1]

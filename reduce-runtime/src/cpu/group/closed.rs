@@ -1,6 +1,13 @@
 //! The earlier leaves of the groups that have any.
 
+use crate::ReduceOp;
+use crate::cpu::Cpu;
+use crate::cpu::kernels::inlined;
+use crate::cpu::reader::prefetch;
+use crate::monoid::reducer::joined;
 use crate::monoid::tree::Tree;
+
+const WAITING_BYTES: usize = 1024;
 
 /// A group's tree is found by two indexes. A hash table would miss the cache more often than the group's elements do.
 #[derive(Clone, Debug)]
@@ -10,27 +17,55 @@ pub struct Closed<M> {
     /// For each group from that one on, the place of its tree, counted from one. Zero, or no entry, means none.
     places: Vec<usize>,
     trees: Vec<(usize, Tree<M>)>,
+    /// Leaves on their way to the trees. Taken together, their misses of the cache overlap.
+    waiting: Vec<(usize, M)>,
 }
 
 impl<M> Closed<M> {
     pub fn new(first: usize) -> Self {
-        Self { first, places: Vec::new(), trees: Vec::new() }
+        Self { first, places: Vec::new(), trees: Vec::new(), waiting: Vec::new() }
     }
 }
 
-impl<M: Copy> Closed<M> {
+impl<M: ReduceOp> Closed<M> {
     /// It panics for a group with no tree.
     pub fn get(&self, group: usize) -> &Tree<M> {
         &self.trees[self.places[group - self.first] - 1].1
     }
 
+    /// Adds a group's next leaf. No other method sees it before [`Self::settle`].
     #[inline(always)]
-    pub fn get_or_insert(&mut self, group: usize) -> &mut Tree<M> {
-        let place = match self.places.get(group - self.first) {
-            Some(&place @ 1..) => place,
-            _ => self.insert(group, Tree::new()),
-        };
-        &mut self.trees[place - 1].1
+    pub fn push(&mut self, group: usize, leaf: M) {
+        self.waiting.push((group, leaf));
+        if size_of_val(&self.waiting[..]) >= WAITING_BYTES {
+            self.settle();
+        }
+    }
+
+    #[inline(never)]
+    pub fn settle(&mut self) {
+        if self.waiting.is_empty() {
+            return;
+        }
+        let mut waiting = std::mem::take(&mut self.waiting);
+        for (group, _) in &mut waiting {
+            *group = match self.places.get(*group - self.first) {
+                Some(&place @ 1..) => place,
+                _ => self.insert(*group, Tree::new()),
+            } - 1;
+        }
+        for &(place, _) in &waiting {
+            prefetch(&self.trees[place]);
+            prefetch((&raw const self.trees[place]).wrapping_add(1).wrapping_byte_sub(1));
+        }
+        // No level changes a join's result.
+        Cpu::new().run_scalar::<M, _>(inlined!(|| {
+            for &(place, leaf) in &waiting {
+                self.trees[place].1.push(leaf, 1, joined);
+            }
+        }));
+        waiting.clear();
+        self.waiting = waiting;
     }
 
     #[inline(never)]

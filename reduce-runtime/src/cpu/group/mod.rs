@@ -5,6 +5,7 @@
 
 mod buffers;
 mod closed;
+mod copies;
 pub mod keys;
 mod table;
 
@@ -87,6 +88,8 @@ impl<'a, R: Reader, Id: Integer> Batch<'a, R, Id> {
         let mut table = Table::new(self.geometry.outputs)?;
         if const { buffers::can_suit::<M>() } && buffers::suit::<M>(self.geometry) {
             buffers::absorb(&mut table, self, part)?;
+        } else if const { copies::can_suit::<M>() } && copies::suit::<M>(self.geometry) {
+            copies::absorb(&mut table, self, part)?;
         } else {
             table.absorb(self, part, threads)?;
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Batch;
 use super::closed::Closed;
-use crate::cpu::kernels::inlined;
+use crate::cpu::kernels::{cold_path, inlined};
 use crate::cpu::reader::{Reader, prefetch};
 use crate::cpu::row::BLOCK;
 use crate::cpu::threads::both;
@@ -64,13 +64,16 @@ impl<M: ReduceOp> Table<M> {
             }
             (leaf.state, leaf.len) = (later, 1);
         }
+        self.closed.settle();
     }
 
     /// Gives one group the state of some elements, for a commutative monoid.
     #[inline(always)]
     pub(super) fn add(&mut self, group: usize, later: M) {
         self.leaves[group].state.join(later);
-        self.leaves[group].count(group, &mut self.closed);
+        if self.leaves[group].count(group, &mut self.closed) {
+            self.closed.settle();
+        }
     }
 
     pub fn states(&self, cpu: Cpu) -> Vec<M> {
@@ -123,6 +126,7 @@ impl<M: ReduceOp> Table<M> {
             }
         });
         cpu.run_on_table::<M, _, _>(&mut self.leaves[..], kernel);
+        self.closed.settle();
     }
 
     pub fn is_empty(&self, group: usize) -> bool {
@@ -149,29 +153,27 @@ impl<M: ReduceOp> Leaf<M> {
     /// The length at which a leaf is closed, which bounds float error and makes the fixed tree.
     const FULL: u8 = if M::COMMUTATIVE { MAX_RUN } else { TILE } as u8;
 
-    /// Notes that the state has absorbed one more value.
+    /// Notes that the state has absorbed one more value, and returns whether that has closed the leaf.
     #[inline(always)]
-    fn count(&mut self, group: usize, closed: &mut Closed<M>) {
-        self.len += 1;
-        if self.len == Self::FULL {
-            self.close(group, closed);
+    fn count(&mut self, group: usize, closed: &mut Closed<M>) -> bool {
+        self.len = if const { large::is_integral::<M>() } { 1 } else { self.len + 1 };
+        let is_full = self.len == Self::FULL;
+        if is_full {
+            cold_path();
+            if large::never_restarts::<M>() { self.len = 1 } else { self.close(group, closed) }
         }
+        is_full
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn close(&mut self, group: usize, closed: &mut Closed<M>) {
-        if large::never_restarts::<M>() && self.len == Self::FULL {
-            self.len = 1;
-            return;
-        }
-        closed.get_or_insert(group).push(self.state, 1, joined);
+        closed.push(group, self.state);
         *self = Self { has_closed: true, ..Self::empty() };
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn after(&self, tree: &Tree<M>) -> M {
-        if self.len == 0 { tree.root(joined).unwrap_or(self.state) } else { tree.root_with(self.state, joined) }
+        tree.root_with((self.len > 0).then_some(self.state), joined).unwrap_or(self.state)
     }
 }
 
@@ -192,10 +194,12 @@ impl<M: ReduceOp> Owned<'_, M> {
     ) -> bool {
         if threads < 2 || self.leaves.len() < 2 * LEAST_OWNED_GROUPS {
             let mut room = R::Block::default();
-            return part
+            let is_right = part
                 .clone()
                 .step_by(BLOCK)
                 .all(|start| self.absorb(batch, start..part.end.min(start + BLOCK), &mut room));
+            self.closed.settle();
+            return is_right;
         }
         let middle = self.leaves.len() / threads.min(self.leaves.len()) * (threads.min(self.leaves.len()) / 2);
         let leaves = self.leaves.split_at_mut(middle);

@@ -24,7 +24,7 @@ pub use filter::filter;
 pub use interleaved::{fits_rows, interleaved, interleaved_rows};
 pub use narrow::narrow;
 pub use ordered::{few_leaves, most_ordered, ordered};
-pub use ragged::{REACH, ragged};
+pub use ragged::{REACH, ragged, suits_ragged};
 pub use select::select;
 pub use side_by_side::{Panel, Runs};
 
@@ -193,7 +193,7 @@ pub unsafe fn one_by_one<M: ReduceOp, R: Reader<Item = M::Input>>(
 /// Marks the branch that calls it as unlikely.
 #[cold]
 #[inline]
-fn cold_path() {}
+pub fn cold_path() {}
 
 #[inline]
 pub fn join_each<M: ReduceOp>(cpu: Cpu, states: &mut [M], later: &[M]) {

@@ -4,13 +4,18 @@ use std::mem::MaybeUninit;
 
 use super::inlined;
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes};
+use crate::cpu::lanes::{LANES, Lanes, has_lanes, is_cheap};
 use crate::cpu::reader::{Reader, TileShape};
 use crate::plan::{MAX_INPUTS, Strides};
 use crate::{ReduceOp, TILE};
 
 /// No lane reads further than this from the start of its segment.
 pub const REACH: usize = 4 * TILE;
+
+/// Only elements of 4 bytes transpose in less time than a cheap monoid takes to absorb them.
+pub const fn suits_ragged<M: ReduceOp>() -> bool {
+    has_lanes::<M>() && (!is_cheap::<M>() || size_of::<M::Input>() == 4)
+}
 
 /// The longest segment that a lane takes. The fixed tree joins up to three leaves from the left, as a lane does.
 const fn longest<M: ReduceOp>() -> usize {

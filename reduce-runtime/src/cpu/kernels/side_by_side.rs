@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::calls::Inlined;
 use super::{SQUARE, absorb_rows, inlined, tile};
 use crate::cpu::Cpu;
-use crate::cpu::lanes::{LANES, Lanes, first_of, is_cheap, with_room_for_lanes};
+use crate::cpu::lanes::{LANES, LaneBuffer, Lanes, first_of, is_cheap, with_room_for_lanes};
 use crate::cpu::reader::{Even, Reader, TileShape};
 use crate::monoid::reducer::joined;
 use crate::monoid::tree::carries;
@@ -29,6 +29,8 @@ pub struct Runs {
     pub count: usize,
     pub first: u64,
     pub are_rows: bool,
+    /// Whether each run starts one element after the last.
+    pub are_adjacent: bool,
 }
 
 impl Runs {
@@ -95,7 +97,11 @@ impl<M: ReduceOp> Panel<M> {
         runs: &Runs,
         outputs: &mut [MaybeUninit<M::Output>],
     ) {
-        // SAFETY: as above.
+        if const { is_cheap::<M>() } && runs.len < TILE && runs.are_adjacent {
+            // SAFETY: the caller vouches for the runs.
+            return unsafe { few_rows::<M, R>(cpu, reader, runs, outputs) };
+        }
+        // SAFETY: as for `fold`.
         with_room_for_lanes(runs.strips(), |strips| unsafe {
             Self::fold_into(cpu, reader, runs, strips);
             finish(cpu, std::slice::from_raw_parts(strips, runs.strips()), outputs);
@@ -168,6 +174,39 @@ impl<M: ReduceOp> Panel<M> {
     }
 }
 
+/// Less than a leaf of adjacent columns. Starting a strip would cost more than its few elements, so each row is one long loop.
+#[inline(never)]
+unsafe fn few_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
+    cpu: Cpu,
+    reader: R,
+    runs: &Runs,
+    outputs: &mut [MaybeUninit<M::Output>],
+) {
+    // SAFETY: the caller vouches for the runs, and each place is below `PLACES` and set before it is read.
+    let kernel = inlined!(move |reader: R, outputs: &mut [MaybeUninit<M::Output>]| unsafe {
+        let (Runs { element_step, len, first, .. }, mut states) = (*runs, LaneBuffer::<M>::new());
+        let width = LaneBuffer::<M>::PLACES.min(SQUARE);
+        for (start, outputs) in (0..).step_by(width).zip(outputs.chunks_mut(width)) {
+            let absorbed = inlined!(|mut state: M, k: usize, place: usize| {
+                state.accumulate(reader.shifted(&element_step, k).at(start + place), first + k as u64);
+                state
+            });
+            for place in 0..outputs.len() {
+                states.set(place, absorbed(M::identity(), 0, place));
+            }
+            for k in 1..len {
+                for place in 0..outputs.len() {
+                    states.set(place, absorbed(states.get(place), k, place));
+                }
+            }
+            for place in 0..outputs.len() {
+                outputs[place].write(states.get(place).finish());
+            }
+        }
+    });
+    cpu.run_on(reader, outputs, kernel);
+}
+
 #[inline]
 fn finish<M: ReduceOp>(cpu: Cpu, strips: &[Lanes<M>], outputs: &mut [MaybeUninit<M::Output>]) {
     let count = outputs.len();
@@ -203,8 +242,22 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>, const GROUP: usize>(
     }
     // SAFETY: `in_rows` gave each strip `count` rows of adjacent lanes.
     let read = inlined!(|strip: usize, k, lane| unsafe { corners[strip].assume_init().shifted(&pitch, k).at(lane) });
+    if const { is_cheap::<M>() && GROUP != WIDE } && count < TILE {
+        for strip in 0..group.len() {
+            // As a local, the strip is known to lie apart from the input.
+            let mut states = Lanes::<M>::from_fn(inlined!(|_| M::identity()));
+            states.advance(
+                LANES,
+                count,
+                inlined!(|state: &mut M, lane, k| state.accumulate(read(strip, k, lane), first + k as u64)),
+            );
+            // SAFETY: the local is no strip of the group.
+            unsafe { states.copy(&mut group[strip]) };
+        }
+        return;
+    }
     // A wide group takes a few rows at a time, which memory serves faster than 16 in turn.
-    let is_tile = count == TILE && GROUP != WIDE;
+    let is_tile = (count == TILE || is_cheap::<M>()) && GROUP != WIDE;
     for strip in 0..group.len() {
         if is_tile {
             let indices = TileIndices::run(first);

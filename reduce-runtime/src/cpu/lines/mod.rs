@@ -13,7 +13,7 @@ use self::strip::Band;
 pub use self::strip::Strip;
 use super::Cpu;
 use super::kernels::SQUARE;
-use super::lanes::{BAND, LANES, has_lanes};
+use super::lanes::{BAND, LANES, fewest_lanes, has_lanes};
 use super::places::Places;
 use super::reader::Reader;
 use super::threads::{is_worth_sharing, share};
@@ -127,6 +127,7 @@ impl<T: Value> Lines<'_, T> {
                 || (lanes > 1 && geometry.len < SQUARE)
                 || (lanes >= NARROWEST_BAND && !is_worth_sharing(geometry.len))
         };
+        let fewest = if geometry.len < SQUARE { fewest_lanes::<M>() } else { LANES };
         let unit = if is_side_by_side && across.len >= LANES { LANES } else { 1 };
         share::<Values<M>>(0..geometry.outputs, unit, &work, &|Range { start: mut number, end }| {
             while number < end {
@@ -141,10 +142,10 @@ impl<T: Value> Lines<'_, T> {
                         && is_band(lanes)
                     {
                         pass.together(&mut Band { first: line.clone(), lanes }, line.number);
-                    } else if const { has_strips::<M>() } && is_side_by_side && lanes >= LANES {
-                        lanes = LANES;
+                    } else if const { has_strips::<M>() } && is_side_by_side && lanes >= fewest {
+                        lanes = lanes.min(LANES);
                         // SAFETY: so many lines of one length follow.
-                        unsafe { Sixteen::with(&line, &spacing, |strip| pass.together(strip, line.number)) };
+                        unsafe { Sixteen::with(&line, &spacing, lanes, |strip| pass.together(strip, line.number)) };
                     } else {
                         lanes = 1;
                         pass.one(&line);

@@ -1,10 +1,11 @@
 //! The loops of scans and windows, for one line or for several side by side. Each takes at most a leaf of each line.
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::{Line, Lockstep, One, Team};
 use crate::cpu::kernels::{inlined, tile};
-use crate::cpu::lanes::{BAND, Lanes};
+use crate::cpu::lanes::{BAND, LANES, Lanes};
 use crate::cpu::reader::Reader;
 use crate::monoid::reducer::joined;
 use crate::plan::Strides;
@@ -17,6 +18,8 @@ pub struct Leaf<R> {
     pub(super) step: Strides,
     pub(super) first: u64,
     pub(super) index_spacing: u64,
+    /// Any later lanes repeat this one.
+    pub(super) last_lane: usize,
 }
 
 impl<R: Reader> Leaf<R> {
@@ -27,41 +30,30 @@ impl<R: Reader> Leaf<R> {
 
     #[inline(always)]
     unsafe fn element(&self, k: usize, lane: usize) -> (R::Item, u64) {
-        let index = self.first.wrapping_add(lane as u64 * self.index_spacing + k as u64);
+        let index = self.first.wrapping_add(lane.min(self.last_lane) as u64 * self.index_spacing + k as u64);
         // SAFETY: the caller vouches for the element.
         (unsafe { self.reader.shifted(&self.step, k).at(lane) }, index)
     }
 }
 
-/// The places of results, from some position on.
-pub trait Sink<T>: Copy {
-    /// What a kernel writes to.
-    type Room<'a>
-    where
-        T: 'a;
-
-    /// Has `make` write so many results of each line.
-    unsafe fn fill(self, count: usize, make: impl FnOnce(Self::Room<'_>));
-
+/// Where a kernel writes results.
+pub trait Room<T> {
     /// The first place, and the step from one position to the next. The lines are adjacent.
-    fn places(room: Self::Room<'_>) -> (*mut T, isize);
+    fn places(self) -> (*mut T, isize);
 }
 
-/// Places where the lines are adjacent already.
-impl<T> Sink<T> for (*mut T, isize) {
-    type Room<'a>
-        = Self
-    where
-        T: 'a;
-
+/// The results' own places, where the lines are adjacent already.
+impl<T> Room<T> for (*mut T, isize) {
     #[inline(always)]
-    unsafe fn fill(self, _: usize, make: impl FnOnce(Self)) {
-        make(self);
+    fn places(self) -> Self {
+        self
     }
+}
 
+impl<T> Room<T> for &mut [[MaybeUninit<T>; LANES]] {
     #[inline(always)]
-    fn places(room: Self) -> Self {
-        room
+    fn places(self) -> (*mut T, isize) {
+        (self.as_mut_ptr().cast(), LANES as isize)
     }
 }
 
@@ -69,7 +61,6 @@ impl<T> Sink<T> for (*mut T, isize) {
 pub trait Strip<M: ReduceOp> {
     type States: Lockstep<M>;
     type Reader: Reader<Item = M::Input>;
-    type Sink: Sink<M::Output>;
 
     fn team(&self) -> Team;
 
@@ -78,8 +69,12 @@ pub trait Strip<M: ReduceOp> {
     /// The elements from a position to the end of its leaf.
     fn leaf(&mut self, position: usize) -> Leaf<Self::Reader>;
 
-    /// A piece of a line can write before its own first position.
-    fn sink(&self, result: isize) -> Self::Sink;
+    /// Room for up to a leaf of results of each line. A piece of a line can write before its own first position.
+    ///
+    /// # Safety
+    ///
+    /// The lines have these results, no other thread writes them, and the caller writes every one.
+    unsafe fn room(&mut self, first: isize, count: usize) -> impl Room<M::Output>;
 
     /// Makes the states of a whole leaf.
     #[inline(always)]
@@ -136,15 +131,27 @@ pub trait Strip<M: ReduceOp> {
             let (leaf, Team { cpu, lanes }) = (&self.leaf(positions.end - count), self.team());
             let kernel = inlined!(move |states: &mut Self::States, filled: &mut [Self::States]| {
                 let (leaf, count) = (*leaf, filled.len());
-                // SAFETY: the position is within the lines, and there is a suffix for each step.
+                let prepend = inlined!(|later: &mut M, lane: usize, k: usize| {
+                    // SAFETY: the position is within the lines.
+                    let ((x, index), mut state) = (unsafe { leaf.element(count - 1 - k, lane) }, M::identity());
+                    state.accumulate(x, index);
+                    *later = joined(state, *later);
+                });
+                // With fields of two sizes, LLVM cannot tell that those of one suffix lie apart.
+                if const { M::LAYOUT.scalar_sizes.count_ones() > 1 } {
+                    for (k, suffix) in filled.iter_mut().enumerate() {
+                        states.update(lanes, inlined!(|later: &mut M, lane| prepend(later, lane, k)));
+                        suffix.copy_from(states);
+                    }
+                    return;
+                }
                 states.advance(
                     lanes,
                     count,
-                    inlined!(|later: &mut M, lane, k: usize| unsafe {
-                        let ((x, index), mut state) = (leaf.element(count - 1 - k, lane), M::identity());
-                        state.accumulate(x, index);
-                        *later = joined(state, *later);
-                        filled.get_unchecked_mut(k).set(lane, *later);
+                    inlined!(|later: &mut M, lane, k: usize| {
+                        prepend(later, lane, k);
+                        // SAFETY: there is a suffix for each step.
+                        unsafe { filled.get_unchecked_mut(k) }.set(lane, *later);
                     }),
                 );
             });
@@ -169,33 +176,18 @@ pub trait Strip<M: ReduceOp> {
     ) {
         assert!(positions.end <= self.len() && (1..=TILE - positions.start % TILE).contains(&positions.len()));
         let (leaf, count, Team { cpu, lanes }) = (&self.leaf(positions.start), positions.len(), self.team());
-        // SAFETY: the positions are within the lines, and the caller vouches for the results.
-        unsafe {
-            self.sink(first).fill(
-                count,
-                inlined!(|room: Room<'_, M, Self>| {
-                    states.run(
-                        cpu,
-                        room,
-                        inlined!(move |states: &mut Self::States, room| {
-                            let (leaf, shown, (results, step)) = (*leaf, shown, Self::Sink::places(room));
-                            states.advance(
-                                lanes,
-                                count,
-                                inlined!(|state: &mut M, lane, k| {
-                                    let ((x, index), before) = (leaf.element(k, lane), *state);
-                                    state.accumulate(x, index);
-                                    results
-                                        .offset(k as isize * step)
-                                        .add(lane)
-                                        .write(shown(lane, k, &before, state).finish());
-                                }),
-                            );
-                        }),
-                    );
-                }),
-            );
-        }
+        let kernel = inlined!(move |states: &mut Self::States, room| {
+            let (leaf, shown, (results, pitch)) = (*leaf, shown, Room::<M::Output>::places(room));
+            // SAFETY: the positions are within the lines, and each has a place.
+            let step = inlined!(|state: &mut M, lane, k| unsafe {
+                let ((x, index), before) = (leaf.element(k, lane), *state);
+                state.accumulate(x, index);
+                results.offset(k as isize * pitch).add(lane).write(shown(lane, k, &before, state).finish());
+            });
+            states.advance(lanes, count, step);
+        });
+        // SAFETY: the caller vouches for the results, and the kernel writes them.
+        states.run(cpu, unsafe { self.room(first, count) }, kernel);
     }
 
     /// Writes the one result of `earlier` joined with `states`.
@@ -206,36 +198,23 @@ pub trait Strip<M: ReduceOp> {
     #[inline(always)]
     unsafe fn emit_joined(&mut self, earlier: &Self::States, states: &mut Self::States, place: usize) {
         let Team { cpu, lanes } = self.team();
-        // SAFETY: the caller vouches for the results.
-        unsafe {
-            self.sink(place as isize).fill(
-                1,
-                inlined!(|room: Room<'_, M, Self>| {
-                    states.run(
-                        cpu,
-                        room,
-                        inlined!(move |states: &mut Self::States, room| {
-                            let (results, _) = Self::Sink::places(room);
-                            states.update(
-                                lanes,
-                                inlined!(|state: &mut M, lane| results
-                                    .add(lane)
-                                    .write(joined(earlier.get(lane), *state).finish())),
-                            );
-                        }),
-                    );
-                }),
-            );
-        }
+        let kernel = inlined!(move |states: &mut Self::States, room| {
+            let (results, _) = Room::<M::Output>::places(room);
+            // SAFETY: each lane has a place.
+            let write = inlined!(|later: &mut M, lane| unsafe {
+                results.add(lane).write(joined(earlier.get(lane), *later).finish())
+            });
+            states.update(lanes, write);
+        });
+        // SAFETY: the caller vouches for the results, and the kernel writes them.
+        states.run(cpu, unsafe { self.room(place as isize, 1) }, kernel);
     }
 }
-
-type Room<'a, M, S> = <<S as Strip<M>>::Sink as Sink<<M as ReduceOp>::Output>>::Room<'a>;
 
 impl<R: Reader, T> Line<R, T> {
     #[inline(always)]
     fn leaf_at(&self, position: usize) -> Leaf<R> {
-        Leaf { reader: self.reader, step: self.step, first: self.first, index_spacing: 0 }.skip(position)
+        Leaf { reader: self.reader, step: self.step, first: self.first, index_spacing: 0, last_lane: 0 }.skip(position)
     }
 
     #[inline(always)]
@@ -247,7 +226,6 @@ impl<R: Reader, T> Line<R, T> {
 impl<M: ReduceOp, R: Reader<Item = M::Input>> Strip<M> for Line<R, M::Output> {
     type States = One<M>;
     type Reader = R;
-    type Sink = (*mut M::Output, isize);
 
     #[inline(always)]
     fn team(&self) -> Team {
@@ -265,8 +243,8 @@ impl<M: ReduceOp, R: Reader<Item = M::Input>> Strip<M> for Line<R, M::Output> {
     }
 
     #[inline(always)]
-    fn sink(&self, result: isize) -> Self::Sink {
-        self.places(result)
+    unsafe fn room(&mut self, first: isize, _: usize) -> impl Room<M::Output> {
+        self.places(first)
     }
 }
 
@@ -279,7 +257,6 @@ pub struct Band<R, T> {
 impl<M: ReduceOp, R: Reader<Item = M::Input>> Strip<M> for Band<R, M::Output> {
     type States = Lanes<M, BAND>;
     type Reader = R;
-    type Sink = (*mut M::Output, isize);
 
     #[inline(always)]
     fn team(&self) -> Team {
@@ -297,7 +274,7 @@ impl<M: ReduceOp, R: Reader<Item = M::Input>> Strip<M> for Band<R, M::Output> {
     }
 
     #[inline(always)]
-    fn sink(&self, result: isize) -> Self::Sink {
-        self.first.places(result)
+    unsafe fn room(&mut self, first: isize, _: usize) -> impl Room<M::Output> {
+        self.first.places(first)
     }
 }

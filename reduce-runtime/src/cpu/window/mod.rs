@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use self::subtrees::Subtrees;
 use super::kernels::inlined;
-use super::lanes::LANES;
+use super::lanes::{LANES, fewest_lanes};
 use super::lines::{Line, Lockstep, One, Pass, Sixteen, Strip, has_strips};
 use super::reader::Reader;
 use super::threads::share;
@@ -82,19 +82,22 @@ impl Rolling<'_> {
         };
         let subtrees = &mut Subtrees::new();
         if const { has_strips::<M>() } {
-            let (largest, least) =
-                if width < WIDE { (TILE, 1) } else { (1 << (width - TILE).ilog2(), SUBTREES_PER_PIECE) };
+            let (largest, fewest) = match width {
+                ..WIDE => (TILE, fewest_lanes::<M>()),
+                _ => (1 << (width - TILE).ilog2(), SUBTREES_PER_PIECE * LANES),
+            };
             // Pieces start with a whole leaf of last elements.
             let first = (results.start + lead).max(width - 1).next_multiple_of(TILE) - lead;
             let mut whole = first..results.end.min(line.len.saturating_sub(lead));
-            while width <= WIDEST_IN_PIECES && whole.len() / LANES / largest >= least {
+            while width <= WIDEST_IN_PIECES && whole.len() / largest >= fewest {
                 neighbours::roll::<M, R>(window, line, subtrees, results.start..whole.start);
-                let spacing = (whole.len() / LANES / largest).min((PIECE_LEN.max(8 * width) / largest) | 1) * largest;
-                let own = whole.start..whole.start + spacing;
-                Sixteen::with_pieces(line, 0, spacing, own.end + lead, |strip| {
-                    self.roll::<M, _>(strip, &mut Subtrees::new(), 0, own)
+                let spacing =
+                    (whole.len() / LANES / largest).clamp(1, (PIECE_LEN.max(8 * width) / largest) | 1) * largest;
+                let (own, lanes) = (whole.start..whole.start + spacing, LANES.min(whole.len() / spacing));
+                Sixteen::with_pieces(line, (0, spacing, own.end + lead), lanes, |strip| {
+                    self.roll::<M, _>(strip, &mut Subtrees::new(), 0, own);
                 });
-                whole.start += LANES * spacing;
+                whole.start += lanes * spacing;
                 results.start = whole.start;
             }
             return neighbours::roll::<M, R>(window, line, subtrees, results);
@@ -174,10 +177,21 @@ impl Rolling<'_> {
                     unsafe { emit_group(strip, &suffixes[..=group_end - parts.end], &mut running, positions, first) };
                 }
                 _ => {
-                    strip.absorb(&mut running, reached..parts.end);
-                    // SAFETY: as above.
-                    unsafe { strip.emit_joined(&suffixes[split - parts.start], &mut running, results.start) };
-                    (reached, results.start) = (parts.end, results.start + 1);
+                    let mut parts = parts;
+                    // Most windows have the split and the whole leaves of the one before.
+                    loop {
+                        strip.absorb(&mut running, reached..parts.end);
+                        // SAFETY: as above.
+                        unsafe { strip.emit_joined(&suffixes[split - parts.start], &mut running, results.start) };
+                        (reached, results.start) = (parts.end, results.start + 1);
+                        if results.is_empty() || !matches!(self, Self::Between(_)) {
+                            break;
+                        }
+                        parts = self.parts(results.start, begin, len);
+                        if parts.split != split || parts.end / TILE != reached / TILE {
+                            break;
+                        }
+                    }
                 }
             }
         }

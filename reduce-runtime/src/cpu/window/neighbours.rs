@@ -6,8 +6,8 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use super::{Rolling, Subtrees, WIDE, emit_group};
-use crate::cpu::kernels::{SQUARE, inlined};
-use crate::cpu::lanes::{LANES, Lanes};
+use crate::cpu::kernels::inlined;
+use crate::cpu::lanes::{LANES, Lanes, fewest_lanes};
 use crate::cpu::lines::{Line, Lockstep, One, Sixteen, Strip};
 use crate::cpu::reader::Reader;
 use crate::plan::Window;
@@ -26,43 +26,41 @@ pub fn roll<M: ReduceOp, R: Reader<Item = M::Input>>(
     // and then groups whose windows are all whole.
     for (low, high) in [(0, width), (width - 1, line.len)] {
         let end = (results.end + lead).min(line.len).min(high) / TILE * TILE;
-        let groups = (results.start + lead).max(low).next_multiple_of(TILE)..end;
-        if width < WIDE || groups.len() < SQUARE {
-            continue;
+        let mut groups = (results.start + lead).max(low).next_multiple_of(TILE)..end;
+        while width >= WIDE && groups.len() / TILE >= fewest_lanes::<M>() {
+            Rolling::Fixed(window).alone(line, subtrees, results.start..groups.start - lead);
+            suffixes.resize_with(TILE + 1, Lockstep::identity);
+            let lanes = LANES.min(groups.len() / TILE);
+            strip(window, line, subtrees, &mut suffixes, (groups.start, lanes));
+            groups.start += lanes * TILE;
+            results.start = groups.start - lead;
         }
-        Rolling::Fixed(window).alone(line, subtrees, results.start..groups.start - lead);
-        suffixes.resize_with(TILE + 1, Lockstep::identity);
-        // A last, short strip overlaps the one before it.
-        for first in groups.step_by(SQUARE) {
-            strip(window, line, subtrees, &mut suffixes, first.min(end - SQUARE));
-        }
-        results.start = end - lead;
     }
     Rolling::Fixed(window).alone(line, subtrees, results);
 }
 
-/// Writes the sixteen groups from `first` on. The suffixes are the identity until a window is whole.
+/// Writes so many groups from `first` on. The suffixes are the identity until a window is whole.
 fn strip<M: ReduceOp, R: Reader<Item = M::Input>>(
     Window { width, lead, .. }: Window,
     line: &Line<R, M::Output>,
     subtrees: &mut Subtrees<One<M>>,
     suffixes: &mut [Lanes<M>],
-    first: usize,
+    (first, lanes): (usize, usize),
 ) {
     let (mut running, mut totals) = (Lockstep::identity(), Lockstep::identity());
     let split = |lane: usize| (first + (lane + 1) * TILE).saturating_sub(width);
     if let Some(start) = (first + 1).checked_sub(width) {
         let head = TILE - 1..split(0).next_multiple_of(TILE) - start;
         // A whole leaf transposes faster than a part.
-        Sixteen::with_pieces(line, start, TILE, head.end.next_multiple_of(TILE), |leaving| {
+        Sixteen::with_pieces(line, (start, TILE, head.end.next_multiple_of(TILE)), lanes, |leaving| {
             Strip::<M>::suffixes(leaving, 0..head.start, suffixes);
             Strip::<M>::absorb(leaving, &mut running, head);
         });
     }
-    Sixteen::with_pieces(line, first, TILE, TILE, |entering| {
+    Sixteen::with_pieces(line, (first, TILE, TILE), lanes, |entering| {
         let (team, own) = (Strip::<M>::team(entering), first / TILE);
         Strip::<M>::total(entering, 0, &mut totals);
-        let middles = from_fn(|lane| split(lane).div_ceil(TILE)..own + lane);
+        let middles = from_fn(|lane| lane.min(lanes - 1)).map(|lane| split(lane).div_ceil(TILE)..own + lane);
         One::<M>::run_loop(
             team.cpu,
             inlined!(|| {
@@ -70,7 +68,7 @@ fn strip<M: ReduceOp, R: Reader<Item = M::Input>>(
                     Some(lane) => total.0 = Lanes::get(&totals, lane),
                     None => line.clone().total(leaf, total),
                 });
-                subtrees.cover(team, middles[0].start..own + LANES, total);
+                subtrees.cover(team, middles[0].start..own + lanes, total);
             }),
         );
         running.run(

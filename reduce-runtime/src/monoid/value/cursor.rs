@@ -23,7 +23,7 @@ impl Position {
 
     #[inline(always)]
     fn in_lane<T: Value>(lanes: usize, lane: usize) -> Self {
-        Self { lanes, lane, splits_words: T::LAYOUT.has_narrow_scalars, ..Self::IN_C }
+        Self { lanes, lane, splits_words: T::LAYOUT.scalar_sizes.trailing_zeros() < 3, ..Self::IN_C }
     }
 
     #[inline(always)]

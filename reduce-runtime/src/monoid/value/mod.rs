@@ -93,8 +93,8 @@ pub struct Layout {
     /// Whether every pattern of bits is a value, which is not so for a `bool`, a `char` or an `Ordering`.
     pub(crate) takes_any_bits: bool,
     pub(crate) has_floats: bool,
-    /// Whether any scalar has less than 8 bytes.
-    pub(crate) has_narrow_scalars: bool,
+    /// The union of the sizes of its scalars, each of which is a power of two.
+    pub(crate) scalar_sizes: usize,
     /// Whether it holds an address, which bytes from elsewhere must never supply.
     pub(crate) has_table: bool,
     /// The size of the largest array inside.
@@ -110,7 +110,7 @@ impl Layout {
             is_plain: true,
             takes_any_bits: true,
             has_floats: false,
-            has_narrow_scalars: size < 8,
+            scalar_sizes: size,
             has_table: false,
             array_bytes: 0,
         }
@@ -125,7 +125,7 @@ impl Layout {
             is_plain: true,
             takes_any_bits: true,
             has_floats: false,
-            has_narrow_scalars: false,
+            scalar_sizes: 0,
             has_table: false,
             array_bytes: 0,
         };
@@ -136,7 +136,7 @@ impl Layout {
             whole.is_plain &= field.is_plain && offset == whole.size && offset == rust_offset;
             whole.takes_any_bits &= field.takes_any_bits;
             whole.has_floats |= field.has_floats;
-            whole.has_narrow_scalars |= field.has_narrow_scalars;
+            whole.scalar_sizes |= field.scalar_sizes;
             whole.has_table |= field.has_table;
             whole.size = offset + field.size;
             whole.used = if field.used > 0 { offset + field.used } else { whole.used };
