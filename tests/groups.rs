@@ -100,6 +100,7 @@ fn in_any_order_with_indices() {
 #[test]
 fn in_any_order_without_indices() {
     check::<(Sum<u32>, Max<u32>)>(&words(LEN), &COUNTS[1..]);
+    check::<Sum<u32>>(&words(LEN), &[100, 1000, 70_000]);
 }
 
 #[test]

@@ -209,6 +209,33 @@ fn rows_that_are_not_finite_give_what_pytorch_does() {
 }
 
 #[test]
+#[ignore = "it needs Python with PyTorch"]
+fn built_ins_agree_with_pytorch() {
+    for len in [2, 32, 1001, 50_257] {
+        let mut table = Array2::from_shape_vec((12, len), floats(12 * len)).unwrap();
+        table.row_mut(0).fill(f32::NEG_INFINITY);
+        table.row_mut(1).fill(0.0);
+        (table[[2, 1]], table[[3, 0]], table[[4, 1]]) = (f32::NAN, f32::INFINITY, f32::NEG_INFINITY);
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, bytemuck::cast_slice(table.as_slice().unwrap())).unwrap();
+        let mut python = std::process::Command::new("python3");
+        assert!(python.arg("tests/maps.py").arg(file.path()).arg(len.to_string()).status().unwrap().success());
+        let expected: Vec<f64> = bytemuck::pod_collect_to_vec(&std::fs::read(&file).unwrap());
+        let expected = Vec::from_iter(expected.chunks(10 * len));
+        let (device, rows, weight, bias) =
+            (best_device(), table.slice(ndarray::s![..10, ..]), table.row(10), table.row(11));
+        // Shares of a long row are tiny, and the tolerance is for values near one.
+        let scaled = |shares: &[f64]| Vec::from_iter(shares.iter().map(|share| share * len as f64));
+        let shares = device.reduce_map::<Softmax<f32>>(rows, Axis(1)).unwrap().to_array().unwrap().mapv(f64::from);
+        assert_near(device.upload(&scaled(shares.as_slice().unwrap())), &scaled(expected[0]), 2e-5);
+        assert_near(device.reduce_map::<LogSoftmax<f32>>(rows, Axis(1)), expected[1], 2e-5);
+        assert_near(device.reduce_map::<LayerNorm<f32>>((rows, weight, bias, splat(1e-5)), Axis(1)), expected[2], 2e-5);
+        assert_near(device.reduce_map::<RmsNorm<f32>>((rows, weight, splat(1e-5)), Axis(1)), expected[3], 2e-5);
+        assert_near(device.reduce_map::<Quantise<f32>>(rows, Axis(1)), expected[4], 0.0);
+    }
+}
+
+#[test]
 fn a_result_that_fits_is_right() {
     let (device, huge) = (best_device(), [3e38_f32, -3e38, -3e38, -3e38]);
     let third = 3_f64.sqrt().recip();

@@ -1,5 +1,5 @@
 //! Scans, windows and row maps, on one thread: `cargo bench --bench cpu_lines`. Its Python peers are those of `cpu`, and
-//! bottleneck where that is installed.
+//! bottleneck where that is installed. The feature `candle` adds candle's maps.
 
 #[allow(dead_code, reason = "the matrix uses the rest")]
 mod cells;
@@ -70,11 +70,11 @@ fn every_cell(bench: &Bench<'_>) {
             None,
         );
     }
-    let starts = Vec::from_iter((0..LEN).map(|at| at.saturating_sub(299)));
+    let times = Vec::from_iter(0..LEN as i64);
     doubles.each(
-        ("rolling-mean bounds", 300),
+        ("rolling-mean-by-time", 300),
         (&[LEN], 0),
-        |cpu, view| cpu.rolling::<Mean<f64>>(view, .., since(&starts)),
+        |cpu, view| cpu.rolling::<Mean<f64>>(view, .., since(&starts_within(&times, .., 300)?)),
         None,
     );
     for (shape, axis) in
@@ -96,6 +96,25 @@ fn every_cell(bench: &Bench<'_>) {
 
 fn answer<U: Number>(results: &[U]) -> Answer {
     reduce::<Fingerprint<U>>(results).answer()
+}
+
+/// candle's fused kernels, where it has one for the axis.
+#[cfg(feature = "candle")]
+fn by_candle<T: Element>(job: &str, data: &[T], shape: &[usize], axis: usize) -> Option<support::report::Timing> {
+    use candle_core::Tensor;
+    let call: fn(&Tensor, &Tensor) -> candle_core::Result<Tensor> = match (job, axis) {
+        ("softmax", 0) => |table, _| candle_nn::ops::softmax(table, 0),
+        ("softmax", 1) => |table, _| candle_nn::ops::softmax_last_dim(table),
+        ("layer-norm", 1) => |table, first| candle_nn::ops::layer_norm(table, first, first, 1e-5),
+        _ => return None,
+    };
+    let tensor = |shape: &[usize]| {
+        let values = bytemuck::cast_slice::<T, f32>(&data[..shape.iter().product()]);
+        Tensor::from_slice(values, shape, &candle_core::Device::Cpu).unwrap()
+    };
+    let (table, first) = (tensor(shape), tensor(&shape[1..]));
+    let digest = |results: Tensor| answer(&results.flatten_all().unwrap().to_vec1::<f32>().unwrap());
+    Some(timing("candle", || call(&table, &first).unwrap(), digest))
 }
 
 impl<T: Element> Pool<'_, T> {
@@ -153,6 +172,8 @@ impl<T: Element> Pool<'_, T> {
             let mut peers =
                 self.sized_python((job.split(' ').next().unwrap_or(job), size), 0, (shape, axis), ().into());
             peers.extend(by_hand.map(|by_hand| timing("loop", || by_hand(data), |results| answer(&results))));
+            #[cfg(feature = "candle")]
+            peers.extend(by_candle(job, data, shape, axis));
             // With no peer to agree with, the answer is that of the plainest instructions.
             let plainest = || answer(call(Cpu::levels().pop().unwrap(), view.view()).unwrap().as_slice().unwrap());
             let expected = peers.is_empty().then(plainest);

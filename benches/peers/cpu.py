@@ -66,6 +66,12 @@ def layer_norm(x: numpy.ndarray, axis: int) -> numpy.ndarray:
     return numpy.add(normal, x[0], out=normal)
 
 
+@functools.cache
+def times(count: int) -> Any:
+    """One for each element, as a Polars series."""
+    return sys.modules["polars"].Series(numpy.arange(count)).set_sorted()
+
+
 # Each has a result for each element, and its digest is their mean magnitude.
 # Each takes an axis and a width.
 EACH: dict[str, dict[str, Callable[[Any, int, int], Any]]] = {
@@ -83,6 +89,7 @@ EACH: dict[str, dict[str, Callable[[Any, int, int], Any]]] = {
         "running-average": lambda x, *_: x.ewm_mean(alpha=0.01, adjust=False),
         "rolling-sum": lambda x, _, width: x.rolling_sum(width, min_samples=1),
         "rolling-mean": lambda x, _, width: x.rolling_mean(width, min_samples=1),
+        "rolling-mean-by-time": lambda x, _, width: x.rolling_mean_by(times(len(x)), f"{width}i"),
         "rolling-max": lambda x, _, width: x.rolling_max(width, min_samples=1),
         "rolling-variance": lambda x, _, width: x.rolling_var(width, min_samples=1, ddof=0),
     },

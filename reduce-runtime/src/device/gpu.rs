@@ -67,7 +67,7 @@ fn with_request<M: ReduceOp, I: Input<M::Input>, G: Runs<M>>(
     };
     let geometry = of_copies.as_ref().unwrap_or(plan.geometry);
     let fold_from = plan.grouping.fold_from();
-    plan.grouping.with_line_call(gpu, geometry, |lines| {
+    plan.grouping.with_line_call(gpu, plan.geometry, |lines| {
         run(&Request { operands: &operands, geometry, offsets, ids, lines, fold_from })
     })
 }

@@ -6,7 +6,7 @@ use super::{Batch, Table};
 use crate::cpu::kernels::inlined;
 use crate::cpu::lanes::has_lanes;
 use crate::cpu::reader::{Elements, Reader};
-use crate::cpu::row::{self, BLOCK};
+use crate::cpu::row;
 use crate::monoid::structure::Structure;
 use crate::plan::{Geometry, group_of};
 use crate::{Integer, ReduceOp, Result, TILE, TileIndices};
@@ -35,7 +35,7 @@ pub fn absorb<M: ReduceOp, R: Reader<Item = M::Input>, Id: Integer>(
     batch: &Batch<'_, R, Id>,
     part: Range<usize>,
 ) -> Result<()> {
-    let (cpu, groups, mut room) = (batch.cpu, table.len(), R::Block::default());
+    let (cpu, groups) = (batch.cpu, table.len());
     let len = buffer_len::<M>(groups);
     // Long buffers that lie a power of two apart would share the sets of the cache.
     let pitch = if len == TILE { len } else { len + TILE };
@@ -45,15 +45,12 @@ pub fn absorb<M: ReduceOp, R: Reader<Item = M::Input>, Id: Integer>(
     let fold = move |group: usize, count| unsafe {
         row::fold_block::<M, _>(cpu, Elements(buffers.add(group * pitch)), count, 0, false)
     };
-    for start in part.clone().step_by(BLOCK) {
-        let ids = &batch.ids[start..part.end.min(start + BLOCK)];
-        // SAFETY: the batch has these elements.
-        let reader = unsafe { batch.reader.adjacent(&batch.geometry.reduced, 0, start, ids.len(), &mut room) };
+    batch.by_blocks(part, |reader, ids, _| {
         let table = &mut *table;
         let kernel = inlined!(move |counts: &mut [u32]| {
             for (position, &id) in ids.iter().enumerate() {
                 let group = group_of(id);
-                let Some(count) = counts.get_mut(group) else { return false };
+                let count = counts.get_mut(group)?;
                 // SAFETY: the reader has an element for each id, a count stays below the length, and a full buffer has a tile.
                 unsafe {
                     let (buffer, place) = (buffers.add(group * pitch), *count as usize);
@@ -69,12 +66,10 @@ pub fn absorb<M: ReduceOp, R: Reader<Item = M::Input>, Id: Integer>(
                     }
                 }
             }
-            true
+            Some(())
         });
-        if !cpu.run_on_table::<M, _, _>(&mut counts[..], kernel) {
-            return batch.wrong_id();
-        }
-    }
+        cpu.run_on_table::<M, _, _>(&mut counts[..], kernel)
+    })?;
     counts.iter().enumerate().for_each(|(group, &count)| table.add(group, fold(group, count as usize)));
     Ok(())
 }

@@ -35,13 +35,11 @@ pub fn absorb<M: ReduceOp, R: Reader<Item = M::Input>, Id: Integer>(
     batch: &Batch<'_, R, Id>,
     part: Range<usize>,
 ) -> Result<()> {
-    let (groups, mut room) = (table.len(), R::Block::default());
+    let (groups, mut left, mut blocks) = (table.len(), part.len(), 0_usize);
     let mut states = vec![[M::identity(); COPIES]; 2 * groups];
-    for (number, start) in part.clone().step_by(BLOCK).enumerate() {
-        let (ids, first) = (&batch.ids[start..part.end.min(start + BLOCK)], batch.first.wrapping_add(start as u64));
-        // SAFETY: the batch has these elements.
-        let reader = unsafe { batch.reader.adjacent(&batch.geometry.reduced, 0, start, ids.len(), &mut room) };
-        let is_last = (number + 1).is_multiple_of(BLOCKS) || start + ids.len() == part.end;
+    batch.by_blocks(part, |reader, ids, first| {
+        (left, blocks) = (left - ids.len(), blocks + 1);
+        let is_last = blocks.is_multiple_of(BLOCKS) || left == 0;
         let table = &mut *table;
         let kernel = inlined!(move |states: &mut [[M; COPIES]]| {
             let (states, totals) = states.split_at_mut(groups);
@@ -71,9 +69,6 @@ pub fn absorb<M: ReduceOp, R: Reader<Item = M::Input>, Id: Integer>(
             }
             Some(())
         });
-        if batch.cpu.run_on_table::<M, _, _>(&mut states[..], kernel).is_none() {
-            return batch.wrong_id();
-        }
-    }
-    Ok(())
+        batch.cpu.run_on_table::<M, _, _>(&mut states[..], kernel)
+    })
 }

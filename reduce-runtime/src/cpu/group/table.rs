@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Batch;
 use super::closed::Closed;
+use super::{Batch, SHARED_LEN, for_each_entry};
 use crate::cpu::kernels::{cold_path, inlined};
-use crate::cpu::reader::{Reader, prefetch};
+use crate::cpu::reader::Reader;
 use crate::cpu::row::BLOCK;
 use crate::cpu::threads::both;
 use crate::cpu::{Cpu, large};
@@ -20,10 +20,6 @@ const LEAST_OWNED_GROUPS: usize = 4;
 
 /// The positions that a thread sifts for its own groups at a time.
 const SIFTED: usize = 512;
-
-/// A larger table is asked for the state of the element so many positions on. The CPU itself looks less far ahead.
-const CACHED_BYTES: usize = 1 << 20;
-const AHEAD: usize = 32;
 
 /// The latest leaf of a group's tree.
 #[derive(Clone, Copy, Debug)]
@@ -99,7 +95,7 @@ impl<M: ReduceOp> Table<M> {
         threads: usize,
     ) -> Result<()> {
         assert!(self.len() == batch.geometry.outputs);
-        let threads = if part.len() > 16 * BLOCK { threads } else { 1 };
+        let threads = if part.len() > SHARED_LEN { threads } else { 1 };
         let is_right =
             Owned { leaves: &mut self.leaves, closed: &mut self.closed, first: 0 }.share(batch, &part, threads);
         if is_right { Ok(()) } else { batch.wrong_id() }
@@ -231,21 +227,11 @@ impl<M: ReduceOp> Owned<'_, M> {
         if self.leaves.len() == groups && !geometry.has_parameters() {
             // SAFETY: the batch has these elements.
             let reader = unsafe { batch.reader.adjacent(&geometry.reduced, 0, block.start, ids.len(), room) };
-            return batch.cpu.run_on_table::<M, _, _>(
-                &mut *self.leaves,
-                inlined!(move |leaves: &mut [Leaf<M>]| {
-                    let ahead = if size_of_val(leaves) > CACHED_BYTES { &ids[ids.len().min(AHEAD)..] } else { &[] };
-                    for (position, &id) in ids.iter().enumerate() {
-                        if let Some(&later) = ahead.get(position) {
-                            prefetch(leaves.as_ptr().wrapping_add(group_of(later)));
-                        }
-                        let Some(leaf) = leaves.get_mut(group_of(id)) else { return false };
-                        // SAFETY: the reader has an element for each id.
-                        update(leaf, group_of(id), unsafe { reader.at(position) }, position);
-                    }
-                    true
-                }),
-            );
+            // SAFETY: the reader has an element for each id.
+            let kernel = inlined!(move |leaves: &mut [Leaf<M>]| unsafe {
+                for_each_entry(leaves, ids, inlined!(|leaf: &mut _, group, at| update(leaf, group, reader.at(at), at)))
+            });
+            return batch.cpu.run_on_table::<M, _, _>(&mut *self.leaves, kernel).is_some();
         }
         let (along, across) = (geometry.inner_reduced().strides, geometry.inner_kept().strides);
         let reader = batch.reader.shifted(&along, block.start);
