@@ -108,6 +108,9 @@ fn transposed_views() {
             along::<Checksum>(&data, view.view(), axes);
         }
     }
+    // These outputs are too many to reorder at once.
+    let data = words(2 * 301 * 333);
+    along::<Checksum>(&data, ArrayView::from_shape(&[2, 301, 333][..], &data).unwrap().reversed_axes(), &[Axis(2)]);
 }
 
 fn segments<M: Exact>(max_power: u32) {

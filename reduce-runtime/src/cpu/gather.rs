@@ -1,7 +1,5 @@
 //! Copies elements of a strided view into row-major order, in the order that its memory serves fastest.
 
-use std::mem::MaybeUninit;
-
 use smallvec::SmallVec;
 
 use crate::plan::{Dim, locate};
@@ -11,6 +9,9 @@ const SHORT_RUN: usize = 32;
 
 /// What a thread holds at once.
 const LARGEST_COPY_BYTES: usize = 4 << 20;
+
+/// Each element of a row has an offset in a table.
+const LONGEST_ROW: usize = 1 << 17;
 
 /// The elements of a row that are copied together, each from a stream of its own.
 const STREAMS: usize = 8;
@@ -37,6 +38,7 @@ pub fn for_each_run(dims: &[Dim], input: usize, start: usize, len: usize, mut vi
 
 /// The dimension along which memory is closest, and the elements of one step along it.
 fn closest(dims: &[Dim], input: usize) -> (usize, usize) {
+    // Less one, the zero of a dimension that only repeats wraps to the widest spacing.
     let spacing = |&at: &usize| dims[at].strides[input].unsigned_abs().wrapping_sub(1);
     let closest = (0..dims.len()).rev().min_by_key(spacing).unwrap_or(0);
     (closest, dims[closest + 1..].iter().map(|dim| dim.len).product())
@@ -44,7 +46,7 @@ fn closest(dims: &[Dim], input: usize) -> (usize, usize) {
 
 /// How many elements of so many inputs to gather at once. A transposed view needs several rows to use each cache line.
 pub fn best_len<T>(dims: &[Dim], inputs: usize) -> usize {
-    let row = (0..inputs).map(|input| closest(dims, input).1).max().unwrap_or(1);
+    let row = (0..inputs).map(|input| closest(dims, input).1).filter(|&row| row <= LONGEST_ROW).max().unwrap_or(1);
     row.saturating_mul(32).min(LARGEST_COPY_BYTES / size_of::<T>().max(1))
 }
 
@@ -75,7 +77,8 @@ pub unsafe fn gather<T: Copy>(
         return base.wrapping_add(start);
     }
     // The dimensions after `along` make a row. Whole rows are copied, so a long one must not stick out at the ends.
-    let fits = |row: usize| row <= len / 4 || (start.is_multiple_of(row) && len.is_multiple_of(row));
+    let fits =
+        |row: usize| row <= LONGEST_ROW && (row <= len / 4 || (start.is_multiple_of(row) && len.is_multiple_of(row)));
     let (mut along, mut row) = Some(closest(dims, input)).filter(|&(_, row)| fits(row)).unwrap_or((dims.len() - 1, 1));
     while along > 0 && row * dims[along].len < SHORT_RUN && fits(row * dims[along].len) {
         (along, row) = (along - 1, row * dims[along].len);
@@ -97,23 +100,6 @@ pub unsafe fn gather<T: Copy>(
         to = to.add(count * row);
     });
     room.as_ptr().wrapping_add(start % row)
-}
-
-/// Copies every element of the first input's dimensions.
-///
-/// # Safety
-///
-/// They exist at `base`, and `to` has a place for each.
-pub unsafe fn copy_all<T: Copy>(base: *const T, dims: &[Dim], to: &mut [MaybeUninit<T>]) {
-    let (mut room, len) = (Vec::new(), best_len::<T>(dims, 1).max(1 << 12));
-    for (start, to) in (0..).step_by(len).zip(to.chunks_mut(len)) {
-        // SAFETY: the caller vouches for the elements.
-        unsafe {
-            to.as_mut_ptr()
-                .cast::<T>()
-                .copy_from_nonoverlapping(gather(base, dims, 0, start, to.len(), &mut room), to.len())
-        };
-    }
 }
 
 #[inline(always)]

@@ -73,7 +73,7 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
         if self.mapped.len() == 0 && rows.is_none() {
             return Ok(());
         }
-        let can_batch = geometry.len <= Self::LONGEST_COPIED_ROW || self.in_place().is_some();
+        let can_batch = geometry.len <= Self::LONGEST_COPIED_ROW || self.uncopied().is_some();
         if offsets.is_none() && self.layout.inner == 1 && geometry.len > 0 && can_batch {
             with_room_for::<Held<M>, _>(|| self.by_batches(rows.as_ref()));
             return Ok(());
@@ -106,7 +106,7 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
     }
 
     /// The reader, where rows are evenly spaced and need no copy.
-    fn in_place(&self) -> Option<R::Copied> {
+    fn uncopied(&self) -> Option<R::Copied> {
         self.reader.as_copied().filter(|_| {
             self.geometry.kept.len() == 1
                 && self.geometry.spacing(self.geometry.inner_reduced()) <= 1
@@ -117,10 +117,10 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
     fn by_batches(&self, kept: Option<&Places<'_, M::Output>>) {
         let (&Self { cpu, geometry, layout, .. }, len) = (self, self.geometry.len);
         // Short rows are reduced side by side, and those of a transposed view are copied together.
-        let batch = if len > BLOCK && self.in_place().is_some() { 1 } else { (BLOCK / len).max(LANES) };
+        let batch = if len > BLOCK && self.uncopied().is_some() { 1 } else { (BLOCK / len).max(LANES) };
         share::<Held<M>>(0..geometry.outputs, batch, &|lines| lines.len() * len, &|lines| {
             let (mut part, mut room) = (geometry.clone(), R::Block::default());
-            if self.in_place().is_none() {
+            if self.uncopied().is_none() {
                 part.kept = smallvec![Dim { len: 0, strides: [len as isize; MAX_INPUTS] }];
                 part.reduced = smallvec![Dim { len, strides: UNIT }];
             }
@@ -132,7 +132,7 @@ impl<M: MapOp, R: Reader<Item = M::Input>> Mapping<'_, M, R> {
                     (&mut rows.spare_capacity_mut()[..count], self.mapped.part(first * len, count * len));
                 // SAFETY: the part is some of the geometry's rows, or their copy, and this thread has them to itself.
                 unsafe {
-                    let reader = match self.in_place() {
+                    let reader = match self.uncopied() {
                         Some(reader) => reader.shifted(&geometry.kept[0].strides, first),
                         None => self.reader.adjacent(&geometry.dims(), 0, first * len, count * len, &mut room),
                     };

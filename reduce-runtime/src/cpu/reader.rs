@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::Cpu;
 use super::gather::gather;
 use super::lanes::LANES;
-use super::transpose::{Runs, Square, transpose};
+use super::transpose::{Origins, Square, transpose};
 use crate::Value;
 use crate::plan::for_input_tuples;
 use crate::plan::{Dim, UNIT};
@@ -165,7 +165,7 @@ impl<T: Value> Reader for Elements<T> {
             pitch[0] = tile.element_step[0];
             return self;
         }
-        let runs = Runs { first: self.0, starts: tile.starts, lane_step: tile.lane_step[0] };
+        let runs = Origins { first: self.0, starts: tile.starts, lane_step: tile.lane_step[0] };
         // SAFETY: the caller vouches for the elements and for the room.
         unsafe { transpose(tile.cpu, runs, tile.element_step[0], tile.count, room.cast(), LANES as isize) };
         pitch[0] = LANES as isize;

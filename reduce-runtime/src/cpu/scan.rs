@@ -45,7 +45,7 @@ impl<M: ReduceOp> Pass<M> for Scan<'_, M> {
             let start = |lane: usize| self.start(number + lane.min(lanes - 1));
             (0..lanes.max(LANES)).for_each(|lane| Lockstep::set(&mut states, lane, start(lane)));
         }
-        self.leaves(strip, &mut Subtrees::new(), &mut states, 0..len, &[]);
+        self.leaves(strip, &mut Prefixes::new(), &mut states, 0..len, &[]);
         if self.carried.is_some() {
             (0..lanes).for_each(|lane| self.keep(number + lane, states.get(lane)));
         }
@@ -83,10 +83,10 @@ impl<M: ReduceOp> Scan<'_, M> {
                 unsafe { later.at(chunk).write(total(line, chunk * CHUNK..(chunk + 1) * CHUNK)) };
             }
         });
-        let (mut subtrees, team) = (Subtrees::new(), Team { cpu: line.cpu, lanes: 1 });
+        let (mut prefixes, team) = (Prefixes::new(), Team { cpu: line.cpu, lanes: 1 });
         for state in &mut states[1..] {
-            *subtrees.next(&One(start)) = One(*state);
-            *state = subtrees.push(team, 1).0;
+            *prefixes.next(&One(start)) = One(*state);
+            *state = prefixes.push(team, 1).0;
         }
         let places = Places::over(&mut states);
         share::<Values<M>>(0..chunks, 1, &work, &|own| {
@@ -102,26 +102,26 @@ impl<M: ReduceOp> Scan<'_, M> {
     /// Scans an aligned piece of a line, and returns the last state.
     #[inline]
     fn by_lanes<R: Reader<Item = M::Input>>(&self, line: &Line<R, M::Output>, start: M, mut rest: Range<usize>) -> M {
-        let (mut subtrees, mut running) = (Subtrees::new(), One(start));
+        let (mut prefixes, mut running) = (Prefixes::new(), One(start));
         while const { has_strips::<M>() } && rest.len() >= fewest_lanes::<M>() * TILE {
             let (len, mut last) = (TILE << (rest.len() / SQUARE).clamp(1, PIECE_LEAVES).ilog2(), start);
             let lanes = LANES.min(rest.len() / len);
-            let scan = |strip: &mut Sixteen<'_, R, M::Output>| last = self.pieces(strip, &mut subtrees, &mut running);
+            let scan = |strip: &mut Sixteen<'_, R, M::Output>| last = self.pieces(strip, &mut prefixes, &mut running);
             Sixteen::with_pieces(line, (rest.start, len, len), lanes, scan);
             rest.start += lanes * len;
             if rest.is_empty() {
                 return last;
             }
         }
-        self.leaves(&mut line.clone(), &mut subtrees, &mut running, rest, &[]);
+        self.leaves(&mut line.clone(), &mut prefixes, &mut running, rest, &[]);
         running.0
     }
 
-    /// Scans adjacent pieces that follow those in `subtrees`, moves `prefix` past them, and returns the last state.
+    /// Scans adjacent pieces that follow those in `prefixes`, moves `prefix` past them, and returns the last state.
     fn pieces<S: Strip<M, States = Lanes<M>>>(
         &self,
         strip: &mut S,
-        subtrees: &mut Subtrees<One<M>>,
+        prefixes: &mut Prefixes<One<M>>,
         prefix: &mut One<M>,
     ) -> M {
         let (team, count) = (strip.team(), strip.len() / TILE);
@@ -141,24 +141,24 @@ impl<M: ReduceOp> Scan<'_, M> {
         let states = &mut pairs[0];
         let find_starts = inlined!(|| {
             for lane in 0..team.lanes {
-                *subtrees.next(prefix) = One(states.get(lane));
+                *prefixes.next(prefix) = One(states.get(lane));
                 states.set(lane, prefix.0);
-                prefix.copy_from(subtrees.push(team, count as u64));
+                prefix.copy_from(prefixes.push(team, count as u64));
             }
         });
         One::<M>::run_loop(team.cpu, find_starts);
         (team.lanes..LANES).for_each(|spare| states.set(spare, states.get(spare - 1)));
-        self.leaves(strip, &mut Subtrees::new(), states, 0..count * TILE, &known);
+        self.leaves(strip, &mut Prefixes::new(), states, 0..count * TILE, &known);
         states.get(LANES - 1)
     }
 
-    /// Scans positions that follow those in `subtrees`, from the lines' `running` states to their last.
+    /// Scans positions that follow those in `prefixes`, from the lines' `running` states to their last.
     /// `known` has some leaves' totals.
     #[inline]
     fn leaves<S: Strip<M>>(
         &self,
         strip: &mut S,
-        subtrees: &mut Subtrees<S::States>,
+        prefixes: &mut Prefixes<S::States>,
         running: &mut S::States,
         positions: Range<usize>,
         known: &[S::States],
@@ -172,14 +172,14 @@ impl<M: ReduceOp> Scan<'_, M> {
                 // The results may overwrite the elements, so the total comes first.
                 match known.get(first / TILE) {
                     _ if own.end == end => {}
-                    Some(total) => subtrees.next(running).copy_from(total),
-                    None => strip.total(first / TILE, subtrees.next(running)),
+                    Some(total) => prefixes.next(running).copy_from(total),
+                    None => strip.total(first / TILE, prefixes.next(running)),
                 }
                 // SAFETY: each position has a result, and the caller has these positions to itself.
                 unsafe { strip.emit(running, own.clone(), first as isize, shown) };
                 first = own.end;
                 if first < end {
-                    running.copy_from(subtrees.push(team, 1));
+                    running.copy_from(prefixes.push(team, 1));
                 }
             }
         });
@@ -223,14 +223,14 @@ fn join_all<M: ReduceOp, S: Lockstep<M>>(team: Team, states: &mut [S]) {
 }
 
 /// The complete subtrees of the leaves so far, largest first, each with the join of the line's start and all up to it.
-struct Subtrees<S> {
+struct Prefixes<S> {
     /// The first holds only the line's start, as its prefix. Those past `depth` are spare.
     pending: SmallVec<[(S, S); 5]>,
     depth: usize,
     leaves: u64,
 }
 
-impl<S> Subtrees<S> {
+impl<S> Prefixes<S> {
     #[inline(always)]
     fn new() -> Self {
         Self { pending: SmallVec::new(), depth: 0, leaves: 0 }

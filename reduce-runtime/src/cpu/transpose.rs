@@ -14,13 +14,13 @@ pub struct Square<T>(pub(super) [[MaybeUninit<T>; LANES]; TILE]);
 
 /// Where the run of each lane begins.
 #[derive(Clone, Copy, Debug)]
-pub struct Runs<T, S> {
+pub struct Origins<T, S> {
     pub first: *const T,
     pub starts: S,
     pub lane_step: isize,
 }
 
-impl<T, S: Starts> Runs<T, S> {
+impl<T, S: Starts> Origins<T, S> {
     #[inline(always)]
     fn of(self, lane: usize) -> *const T {
         self.first.wrapping_offset(self.starts.of(lane) as isize * self.lane_step)
@@ -29,8 +29,8 @@ impl<T, S: Starts> Runs<T, S> {
     /// For a type of the same size.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn cast<U>(self) -> Runs<U, S> {
-        Runs { first: self.first.cast(), starts: self.starts, lane_step: self.lane_step }
+    fn cast<U>(self) -> Origins<U, S> {
+        Origins { first: self.first.cast(), starts: self.starts, lane_step: self.lane_step }
     }
 }
 
@@ -42,7 +42,7 @@ impl<T, S: Starts> Runs<T, S> {
 #[inline(always)]
 pub unsafe fn transpose<T: Value, S: Starts>(
     cpu: Cpu,
-    from: Runs<T, S>,
+    from: Origins<T, S>,
     element_step: isize,
     count: usize,
     to: *mut T,
@@ -65,12 +65,18 @@ pub unsafe fn transpose<T: Value, S: Starts>(
             }
         }
         let _ = cpu;
-        one_by_one(from, element_step, count, to, pitch);
+        by_copying(from, element_step, count, to, pitch);
     }
 }
 
 #[inline(never)]
-unsafe fn one_by_one<T: Copy>(from: Runs<T, impl Starts>, element_step: isize, count: usize, to: *mut T, pitch: isize) {
+unsafe fn by_copying<T: Copy>(
+    from: Origins<T, impl Starts>,
+    element_step: isize,
+    count: usize,
+    to: *mut T,
+    pitch: isize,
+) {
     for k in 0..count as isize {
         for lane in 0..LANES {
             // SAFETY: see `transpose`.
@@ -81,7 +87,7 @@ unsafe fn one_by_one<T: Copy>(from: Runs<T, impl Starts>, element_step: isize, c
 
 /// Four perfect shuffles transpose a square of 16, and every vector unit can interleave.
 #[inline(never)]
-unsafe fn by_zipping<T: Copy>(from: Runs<T, impl Starts>, to: *mut T, pitch: isize) {
+unsafe fn by_zipping<T: Copy>(from: Origins<T, impl Starts>, to: *mut T, pitch: isize) {
     const HALF: usize = LANES * TILE / 2;
 
     #[inline(never)]
@@ -112,12 +118,12 @@ unsafe fn by_zipping<T: Copy>(from: Runs<T, impl Starts>, to: *mut T, pitch: isi
 mod avx512 {
     use std::arch::x86_64::*;
 
-    use super::{Runs, Starts};
+    use super::{Origins, Starts};
 
     /// Each vector is loaded as two halves, which leaves one shuffle that crosses its quarters.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    pub unsafe fn fours(from: Runs<f32, impl Starts>, to: *mut f32, pitch: isize) {
+    pub unsafe fn fours(from: Origins<f32, impl Starts>, to: *mut f32, pitch: isize) {
         for k in [0, 8] {
             // SAFETY: see `transpose`.
             unsafe {
@@ -154,7 +160,7 @@ mod avx512 {
     /// The same for a `count` of 4 or more. A last, short block overlaps the one before it.
     #[inline]
     #[target_feature(enable = "avx512f")]
-    pub unsafe fn eights(from: Runs<f64, impl Starts>, count: usize, to: *mut f64, pitch: isize) {
+    pub unsafe fn eights(from: Origins<f64, impl Starts>, count: usize, to: *mut f64, pitch: isize) {
         for block in 0..count.div_ceil(4) {
             let k = (block * 4).min(count - 4);
             for first in [0, 8] {
@@ -185,12 +191,12 @@ mod avx512 {
 mod avx2 {
     use std::arch::x86_64::*;
 
-    use super::{Runs, Starts};
+    use super::{Origins, Starts};
 
     /// For a `count` of 4 or more.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub unsafe fn fours(from: Runs<f32, impl Starts>, count: usize, to: *mut f32, pitch: isize) {
+    pub unsafe fn fours(from: Origins<f32, impl Starts>, count: usize, to: *mut f32, pitch: isize) {
         for block in 0..count.div_ceil(4) {
             let k = (block * 4).min(count - 4);
             for first in [0, 8] {
@@ -215,7 +221,7 @@ mod avx2 {
     /// For a `count` of 2 or more.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub unsafe fn eights(from: Runs<f64, impl Starts>, count: usize, to: *mut f64, pitch: isize) {
+    pub unsafe fn eights(from: Origins<f64, impl Starts>, count: usize, to: *mut f64, pitch: isize) {
         for block in 0..count.div_ceil(2) {
             let k = (block * 2).min(count - 2);
             for first in [0, 4, 8, 12] {

@@ -256,7 +256,8 @@ unsafe fn leaves<M: ReduceOp, R: Reader<Item = M::Input>, const GROUP: usize>(
         }
         return;
     }
-    // A wide group takes a few rows at a time, which memory serves faster than 16 in turn.
+    // A wide group takes a few rows at a time, which memory serves faster than 16 in turn. A cheap monoid's short band
+    // has returned above, and saying so here leaves the loop below out of its kernel.
     let is_tile = (count == TILE || is_cheap::<M>()) && GROUP != WIDE;
     for strip in 0..group.len() {
         if is_tile {

@@ -8,7 +8,7 @@ use super::{Line, Strip, Team};
 use crate::cpu::kernels::inlined;
 use crate::cpu::lanes::{LANES, Lanes};
 use crate::cpu::reader::{Elements, Even, Reader, TileShape};
-use crate::cpu::transpose::{Runs, Square, transpose};
+use crate::cpu::transpose::{Origins, Square, transpose};
 use crate::plan::{MAX_INPUTS, Strides};
 use crate::{ReduceOp, TILE, Value};
 
@@ -114,7 +114,14 @@ impl<R: Reader, T: Value> Sixteen<'_, R, T> {
                     corner.offset(n as isize * step).copy_from_nonoverlapping(rows.add(n * LANES), LANES);
                 }
             } else if lanes == LANES && step == 1 && count == TILE {
-                transpose(cpu, Runs { first: rows, starts: Even, lane_step: LANES as isize }, 1, TILE, corner, spacing);
+                transpose(
+                    cpu,
+                    Origins { first: rows, starts: Even, lane_step: LANES as isize },
+                    1,
+                    TILE,
+                    corner,
+                    spacing,
+                );
             } else {
                 for n in 0..count {
                     for lane in 0..lanes {

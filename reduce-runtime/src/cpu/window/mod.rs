@@ -33,7 +33,7 @@ const SUBTREES_PER_PIECE: usize = 4;
 const PIECE_LEN: usize = 9 * TILE;
 
 /// From this width on, a window holds a whole leaf besides its ends.
-const WIDE: usize = 2 * TILE;
+const WIDE_WINDOW: usize = 2 * TILE;
 
 /// Past this width, pieces lie so far apart that neighbouring groups are faster.
 const WIDEST_IN_PIECES: usize = 1 << 10;
@@ -41,8 +41,11 @@ const WIDEST_IN_PIECES: usize = 1 << 10;
 impl<M: ReduceOp> Pass<M> for Rolling<'_> {
     fn one<R: Reader<Item = M::Input>>(&self, line: &Line<R, M::Output>) {
         let (results, step) = (self.results(line.len), line.len.div_ceil(self.results(line.len).max(1)));
-        let width = if results > 0 { self.parts(results / 2, line.begin, line.len) } else { return };
-        let unit = ((width.end - width.start) * WIDTHS_PER_THREAD / step).max(1);
+        if results == 0 {
+            return;
+        }
+        let typical = self.parts(results / 2, line.begin, line.len);
+        let unit = ((typical.end - typical.start) * WIDTHS_PER_THREAD / step).max(1);
         share::<Values<M>>(0..results, unit, &|own| own.len() * step, &|own| self.by_lanes::<M, R>(line, own));
     }
 
@@ -83,7 +86,7 @@ impl Rolling<'_> {
         let subtrees = &mut Subtrees::new();
         if const { has_strips::<M>() } {
             let (largest, fewest) = match width {
-                ..WIDE => (TILE, fewest_lanes::<M>()),
+                ..WIDE_WINDOW => (TILE, fewest_lanes::<M>()),
                 _ => (1 << (width - TILE).ilog2(), SUBTREES_PER_PIECE * LANES),
             };
             // Pieces start with a whole leaf of last elements.

@@ -5,7 +5,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::{Rolling, Subtrees, WIDE, emit_group};
+use super::{Rolling, Subtrees, WIDE_WINDOW, emit_group};
 use crate::cpu::kernels::inlined;
 use crate::cpu::lanes::{LANES, Lanes, fewest_lanes};
 use crate::cpu::lines::{Line, Lockstep, One, Sixteen, Strip};
@@ -27,7 +27,7 @@ pub fn roll<M: ReduceOp, R: Reader<Item = M::Input>>(
     for (low, high) in [(0, width), (width - 1, line.len)] {
         let end = (results.end + lead).min(line.len).min(high) / TILE * TILE;
         let mut groups = (results.start + lead).max(low).next_multiple_of(TILE)..end;
-        while width >= WIDE && groups.len() / TILE >= fewest_lanes::<M>() {
+        while width >= WIDE_WINDOW && groups.len() / TILE >= fewest_lanes::<M>() {
             Rolling::Fixed(window).alone(line, subtrees, results.start..groups.start - lead);
             suffixes.resize_with(TILE + 1, Lockstep::identity);
             let lanes = LANES.min(groups.len() / TILE);

@@ -1,108 +1,28 @@
 //! Reductions along axes: panels of adjacent outputs, shared among threads.
 
+mod lane_use;
+mod transposed;
+
 use std::mem::MaybeUninit;
 
 use smallvec::SmallVec;
 
+use self::lane_use::{LaneUse, SMALL_PANEL};
 use super::Cpu;
-use super::gather::copy_all;
 use super::kernels::{self, Panel, Runs};
 use super::lanes::{LANES, has_lanes, is_cheap};
 use super::reader::Reader;
-use super::row::{self, BLOCK, Span};
+use super::row::{self, Span};
 use super::threads::both;
 use crate::ReduceOp;
 use crate::monoid::stack::{Values, with_room_for};
-use crate::plan::{Dim, Geometry, MAX_INPUTS, UNIT, locate, reordered, room_for};
-
-/// What the lanes of a vector hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum LaneUse {
-    /// Elements of one output.
-    Along,
-    /// The same for a state that has no lanes, and a row that is worth a thread's while on its own.
-    Alone(usize),
-    /// The same for evenly spaced rows, which one loop takes one after the other.
-    EachRow,
-    /// One short row each, transposed a tile at a time.
-    Rows,
-    /// One column each.
-    Columns,
-    /// The elements of a few rows, where columns are too few to fill them.
-    Narrow,
-    /// One output each, of a dense copy, where neither outputs nor elements come in long, even runs. A panel takes whole
-    /// steps along the kept dimension of this number, and each step has so many outputs.
-    Gathered { along: usize, step: usize },
-}
-
-/// The outputs of a gathered panel.
-const GATHERED: usize = 256;
-
-/// A panel of fewer elements costs more to start than to copy.
-const SMALL_PANEL: usize = 256;
+use crate::plan::{Dim, Geometry, MAX_INPUTS, UNIT, locate};
 
 /// A copy of several outputs' elements stays in the second-level cache.
 const SHARED_COPY_BYTES: usize = 512 << 10;
 
 /// Fewer elements stay in the nearest cache, where the order of reading them does not matter.
 const WORTH_REORDERING: usize = 1 << 12;
-
-impl LaneUse {
-    /// `is_cheap` says that transposing an element costs more than absorbing it.
-    fn choose(geometry: &Geometry, has_lanes: bool, is_commutative: bool, is_cheap: bool) -> Self {
-        let transposed = match (is_commutative, is_cheap) {
-            (true, true) => 4..128,
-            (true, false) => 1..512,
-            (false, _) => 1..4096,
-        };
-        let (run, len) = (geometry.inner_kept().len, geometry.len);
-        let has_runs =
-            geometry.reduced.len() == 1 && (geometry.kept.len() == 1 || run.saturating_mul(len) >= SMALL_PANEL);
-        let is_narrow = has_runs && run < LANES && len >= 4 * LANES && geometry.has_packed_columns();
-        let is_across = has_lanes && geometry.outputs >= LANES && (geometry.has_columns() || len < transposed.end);
-        if len == 0 {
-            Self::Along
-        } else if has_lanes && is_commutative && is_narrow {
-            Self::Narrow
-        } else if is_across && !(has_runs && run >= LANES) {
-            let (mut along, mut step) = (geometry.kept.len() - 1, 1);
-            while along > 0 && step * geometry.kept[along].len < GATHERED {
-                (along, step) = (along - 1, step * geometry.kept[along].len);
-            }
-            Self::Gathered { along, step }
-        } else if is_across && geometry.has_columns() {
-            Self::Columns
-        } else if is_across && len >= transposed.start {
-            Self::Rows
-        } else if has_runs && len <= BLOCK && !(geometry.has_columns() && run >= LANES) {
-            Self::EachRow
-        } else {
-            Self::Along
-        }
-    }
-
-    /// The evenly spaced outputs that no panel crosses.
-    fn run(self, geometry: &Geometry) -> usize {
-        match self {
-            Self::Along | Self::Alone(_) => geometry.outputs,
-            Self::Gathered { along, step } => geometry.kept[along].len * step,
-            _ => geometry.inner_kept().len,
-        }
-    }
-
-    /// The outputs in a panel, and the elements of each that it folds before it joins.
-    fn panel(self, geometry: &Geometry) -> (usize, usize) {
-        match self {
-            Self::Along | Self::Narrow => (LANES, BLOCK),
-            Self::Alone(block_len) => (1, block_len),
-            Self::EachRow | Self::Rows => (512, BLOCK),
-            Self::Columns => (2048, 1024),
-            Self::Gathered { step, .. } => {
-                (GATHERED.next_multiple_of(step), BLOCK / self.run(geometry).min(GATHERED).next_power_of_two())
-            }
-        }
-    }
-}
 
 struct Job<'a, R> {
     cpu: Cpu,
@@ -133,42 +53,11 @@ pub unsafe fn reduce<M: ReduceOp, R: Reader<Item = M::Input>>(
         if geometry.kept.len() + geometry.reduced.len() > 2
             && geometry.len.saturating_mul(outputs.len()) >= WORTH_REORDERING
         {
-            in_memory_order::<M, R>(cpu, reader, geometry, outputs);
+            transposed::reduce::<M, R>(cpu, reader, geometry, outputs);
         } else {
             Job::run::<M>(cpu, reader, geometry, outputs);
         }
     });
-}
-
-/// Reads a transposed view as memory holds it, where the monoid cannot tell, and then puts the outputs in their order.
-#[inline(never)]
-fn in_memory_order<M: ReduceOp, R: Reader<Item = M::Input>>(
-    cpu: Cpu,
-    reader: R,
-    geometry: &Geometry,
-    outputs: &mut [MaybeUninit<M::Output>],
-) {
-    let mut own = geometry.clone();
-    if const { M::COMMUTATIVE }
-        && let Some(reduced) = row::in_memory_order::<M>(geometry)
-    {
-        own.reduced = reduced;
-    }
-    // Outputs that are each a long run of memory can come in any order.
-    let are_runs = own.inner_reduced().len >= 4 * LANES && own.spacing(own.inner_reduced()) == 1;
-    let (Some(order), false, Ok(mut results)) =
-        (geometry.memory_order(&geometry.kept), are_runs, room_for(outputs.len()))
-    else {
-        return Job::run::<M>(cpu, reader, &own, outputs);
-    };
-    own.kept = reordered(&geometry.kept, &order);
-    Job::run::<M>(cpu, reader, &own, &mut results.spare_capacity_mut()[..outputs.len()]);
-    let (mut dims, mut stride) = (geometry.kept.clone(), 1);
-    for &at in order.iter().rev() {
-        (dims[at].strides[0], stride) = (stride, stride * dims[at].len as isize);
-    }
-    // SAFETY: the job has written every result, and the dimensions are now those of the results.
-    unsafe { copy_all(results.as_ptr(), &dims, outputs) };
 }
 
 impl<R: Reader> Job<'_, R> {
@@ -271,13 +160,13 @@ impl<R: Reader> Job<'_, R> {
                 unsafe { kernels::narrow(self.cpu, top, part.len, part.first, &mut states) };
                 return states;
             }
-            self.one_by_one::<M>(first, count, part)
+            self.states_of::<M>(first, count, part)
         };
         self.in_parts::<M, _>(count, span, &fold, &|states, later| kernels::join_each(self.cpu, states, later))
     }
 
     /// The states of a part of the elements of some outputs.
-    fn one_by_one<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, part: Span<'_>) -> SmallVec<[M; 1]> {
+    fn states_of<M: ReduceOp<Input = R::Item>>(&self, first: usize, count: usize, part: Span<'_>) -> SmallVec<[M; 1]> {
         let (geometry, mut room, mut states) = (self.geometry, R::Block::default(), SmallVec::with_capacity(count));
         // Columns share cache lines, and short runs the cost of a copy, so several outputs are copied together.
         let is_even = geometry.kept.len() == 1 && geometry.reduced.len() == 1;
@@ -371,30 +260,5 @@ impl<R: Reader> Job<'_, R> {
                 ..runs
             },
         )
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use ndarray::Axis;
-
-    use super::*;
-    use crate::plan::Extent;
-
-    fn lane_use(rows: usize, columns: usize, axis: usize, is_commutative: bool) -> LaneUse {
-        let extents = [Extent::array(&[rows, columns], &[columns as isize, 1])];
-        LaneUse::choose(&Geometry::along(&extents, &[Axis(axis)]).unwrap(), true, is_commutative, false)
-    }
-
-    #[test]
-    fn lanes_follow_the_shape() {
-        assert_eq!(lane_use(1000, 8, 1, true), LaneUse::Rows);
-        assert_eq!(lane_use(1000, 1000, 1, true), LaneUse::EachRow);
-        assert_eq!(lane_use(1000, 1000, 1, false), LaneUse::Rows);
-        assert_eq!(lane_use(15, 8, 1, true), LaneUse::EachRow);
-        assert_eq!(lane_use(1000, 16, 0, true), LaneUse::Columns);
-        assert_eq!(lane_use(1000, 15, 0, true), LaneUse::Narrow);
-        assert_eq!(lane_use(1000, 15, 0, false), LaneUse::EachRow);
-        assert_eq!(lane_use(0, 100, 0, true), LaneUse::Along);
     }
 }
