@@ -5,7 +5,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::report::Report;
-use crate::tree::Runtime;
+use crate::tree::{Item, Runtime};
 use crate::{back, front};
 
 pub fn monoid(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -15,6 +15,16 @@ pub fn monoid(arguments: TokenStream, item: TokenStream) -> TokenStream {
     let emitted = items.iter().map(|item| back::emit(item, &runtime));
     let errors = report.into_tokens();
     quote!(#errors #(#emitted)*)
+}
+
+pub fn standard_method(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let (runtime, mut report) = (runtime(), Report::default());
+    let emitted = match &front::check(TokenStream::new(), item, &runtime, &mut report)[..] {
+        [Item::Helper(function)] => back::emit_standard_method(function, arguments, &runtime),
+        _ => quote!(::core::compile_error!("`#[standard_method]` goes on a function");),
+    };
+    let errors = report.into_tokens();
+    quote!(#errors #emitted)
 }
 
 /// Marks the last name of a path as produced by the running macro, and leaves its location alone.

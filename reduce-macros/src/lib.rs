@@ -15,6 +15,20 @@ pub fn monoid(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand::monoid(arguments.into(), item.into()).into()
 }
 
+/// Makes a function of the runtime stand for the standard library's method of its name.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn standard_method(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    expand::standard_method(arguments.into(), item.into()).into()
+}
+
+/// Stands in for the macro of a trait that provides no methods.
+#[doc(hidden)]
+#[proc_macro]
+pub fn nothing_to_check(_: TokenStream) -> TokenStream {
+    TokenStream::new()
+}
+
 /// Names a helper's twin. rustc quotes this macro's name when the twin is missing, which is the
 /// only way to add advice to an unresolved path.
 #[doc(hidden)]

@@ -1,9 +1,9 @@
 //! What generated code names. None of it is API.
 
-pub use reduce_macros::put_the_monoid_attribute_on_this_function;
+pub use reduce_macros::{monoid, nothing_to_check, put_the_monoid_attribute_on_this_function};
 
 pub use crate::language::containers::mem;
-pub use crate::language::{checks, extremes, field, loops, overloads, resolution, steps};
+pub use crate::language::{checks, extremes, fallible, field, loops, overloads, resolution, steps};
 pub use crate::monoid::map::{MapBody, MarkedMap};
 pub use crate::monoid::number::operators::{self, Equality, Order};
 pub use crate::monoid::size::refusal_of_size;
@@ -11,11 +11,12 @@ pub use crate::monoid::value::{Layout, Load, NotBuiltIn, Outline, Store, refuse_
 pub use crate::monoid::{Bodies, Marked};
 pub use crate::translate::{Call, Mode, Run, facts};
 pub use crate::translate::{Callable, Slot, Translation, check_same_function};
-pub use crate::{MapOp, ReduceOp, Reducer, Scalar, Serial, TILE, TileIndices, Value};
+pub use crate::{MapOp, ReduceOp, Reducer, Scalar, Serial, TILE, Table, TileIndices, Value};
 
 /// The twins of each trait that a path can name, as in `<T as Ord>::max`.
 pub mod twins {
     pub use crate::language::containers::CloneMethods;
+    pub use crate::language::library::conversions::TryFromMethods;
     pub use crate::language::monoids::{MapMethods, MonoidMethods};
     pub use crate::monoid::number::convert::{CastMethods, FromMethods, IntoMethods, Returning};
     pub use crate::monoid::number::integers::IntegerMethods;
@@ -24,10 +25,13 @@ pub mod twins {
 
 /// Every trait of twins, which each body imports.
 pub mod methods {
+    pub use crate::language::callbacks::{Given as _, GivenMutably as _};
     pub use crate::language::containers::{
-        ArrayMethods as _, CloneMethods as _, MutableArrayMethods as _, OptionMethods as _, ZipMethods as _,
+        ArrayMethods as _, CloneMethods as _, LengthMethods as _, MutableArrayMethods as _, OptionMethods as _,
+        OptionViews as _, ZipMethods as _,
     };
     pub use crate::language::extremes::OrdMethods as _;
+    pub use crate::language::library::methods::*;
     pub use crate::language::loops::WalkMethods as _;
     pub use crate::language::monoids::{MapMethods as _, MonoidMethods as _, ReducerMethods as _};
     pub use crate::language::overloads::{AssignmentOverloads as _, BinaryOverloads as _, UnaryOverloads as _};

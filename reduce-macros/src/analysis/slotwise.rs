@@ -4,7 +4,7 @@
 use super::{candidates, local_of, name_of, path_of};
 use crate::back::member_name;
 use crate::tree::{
-    Access, Block, Body, Callee, Expr, ExprKind, ForLoop, HoleId, LabelId, LocalId, Sequence, Shape, Statement,
+    Access, Block, Body, Call, Callee, Expr, ExprKind, ForLoop, HoleId, LabelId, LocalId, Sequence, Shape, Statement,
 };
 
 /// What remains to be shown.
@@ -105,6 +105,8 @@ impl Search<'_> {
             ExprKind::Local(local) => {
                 return candidates(self.body, local).into_iter().try_for_each(|id| self.note(id, &steps, intent));
             }
+            // A closure can change what it has captured, and its form in C is for one thread or for a warp.
+            ExprKind::Lambda(_) | ExprKind::Call(Call { callee: Callee::Callback(_), .. }) => return None,
             ExprKind::Return(_) if self.label.is_some() => return None,
             ExprKind::Break(target, _) if Some(*target) <= self.label => return None,
             ExprKind::Continue(target) if Some(*target) < self.label => return None,

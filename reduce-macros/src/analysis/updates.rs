@@ -155,7 +155,7 @@ impl<'a> Search<'a> {
             _ if !was_nested => self.is_nested = self.update(expr, is_in_loop).is_some(),
             _ => {}
         }
-        let is_in_loop = is_in_loop || matches!(expr.kind, ExprKind::For(_) | ExprKind::Loop(..));
+        let is_in_loop = is_in_loop || expr.repeats();
         expr.children().into_iter().for_each(|child| self.expr(child, is_in_loop));
         self.is_nested = was_nested;
     }

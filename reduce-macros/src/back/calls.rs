@@ -40,7 +40,12 @@ impl Writer<'_> {
                     ((callee.name() == "from").then(|| quote!(<_>)), &last_segment(&method.written.path).arguments);
                 quote_spanned!(span=> <#owner as #private::twins::#twins #source>::#name #turbofish(#(#arguments,)* #slot))
             }
+            Callee::Callback(name) => quote_spanned!(span=> #slot.is(#name(#(#arguments),*))),
             Callee::Step(name) => quote_spanned!(span=> #private::steps::#name(#(#arguments,)* #slot)),
+            Callee::Fallible(owner, _) => {
+                let owner = Ident::new(owner, span);
+                quote_spanned!(span=> #private::fallible::#owner::#name(#(#arguments,)* #slot))
+            }
             Callee::Mem(_) => quote_spanned!(span=> #private::mem::#name(#(#arguments,)* #slot)),
             Callee::Helper(path) => {
                 let mut owner = path.clone();

@@ -33,7 +33,7 @@ impl Writer<'_> {
         (!checks.is_empty()).then(|| {
             quote! {
                 let _ = || {
-                    use #runtime::checks::{AsSlice as _, WithoutDeref as _, WithoutMutation as _};
+                    use #runtime::checks::{AsSlice as _, Inapplicable as _, WithoutDeref as _};
                     use #runtime::extremes::MarkedFunction as _;
                     use #runtime::resolution::{Decided as _, Fallback as _};
                     #(#each)*
@@ -74,8 +74,13 @@ impl Writer<'_> {
             Check::Element(array, slot) => call(self.type_slot(*slot).span(), "element", &[array, slot]),
             Check::Slice(array, slot) => call(self.type_slot(*slot).span(), "slice", &[array, slot]),
             Check::Name { declared, used } => quote!({ let #declared = (); let () = #used; }),
-            Check::Lends(hole) => call(self.slot(*hole).span(), "lends", &[&TypeSlot::Hole(*hole)]),
-            Check::ByReference(hole) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
+            Check::Lends(guess) => call(self.type_slot(*guess).span(), "lends", &[guess]),
+            Check::Value(slot) => call(self.type_slot(*slot).span(), "value", &[slot]),
+            Check::ByReference(hole, Some(guess)) => {
+                let (operator, guess) = (self.slot(*hole), self.type_slot(*guess));
+                quote_spanned!(operator.span()=> #guess.by_reference_if_lent(#operator);)
+            }
+            Check::ByReference(hole, None) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
             Check::Extreme(hole, name) => {
                 let (slot, function) = (self.slot(*hole), self.function_slot(*hole));
                 quote_spanned!(name.span()=> #slot.confirm_standard(::core::cmp::#name, #function.value());)
@@ -88,9 +93,9 @@ impl Writer<'_> {
                     #slot.describes(#field);
                 })
             }
-            Check::FromFunction(path) => {
-                let (private, own) = (self.runtime.private(path.span()), quote!(::<(), 0, fn(usize)>));
-                quote_spanned!(path.span()=> #private::resolution::same_function(::core::array::from_fn #own, #path #own);)
+            Check::Standard(path, real) => {
+                let private = self.runtime.private(path.span());
+                quote_spanned!(path.span()=> #private::resolution::same_function(#real, #path);)
             }
             Check::Payload(option, slot) => call(self.type_slot(*slot).span(), "payload", &[option, slot]),
             Check::Equal(first, second) => call(self.type_slot(*second).span(), "equal", &[first, second]),
@@ -131,7 +136,11 @@ impl Writer<'_> {
     fn stand_in(&self, argument: &Argument, span: Span) -> TokenStream {
         let (private, read) = (self.runtime.private(span), reader(argument.access, span));
         match argument.ty.map(|ty| relocated(self.type_slot(ty), span)) {
-            Some(slot) => quote_spanned!(span=> #slot.#read()),
+            Some(slot) => {
+                let parameters =
+                    argument.arity.map(|arity| std::iter::repeat_n(quote!(_), arity)).map(|each| quote!(|#(#each),*|));
+                quote_spanned!(span=> #parameters #slot.#read())
+            }
             None => quote_spanned!(span=> #private::checks::any::<&mut #private::Serial>()),
         }
     }
@@ -154,8 +163,9 @@ impl Writer<'_> {
         let (name, site) = (call.callee.name(), self.site(call));
         let (span, private) = (name.span(), self.runtime.private(name.span()));
         let is_on_reducer = matches!(call.callee, Callee::Method(..)) && site.is_none();
+        let ordered = site.as_ref().and_then(|site| self.unhidden_order(name, site));
         let Some(result) = call.result.filter(|_| !is_on_reducer).map(|result| self.type_slot(result)) else {
-            return quote!();
+            return quote!(#ordered);
         };
         let arguments: Vec<_> = call.arguments.iter().map(|argument| self.stand_in(argument, span)).collect();
         let is_same = |written: TokenStream, real: TokenStream| {
@@ -174,23 +184,31 @@ impl Writer<'_> {
             (Callee::Mem(path), _) => Some(is_same(quote!(#path), quote!(::core::mem::#name))),
             (callee, Some(provider)) => {
                 let plain = Self::named_call(callee, name, &arguments, span);
-                let reason = format!(
-                    "a method without `#[monoid]` hides the trait's `{name}`; put `#[monoid]` on its impl, or name the trait"
-                );
                 let excuse = match name.to_string().as_str() {
                     "clone" => quote!(clone),
                     "map" => quote!(__uses_the_import),
                     _ => quote!(finish),
                 };
                 // No scalar has an inherent `cast`, and another trait's is ambiguous with the import.
-                let lint = (name != "cast").then(|| quote!(#[deny(unused_imports, reason = #reason)]));
+                let lint = (name != "cast").then(|| must_use_the_import(name));
                 let excuse = lint.as_ref().map(|_| quote!(let _ = #site.stand_in().#excuse();));
                 Some(quote_spanned!(span=> { #lint use #provider as _; let _ = #result.is(#plain); #excuse }))
             }
             _ => None,
         };
         let coercions = self.coercions(call, arguments, &result);
-        quote!(#identity #coercions)
+        quote!(#ordered #identity #coercions)
+    }
+
+    /// For a method of `Ord`, which a type that derives it can hide.
+    fn unhidden_order(&self, name: &Ident, site: &TokenStream) -> Option<TokenStream> {
+        let (_, arity) =
+            [("min", 1), ("max", 1), ("cmp", 1), ("clamp", 2)].into_iter().find(|(known, _)| name == known)?;
+        let (lint, private) = (must_use_the_import(name), self.runtime.private(name.span()));
+        let arguments = std::iter::repeat_n(quote!(#private::checks::any()), arity);
+        Some(
+            quote_spanned!(name.span()=> { #lint use ::core::cmp::Ord as _; let _ = #site.ordered().#name(#(#arguments),*); }),
+        )
     }
 
     /// Calls the twin again with references to types that are left open, to learn what its parameters take.
@@ -220,8 +238,9 @@ impl Writer<'_> {
     /// real method's, a call then is ambiguous or has another result if a rival exists.
     fn rivals(&self) -> Option<TokenStream> {
         let sites: Vec<_> = self.body.checks.iter().flat_map(|check| self.contested(check)).collect();
-        // `Into` would be a rival on every receiver.
-        let (untested, sites): (Vec<_>, Vec<_>) = sites.into_iter().partition(|(name, _)| *name == "into");
+        // `Into` and `TryInto` would be rivals on every receiver.
+        let (untested, sites): (Vec<_>, Vec<_>) =
+            sites.into_iter().partition(|(name, _)| *name == "into" || *name == "try_into");
         let mut names: Vec<_> =
             sites.iter().map(|(name, _)| Ident::new_raw(&name.unraw().to_string(), Span::call_site())).collect();
         names.sort();
@@ -278,6 +297,14 @@ impl Writer<'_> {
             _ => vec![],
         }
     }
+}
+
+/// Where an inherent method takes a call, the import of its trait goes unused.
+fn must_use_the_import(name: &Ident) -> TokenStream {
+    let reason = format!(
+        "a method without `#[monoid]` hides the trait's `{name}`; put `#[monoid]` on its impl, or name the trait"
+    );
+    quote!(#[deny(unused_imports, reason = #reason)])
 }
 
 /// The method of a slot that gives a value or a reference of its type.

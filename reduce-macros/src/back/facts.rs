@@ -6,7 +6,7 @@ use quote::quote;
 use super::cuda::{self, Form, member_name};
 use crate::analysis::updates::{Guard, Operator, Updates};
 use crate::analysis::{index, joins, slotwise, updates};
-use crate::tree::{Body, ExprKind, Passing, Role, Runtime};
+use crate::tree::{Body, Passing, Role, Runtime};
 
 /// Statements that follow the function's definition in the translation `out`.
 pub fn emit(role: Option<Role>, body: &Body, out: &Ident, fills: &Ident, runtime: &Runtime) -> Option<TokenStream> {
@@ -72,7 +72,7 @@ fn accumulation(body: &Body, state: usize, found: &Updates<'_>, runtime: &Runtim
     });
     let (template, mut is_straight) = (cuda::emit(body, Form::Split(found)), true);
     for expr in body.block.exprs() {
-        expr.visit(&mut |expr| is_straight &= !matches!(expr.kind, ExprKind::For(_) | ExprKind::Loop(..)));
+        expr.visit(&mut |expr| is_straight &= !expr.repeats());
     }
     quote!(#runtime::facts::Accumulate { state: #state, fields: &[#(#fields),*], guards: &[#(#guards),*], is_straight: #is_straight, template: #template })
 }

@@ -5,12 +5,12 @@
 //! rustc, and through it the translation, which function was meant.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 
 use super::checks::form;
 use super::{inline, rust, twin};
-use crate::tree::{Access, Function, Role, Runtime};
+use crate::tree::{Access, Function, Role, Runtime, callback_signature};
 
 pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime: &Runtime) -> TokenStream {
     let syn::ItemImpl { generics, self_ty, .. } = header;
@@ -172,6 +172,39 @@ pub(super) fn parameter_types(signature: &syn::Signature) -> impl Iterator<Item 
         syn::FnArg::Receiver(receiver) => &*receiver.ty,
         syn::FnArg::Typed(typed) => &*typed.ty,
     })
+}
+
+/// The same, with a function pointer for each closure. `name` gives each of the other types, and each in a pointer.
+fn plain_types(signature: &syn::Signature, name: fn(&syn::Type) -> TokenStream) -> Vec<TokenStream> {
+    let pointer = |called: &syn::ParenthesizedGenericArguments| {
+        let inputs = called.inputs.iter().map(name);
+        let output = if let syn::ReturnType::Type(_, ty) = &called.output { name(ty) } else { quote!(()) };
+        quote!(fn(#(#inputs),*) -> #output)
+    };
+    parameter_types(signature).map(|ty| callback_signature(ty).map_or_else(|| name(ty), pointer)).collect()
+}
+
+pub(super) fn takes_a_closure(signature: &syn::Signature) -> bool {
+    parameter_types(signature).any(|ty| callback_signature(ty).is_some())
+}
+
+/// The argument that has a hidden function describe itself. It names no type, since `Self` may be out of reach.
+pub(super) fn describing(signature: &syn::Signature, runtime: &Runtime) -> TokenStream {
+    let types = plain_types(signature, |ty| match ty {
+        syn::Type::Reference(syn::TypeReference { mutability, .. }) => quote!(&#mutability _),
+        _ => quote!(_),
+    });
+    let types = takes_a_closure(signature).then(|| quote!(::<_, (#(#types,)*)>));
+    quote!(#runtime::Call #types::describing(out))
+}
+
+/// A function as a value, for which rustc has to be told the types of its closures.
+pub(super) fn as_an_item(path: TokenStream, signature: &syn::Signature, runtime: &Runtime) -> TokenStream {
+    if !takes_a_closure(signature) {
+        return path;
+    }
+    let types = plain_types(signature, ToTokens::to_token_stream);
+    quote!({ let __item = #path; let _ = || __item(#(#runtime::checks::any::<#types>()),*); __item })
 }
 
 pub(super) fn output_type(signature: &syn::Signature) -> TokenStream {
@@ -353,7 +386,8 @@ fn hidden_items(
         (quote!(Self::#name #own_arguments), None, quote!())
     } else {
         let (real, ty) = (quote!(#name #own_arguments), marker.ty());
-        let (types, output) = (parameter_types(signature), output_type(signature));
+        let (types, output) = (plain_types(signature, ToTokens::to_token_stream), output_type(signature));
+        let function_item = as_an_item(real.clone(), signature, runtime);
         // One name for all, since a `use` may rename the enum.
         twin_signature.ident = twin(&format_ident!("call"));
         twin_signature.inputs.push(syn::parse_quote!(_: #runtime::Slot<#ty>));
@@ -367,23 +401,23 @@ fn hidden_items(
         twin_signature.generics.make_where_clause().predicates.extend(signature.generics.type_params().map(lasting));
         let item = quote! {
             fn item() -> ::core::option::Option<::core::any::TypeId> {
-                ::core::option::Option::Some(::core::any::Any::type_id(&#real))
+                ::core::option::Option::Some(::core::any::Any::type_id(&#function_item))
             }
         };
         (
             real.clone(),
-            Some(quote!(#runtime::check_same_function(&__named, &#real);)),
+            Some(quote!(#runtime::check_same_function(&__named, &#function_item);)),
             function.body.as_ref().map_or(quote!(), |_| item),
         )
     };
     let turbofish = turbofish_with_mode(&signature.generics);
-    let hidden = quote!(<#owner>::#hidden #turbofish);
+    let (hidden, describing) = (quote!(<#owner>::#hidden #turbofish), describing(signature, runtime));
     let (forward, describe) = match (&function.body, &function.as_written) {
         (None, _) => (quote!(loop {}), quote!()),
         (_, as_written) => {
             let run = run(&hidden, &names, runtime);
             let call = as_written.as_ref().map_or_else(|| quote!(#real(#(#names),*)), |_| quote!(let _ = #real; #run));
-            (quote!(#check #call), quote!(#hidden(#runtime::Call::describing(out));))
+            (quote!(#check #call), quote!(#hidden(#describing);))
         }
     };
     let (inline, marker) = (inline(), marker.emit(&quote!(pub), &describe, &item, runtime));
@@ -402,6 +436,6 @@ fn hidden_items(
 }
 
 /// A call of a hidden function that runs its body.
-fn run(hidden: &TokenStream, arguments: &[Ident], runtime: &Runtime) -> TokenStream {
+pub(super) fn run(hidden: &TokenStream, arguments: &[Ident], runtime: &Runtime) -> TokenStream {
     quote!(#hidden(#runtime::Call::<#runtime::Run, _>::of((#(#arguments,)*))).value())
 }

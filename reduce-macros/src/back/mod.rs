@@ -5,6 +5,7 @@ mod checks;
 mod cuda;
 mod facts;
 mod functions;
+mod library;
 mod rust;
 mod traits;
 mod unsupported;
@@ -13,6 +14,7 @@ mod value;
 use proc_macro2::TokenStream;
 
 pub use self::cuda::member_name;
+pub use self::library::emit_standard_method;
 use crate::tree::{Item, Runtime, TWIN_SUFFIX};
 
 pub fn emit(item: &Item, runtime: &Runtime) -> TokenStream {

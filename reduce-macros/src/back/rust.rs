@@ -9,7 +9,7 @@ use super::checks::form;
 use super::{cuda, facts, inline, unsupported};
 use crate::tree::{
     Access, Aggregate, Block, Body, Call, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind, LabelId,
-    LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot,
+    Lambda, LambdaParameter, LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot,
 };
 
 pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -> TokenStream {
@@ -38,6 +38,7 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     let facts = facts::emit(function.role, body, &out, &fills_name, runtime);
     let (items, block, checks, output) =
         (&body.items, writer.block(&body.block), writer.checks(), writer.slot(body.output));
+    let returning = if body.returns_a_slice { quote!(of(#block)) } else { quote!(returning(#output, #block)) };
     let last_resort = unsupported::twins(body, runtime);
     let own_trait = function.role.map(|_| quote!(use #runtime::ReduceOp as _;));
     quote! {
@@ -57,7 +58,7 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
             }
             let (#(#patterns,)*) = #call.value();
             #ties
-            let #result = #runtime::Call::returning(#output, #block);
+            let #result = #runtime::Call::#returning;
             #checks
             #result
         }
@@ -134,6 +135,7 @@ impl Writer<'_> {
 
     fn fill(&self, id: HoleId, out: &Ident) -> TokenStream {
         let (slot, span) = (self.slot(id), self.body.holes[id].span);
+        let constant = Ident::new(if self.body.holes[id].is_borrowed { "borrowed" } else { "constant" }, span);
         match &self.body.holes[id].kind {
             HoleKind::Inferred => quote_spanned!(span=> #out.type_in(#slot)),
             HoleKind::Written(ty) => quote_spanned!(ty.span()=> #out.type_in(#slot)),
@@ -147,8 +149,8 @@ impl Writer<'_> {
                     #name.taken_as(#guess)
                 })
             }
-            HoleKind::Constant(value) => quote_spanned!(span=> #out.constant(#slot.is(#value))),
-            HoleKind::Named(value) => quote_spanned!(span=> #out.constant(#value)),
+            HoleKind::Constant(value) => quote_spanned!(span=> #out.#constant(#slot.is(#value))),
+            HoleKind::Named(value) => quote_spanned!(span=> #out.#constant(#value)),
             HoleKind::Callee(name) => {
                 let name = name.unraw().to_string();
                 quote_spanned!(span=> #out.callee(::core::convert::identity(#slot), #name))
@@ -256,12 +258,28 @@ impl Writer<'_> {
                 let call = self.twin_call(*hole, callee, &written, span);
                 self.tied(expr, probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call }))))
             }
+            ExprKind::Lambda(lambda) => self.lambda(lambda, span),
             ExprKind::Typed(id, inner) => self.through(*id, self.expr(inner)),
             _ => {
                 let control = self.control(expr);
                 quote_spanned!(span=> (#control))
             }
         }
+    }
+
+    fn lambda(&self, lambda: &Lambda, span: Span) -> TokenStream {
+        let name = |parameter: &LambdaParameter| &self.body.locals[parameter.local].name;
+        let heads = lambda.parameters.iter().map(|parameter| {
+            let (name, annotation) = (name(parameter), parameter.annotation.iter());
+            quote!(#name #(: #annotation)*)
+        });
+        let copies = lambda.parameters.iter().filter_map(|parameter| {
+            let (name, given) = (name(parameter), self.type_slot(parameter.given?));
+            Some(quote_spanned!(name.span()=> let #name = #given.is(#name).received_by_a_closure();))
+        });
+        let ties = self.ties(lambda.parameters.iter().map(|parameter| parameter.local));
+        let (inline, result) = (inline(), self.through(lambda.output, self.expr(&lambda.body)));
+        quote_spanned!(span=> #inline |#(#heads),*| { #(#copies)* #ties #result })
     }
 
     /// Passes a result through the slot of its type, if a check needs that.
@@ -442,9 +460,11 @@ impl Writer<'_> {
                 quote_spanned!(span=> (#private::loops::integer(#start) #dots #end))
             }
             Sequence::Array { array, access, .. } => {
+                let is_reference = array.access(&self.body.locals).is_reference();
                 let (span, private, array) = (array.span, self.runtime.private(array.span), self.expr(array));
                 match access {
-                    Access::Value => quote_spanned!(span=> #private::loops::Walk::walk(#array)),
+                    Access::Value if is_reference => quote_spanned!(span=> #private::loops::Walk::walk(#array)),
+                    Access::Value => quote_spanned!(span=> #private::loops::WalkValues::walk(#array)),
                     Access::Shared => quote_spanned!(span=> #array.iter_marked_with_monoid()),
                     Access::Mutable => quote_spanned!(span=> #array.iter_mut_marked_with_monoid()),
                 }

@@ -3,13 +3,15 @@
 //! A user's trait gains a hidden function and a twin for each method. The standard library's cannot, so the runtime's
 //! `overloads` has a subtrait of each for its hidden function.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::functions::{
-    Marker, forwarding, hidden_function, hidden_name, impl_attributes, turbofish, turbofish_with_mode, twin_slot,
-    visible,
+    Marker, as_an_item, describing, forwarding, hidden_function, hidden_name, impl_attributes, takes_a_closure,
+    turbofish, turbofish_with_mode, twin_slot, visible,
 };
 use super::{inline, twin};
 use crate::tree::{Function, Runtime, last_segment};
@@ -23,10 +25,43 @@ fn trait_path(header: &syn::ItemImpl) -> &syn::Path {
     &header.trait_.as_ref().expect("it implements a trait").1
 }
 
+/// Plain Rust would call an inherent method of the same name, and the twin is the trait's, so this refuses one.
+fn unhidden(signature: &syn::Signature, owner: &TokenStream, runtime: &Runtime) -> TokenStream {
+    let (name, turbofish) = (&signature.ident, turbofish(&signature.generics));
+    let (private, own) =
+        (runtime.private(name.span()), as_an_item(quote!(<Self as #owner>::#name #turbofish), signature, runtime));
+    quote_spanned!(name.span()=> #private::resolution::same_function(#own, Self::#name #turbofish);)
+}
+
+/// An impl cannot see the methods that it leaves to its trait, so the trait has a macro of its own name that checks them.
+fn check_of_provided(header: &syn::ItemTrait, provided: &[Function]) -> Option<TokenStream> {
+    let is_plain = |signature: &&syn::Signature| signature.generics.params.is_empty() && !takes_a_closure(signature);
+    let methods: Vec<_> =
+        provided.iter().map(|function| &function.signature).filter(is_plain).map(|own| &own.ident).collect();
+    let (syn::ItemTrait { vis, ident, .. }, mut hasher) = (header, DefaultHasher::new());
+    // An exported macro needs a name that is unique in its crate.
+    format!("{:?} {:?}", Span::call_site(), ident.span()).hash(&mut hasher);
+    let name = format_ident!("__provided_by_{}_{:x}", ident.unraw(), hasher.finish());
+    let export = matches!(vis, syn::Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    // The runtime's methods of complex numbers are meant to stand for the inherent ones.
+    let is_the_runtime = std::env::var("CARGO_CRATE_NAME").is_ok_and(|name| name == "reduce_runtime");
+    (!methods.is_empty() && !is_the_runtime).then(|| {
+        quote! {
+            #[doc(hidden)]
+            #[allow(non_local_definitions, unused_macros)]
+            #export
+            macro_rules! #name { ($same:expr, $owner:path) => { #($same(<Self as $owner>::#methods, Self::#methods);)* }; }
+            #[doc(hidden)]
+            #[allow(unused_imports, clippy::all, clippy::pedantic)]
+            #vis use #name as #ident;
+        }
+    })
+}
+
 /// A method and its hidden function, as they stand in `owner`, which is a trait or an impl of one.
-fn method(function: &Function, owner: &TokenStream, runtime: &Runtime) -> TokenStream {
+fn method(function: &Function, owner: &TokenStream, check: &TokenStream, runtime: &Runtime) -> TokenStream {
     let (hidden, turbofish) = (hidden_name(&function.signature), turbofish_with_mode(&function.signature.generics));
-    let visible = visible(function, &quote!(<Self as #owner>::#hidden #turbofish), runtime);
+    let visible = visible(function, &quote!(({ #check <Self as #owner>::#hidden #turbofish })), runtime);
     let body = hidden_function(function, &hidden, &quote!(), runtime);
     quote!(#visible #body)
 }
@@ -34,7 +69,7 @@ fn method(function: &Function, owner: &TokenStream, runtime: &Runtime) -> TokenS
 pub fn emit_trait(header: &syn::ItemTrait, provided: &[Function], runtime: &Runtime) -> TokenStream {
     let (name, (_, arguments, _)) = (&header.ident, header.generics.split_for_impl());
     let (owner, mut extended, mut markers) = (quote!(#name #arguments), header.clone(), TokenStream::new());
-    let mut items: TokenStream = provided.iter().map(|function| method(function, &owner, runtime)).collect();
+    let mut items: TokenStream = provided.iter().map(|function| method(function, &owner, &quote!(), runtime)).collect();
     let required =
         header.items.iter().filter_map(|item| if let syn::TraitItem::Fn(own) = item { Some(&own.sig) } else { None });
     for signature in required.clone() {
@@ -52,7 +87,8 @@ pub fn emit_trait(header: &syn::ItemTrait, provided: &[Function], runtime: &Runt
             Marker::new(format_ident!("__{}_{}", name.unraw(), method.unraw()), &outer, &signature.generics);
         marker.generics = with_self_as_a_parameter(&marker.generics);
         let with_mode = turbofish_with_mode(&signature.generics);
-        let describe = quote!(<__Self as #owner>::#hidden #with_mode(#runtime::Call::describing(out)););
+        let describing = describing(signature, runtime);
+        let describe = quote!(<__Self as #owner>::#hidden #with_mode(#describing););
         markers.extend(marker.emit(&header.vis.to_token_stream(), &describe, &quote!(), runtime));
 
         let ((mut own, names), turbofish, inline) = (forwarding(signature), turbofish(&signature.generics), inline());
@@ -68,7 +104,8 @@ pub fn emit_trait(header: &syn::ItemTrait, provided: &[Function], runtime: &Runt
     let mark = mark();
     extended.supertraits.push(syn::parse_quote!(#runtime::Value));
     extended.items.push(syn::TraitItem::Verbatim(quote!(#items #[doc(hidden)] #[allow(dead_code)] #mark;)));
-    quote!(#extended #markers)
+    let check = check_of_provided(header, provided);
+    quote!(#extended #markers #check)
 }
 
 /// `Self` in a bound, for use outside its trait.
@@ -97,15 +134,18 @@ fn renamed(tokens: TokenStream, old: &str, new: &str) -> TokenStream {
 
 pub fn emit_impl(header: &syn::ItemImpl, methods: &[Function], runtime: &Runtime) -> TokenStream {
     let (path, mut extended, mark) = (trait_path(header), header.clone(), mark());
-    let items = methods.iter().map(|function| method(function, &path.to_token_stream(), runtime));
-    // Plain Rust would call an inherent method of the same name, and the twin is the trait's.
-    let unhidden = methods.iter().filter(|function| function.signature.generics.params.is_empty()).map(|function| {
-        let name = &function.signature.ident;
-        let private = runtime.private(name.span());
-        quote_spanned!(name.span()=> #private::resolution::same_function(<Self as #path>::#name, Self::#name);)
-    });
+    let (owner, mut import) = (path.to_token_stream(), path.clone());
+    let items = methods
+        .iter()
+        .map(|function| method(function, &owner, &unhidden(&function.signature, &owner, runtime), runtime));
+    import.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    // The second import brings a macro only if the trait has one.
+    let provided = quote! {
+        use #runtime::nothing_to_check as __Provided;
+        { use #import as __Provided; { __Provided!(#runtime::resolution::same_function, #path); } }
+    };
     extended.attrs = impl_attributes(&header.attrs).0;
-    extended.items.push(syn::ImplItem::Verbatim(quote!(#(#items)* #mark { #(#unhidden)* })));
+    extended.items.push(syn::ImplItem::Verbatim(quote!(#(#items)* #[allow(unused_imports)] #mark { #provided })));
     extended.into_token_stream()
 }
 
@@ -132,6 +172,16 @@ pub fn emit_standard(header: &syn::ItemImpl, methods: &[Function], runtime: &Run
                 type Function = #runtime::overloads::Converting<#given, Self>;
                 #[inline(always)]
                 fn converted(__value: #given) -> Self { ::core::convert::From::from(__value) }
+            }
+        },
+        "TryFrom" => quote! {
+            impl #parameters #runtime::twins::TryFromMethods<#given> for #self_ty
+            where #(#predicates,)* Self: #runtime::Value, #given: #runtime::Value
+            {
+                type Failure = <Self as #path>::Error;
+                type Function = #runtime::overloads::Trying<#given, Self>;
+                #[inline(always)]
+                fn tried(__value: #given) -> ::core::result::Result<Self, Self::Failure> { <Self as #path>::try_from(__value) }
             }
         },
         // The binder keeps the impl from being an error where the type has no `Default`.

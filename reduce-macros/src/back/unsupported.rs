@@ -43,7 +43,7 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
         expr.visit(&mut |expr| {
             if let ExprKind::Call(Call { callee: Callee::Method(name, _), arguments, .. }) = &expr.kind {
                 let (_, least) = methods.entry(twin(name).to_string()).or_insert((arguments.len() - 1, Receivers::All));
-                let changes_an_option = name == "take" || name == "replace";
+                let changes_an_option = ["take", "replace", "get_or_insert"].iter().any(|known| name == known);
                 *least = if changes_an_option { Receivers::None } else { receivers(body, &arguments[0]).min(*least) };
             }
             // A path such as `f64::max` finds every trait's twin at once.
@@ -67,7 +67,7 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
             }
         })
     };
-    let built_in = of_kind(Receivers::BuiltIn, "__OfBuiltIns", quote!(#runtime::checks::BuiltIn));
-    let all = of_kind(Receivers::All, "__OfValues", quote!(#runtime::Value));
+    let built_in = of_kind(Receivers::BuiltIn, "SupportedOnBuiltInTypes", quote!(#runtime::checks::BuiltIn));
+    let all = of_kind(Receivers::All, "SupportedInMonoids", quote!(#runtime::Value));
     quote!(#built_in #all)
 }

@@ -40,6 +40,7 @@ impl Compound<'_> {
         let (derives, is_value) =
             (standard_derives(comparisons, runtime), quote!(where #(#written,)* for<'__any> Self: #runtime::Value));
         let reflexive = reflexive(&quote!(impl #parameters), &quote!(#name #arguments #is_value), runtime);
+        let ordered = ordered(comparisons, &quote!(impl #parameters), &quote!(#name #arguments #is_value,), runtime);
         quote! {
             #[allow(clippy::all, clippy::pedantic, clippy::restriction, private_bounds, unused_imports, unreachable_patterns)]
             const _: () = {
@@ -51,6 +52,7 @@ impl Compound<'_> {
                 #[automatically_derived]
                 impl #parameters ::core::marker::Copy for #name #arguments #copy {}
                 #(#compared)*
+                #ordered
                 #derives
                 #others
                 #reflexive
@@ -62,6 +64,15 @@ impl Compound<'_> {
             };
         }
     }
+}
+
+/// `min` and its kin, where `Ord` is derived. `ty` ends in a `where` clause that is still open.
+fn ordered(comparisons: &Comparisons, head: &TokenStream, ty: &TokenStream, runtime: &Runtime) -> Option<TokenStream> {
+    comparisons.total_order.as_ref().map(|_| {
+        quote!(#head #runtime::extremes::OrdMethods for #ty for<'__any> Self: #runtime::Order + ::core::cmp::Ord {
+            type Owners = #runtime::resolution::Implementors;
+        })
+    })
 }
 
 /// Every type converts to itself.
@@ -188,6 +199,7 @@ pub fn emit_enum(
     let order = comparisons.order.as_ref().map(|_| quote!(impl #runtime::Order for #name {}));
     let (inline, derives) = (inline(), standard_derives(comparisons, runtime));
     let reflexive = reflexive(&quote!(impl), &quote!(#name), runtime);
+    let ordered = ordered(comparisons, &quote!(impl), &quote!(#name where), runtime);
     quote! {
         #[derive(::core::clone::Clone, ::core::marker::Copy)]
         #item
@@ -195,6 +207,7 @@ pub fn emit_enum(
         const _: () = {
             #equality
             #order
+            #ordered
             #derives
             #reflexive
             impl #runtime::checks::Declared for #name {}
@@ -230,16 +243,17 @@ pub fn emit_enum(
 fn standard_derives(comparisons: &Comparisons, runtime: &Runtime) -> TokenStream {
     let confirm = |path: &syn::Path| {
         let name = &last_segment(path).ident;
-        let equality = (name == "PartialOrd").then(|| quote!(::core::cmp::PartialEq,));
+        let equality = (name != "PartialEq").then(|| quote!(::core::cmp::PartialEq,));
+        let partial_order = (name == "Ord").then(|| quote!(::core::cmp::Eq, ::core::cmp::PartialOrd,));
         let check = standard_macro(
             path,
             &quote!(
-                #[derive(#equality #name)]
+                #[derive(#equality #partial_order #name)]
                 struct Compared;
             ),
             runtime,
         );
         quote!(#[allow(dead_code, unused_imports)] const _: () = #check;)
     };
-    comparisons.equality.iter().chain(&comparisons.order).map(confirm).collect()
+    comparisons.equality.iter().chain(&comparisons.order).chain(&comparisons.total_order).map(confirm).collect()
 }

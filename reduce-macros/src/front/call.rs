@@ -35,13 +35,21 @@ impl Checker<'_> {
             arguments.extend(call.args.iter().map(|argument| check(self, argument)));
         }
         let erased = result_of(&call.method, self.holes.len(), &arguments);
-        Expr {
-            erased,
-            ..self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
+        let callee = Callee::Method(call.method.clone(), call.turbofish.clone());
+        let mut result = Expr { erased, ..self.checked_call(callee, arguments, span) };
+        if call.method != "as_slice" {
+            return result;
         }
+        // As a reference that the tree knows of, its patterns and its loops give references too.
+        let ty = self.type_of(&mut result).map(|array| self.derived(span, |slot| Check::Slice(array, slot)));
+        let slice = result.wrapped(|array| ExprKind::Slice { array, start: None, end: None, inclusive: false });
+        self.borrow(Expr { ty, ..slice })
     }
 
     fn argument(&mut self, source: &syn::Expr) -> Expr {
+        if let Some(lambda) = self.lambda(source) {
+            return lambda;
+        }
         let argument = self.operand(source);
         self.restore(argument)
     }
@@ -67,7 +75,7 @@ impl Checker<'_> {
         if call.args.is_empty() && ["default", "size_of"].iter().any(|name| last_name(&function.path) == name) {
             return self.constant(call).at(span);
         }
-        match self.callee(function) {
+        match self.callback_named(&call.func).map_or_else(|| self.callee(function), Ok) {
             Ok(callee) => {
                 let arguments = call.args.iter().map(|argument| self.argument(argument)).collect();
                 self.checked_call(callee, arguments, span)
@@ -82,12 +90,17 @@ impl Checker<'_> {
             self.report
                 .refuse(&name, "rustc's hint does not apply here; use the plain name, and put `#[monoid]` on its impl");
         }
-        let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
-        let hole = self.hole(name.span(), kind(name.clone()));
+        let kind = match callee {
+            Callee::Helper(_) => HoleKind::Helper(name.clone()),
+            Callee::Callback(_) => HoleKind::Inferred,
+            _ => HoleKind::Callee(name.clone()),
+        };
+        let hole = self.hole(name.span(), kind);
         self.checks.extend(callee.extreme().map(|name| Check::Extreme(hole, name.clone())));
         let is_method = matches!(callee, Callee::Method(..));
         self.mutations.extend(is_method.then_some(Some(hole)));
-        if arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable) {
+        let lends = arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable);
+        if lends || matches!(callee, Callee::Callback(_)) {
             self.mutations.push(None);
         }
         if self.is_generated(&callee) {
@@ -106,11 +119,20 @@ impl Checker<'_> {
         let result = is_repeated.then(|| self.type_slot(span));
         let types: Vec<_> = arguments[..typed]
             .iter_mut()
-            .map(|argument| Argument { access: self.access(argument), ty: self.type_of(argument) })
+            .map(|argument| match &argument.kind {
+                ExprKind::Lambda(lambda) => Argument {
+                    access: Access::Value,
+                    ty: Some(TypeSlot::Hole(lambda.output)),
+                    arity: Some(lambda.parameters.len()),
+                },
+                _ => Argument { access: self.access(argument), ty: self.type_of(argument), arity: None },
+            })
             .collect();
-        // Every number has the last two through a trait, so they never wait for its type.
-        let is_probed =
-            is_method && types[0].ty.is_some() && provider.is_none() && name != "into" && name != "partial_cmp";
+        // Every number has these three through a trait, so they never wait for its type.
+        let is_probed = is_method
+            && types[0].ty.is_some()
+            && provider.is_none()
+            && !["into", "try_into", "partial_cmp"].iter().any(|known| name == known);
         let probe = is_probed.then(|| self.type_slot(span));
         let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result, probe };
         self.checks.push(Check::Call(Box::new(check)));
@@ -125,7 +147,7 @@ impl Checker<'_> {
     /// Whether the macro wrote the call, with a path that nothing can hide.
     fn is_generated(&self, callee: &Callee) -> bool {
         match callee {
-            Callee::Step(_) => true,
+            Callee::Step(_) | Callee::Fallible(..) => true,
             Callee::Trait(method) => self.starts_privately(&method.written.path),
             Callee::Associated(owner, _) => {
                 matches!(&**owner, syn::Type::Path(owner) if self.starts_privately(&owner.path))
@@ -179,7 +201,13 @@ impl Checker<'_> {
         let is_std = ["std", "core"].iter().any(|name| segments[0].ident == name);
         match owners.last().map(|owner| &owner.ident) {
             None if is_own_name && self.source.is_free => Err(RECURSION),
-            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() && last.ident != "from" => {
+            Some(owner)
+                if is_own_name
+                    && owner == "Self"
+                    && self.source.role.is_none()
+                    && last.ident != "from"
+                    && last.ident != "try_from" =>
+            {
                 Err(RECURSION)
             }
             Some(owner) if ["ReduceOp", "MapOp", "From", "Into"].iter().any(|name| owner == name) => {
@@ -203,9 +231,6 @@ impl Checker<'_> {
     fn constructor(&mut self, function: &syn::ExprPath, call: &syn::ExprCall) -> ExprKind {
         let (path, span) = (&function.path, function.span());
         let is_some = last_name(path) == "Some" && call.args.len() == 1;
-        if path.is_ident("Ok") || path.is_ident("Err") {
-            return self.refuse(path, "`Result` is not supported in a monoid; use `Option`");
-        }
         if function.qself.is_some() {
             return self.refuse(function, QUALIFIED);
         }

@@ -69,18 +69,30 @@ pub enum Adapter {
     MapWhile(Ident),
     TakeWhile(Ident),
     SkipWhile(Ident),
-    Scan { start: Ident, function: Ident },
+    Scan {
+        start: Ident,
+        function: Ident,
+    },
     Skip(Ident),
     StepBy(Ident),
     Take(Ident),
-    Flatten { function: Option<Ident>, is_reversed: bool },
+    Flatten {
+        function: Option<Ident>,
+        is_reversed: bool,
+    },
     Zip(Indexed),
+    /// Of the positions in `array` and the one after them, to the slices between those that pass the test.
+    Split {
+        array: Ident,
+        test: Ident,
+    },
 }
 
 impl Checker<'_> {
     pub fn is_iterator(&self, source: &syn::Expr) -> bool {
         match bare(source) {
             syn::Expr::Range(_) => true,
+            other if self.is_other_source(other) => true,
             syn::Expr::MethodCall(call) => {
                 let is_adapter = ADAPTERS.iter().any(|&(name, arity)| call.method == name && call.args.len() == arity);
                 (call.args.is_empty() && SOURCES.iter().any(|name| call.method == name))
@@ -121,6 +133,7 @@ impl Checker<'_> {
                 quote_spanned!(span=> (#start #limits #end))
             }
             syn::Expr::MethodCall(call) if is_pieces(call) => return self.pieces(call, setup),
+            other if self.is_other_source(other) => return self.other_source(other, setup),
             syn::Expr::MethodCall(call) if self.is_iterator(source) => {
                 let (method, receiver) = (&call.method, &call.receiver);
                 let array = match method.to_string().as_str() {
@@ -144,27 +157,30 @@ impl Checker<'_> {
 
     /// A constant stays in the loop's head, where it shows that the loop ends even after a fault.
     fn bound_of_a_range(&mut self, bound: &syn::Expr, setup: &mut TokenStream) -> TokenStream {
-        let is_constant = match bare(bound) {
+        if self.is_constant(bound) { quote!(#bound) } else { self.hoist(bound, setup).into_token_stream() }
+    }
+
+    pub fn is_constant(&self, expr: &syn::Expr) -> bool {
+        match bare(expr) {
             syn::Expr::Path(path) => {
                 let name = last_name(&path.path);
                 is_capitalised(name) && self.namesakes(&self.scope, name).is_empty()
             }
             other => matches!(other, syn::Expr::Lit(_)),
-        };
-        if is_constant { quote!(#bound) } else { self.hoist(bound, setup).into_token_stream() }
+        }
     }
 
     /// One item for each number below `turns`.
-    fn counted(&mut self, turns: &Ident, span: Span, item_at: impl FnOnce(&Ident) -> TokenStream) -> Chain {
+    pub fn counted(&mut self, turns: &Ident, span: Span, item_at: impl FnOnce(&Ident) -> TokenStream) -> Chain {
         let (turn, item) = (self.temporary(span), self.temporary(span));
         let (plain, value) = (Indexed::plain(quote_spanned!(span=> (0..#turns)), &turn), item_at(&turn));
         Chain::Indexed(Indexed { steps: quote!(let #item = #value;), item: quote!(#item), ..plain })
     }
 
     fn pieces(&mut self, call: &syn::ExprMethodCall, setup: &mut TokenStream) -> Chain {
-        let (name, receiver, span) = (call.method.to_string(), &call.receiver, generated(call.method.span()));
+        let (name, span) = (call.method.to_string(), generated(call.method.span()));
         let mutable = name.ends_with("_mut").then(|| quote!(mut));
-        let array = if mutable.is_some() { self.step("mutable", receiver, span) } else { quote!(&(#receiver)) };
+        let array = self.borrowed_slice(call, mutable.is_some());
         let (array, size) = (self.hoist(array, setup), self.hoist(&call.args[0], setup));
         let len = self.hoist(quote_spanned!(span=> #array.len()), setup);
         let complaint = format!("the size of `{name}` must not be zero");

@@ -14,11 +14,16 @@ use crate::tree::{Access, Block, Check, Expr, ExprKind, LocalId, Statement, Type
 pub enum Inlined {
     Closure(Box<Closure>),
     Iterator(Chain),
+    /// A parameter that is a function, and its name in both back ends.
+    Callback {
+        own: Ident,
+        arity: usize,
+    },
 }
 
 #[derive(Clone)]
 pub struct Closure {
-    syntax: syn::ExprClosure,
+    pub syntax: syn::ExprClosure,
     /// The locals that it can see.
     scope: Vec<LocalId>,
     /// The types of the first call's parameters and result, which all calls share.

@@ -49,9 +49,10 @@ impl Checker<'_> {
                 Some((_, turn)) => self.control(&syn::parse_quote!(break #turn)),
                 None => self.refuse(next, "this `continue` is outside any loop that it could resume"),
             },
-            syn::Expr::Return(exit) => match self.closure_label {
-                Some(id) => self.leave(id, exit.expr.as_deref()),
-                None => ExprKind::Return(exit.expr.as_ref().map(|value| Box::new(self.expr(value)))),
+            syn::Expr::Return(exit) => match (self.closure_label, exit.expr.as_deref()) {
+                (Some(id), value) => self.leave(id, value),
+                (None, Some(value)) if self.returns_a_slice => self.return_a_slice(value),
+                (None, value) => ExprKind::Return(value.map(|value| Box::new(self.expr(value)))),
             },
             _ => self.refuse(source, refusal(source)),
         }
@@ -133,9 +134,7 @@ fn holds_let(expr: &syn::Expr) -> bool {
 
 fn refusal(expr: &syn::Expr) -> &'static str {
     match expr {
-        syn::Expr::Closure(_) => {
-            "a closure in a monoid is named by `let`, or passed to a method of an iterator, an array or an `Option`"
-        }
+        syn::Expr::Closure(_) => "a closure in a monoid is named by `let`, or is an argument",
         syn::Expr::Unsafe(_) | syn::Expr::RawAddr(_) => {
             "`unsafe` code and raw pointers are not supported in a monoid; use `to_bits`, `from_bits` or an index"
         }

@@ -68,6 +68,8 @@ fn take_derives(attributes: &mut [syn::Attribute]) -> Comparisons {
                 comparisons.equality = Some(derived.path().clone());
             } else if name == "PartialOrd" {
                 comparisons.order = Some(derived.path().clone());
+            } else if name == "Ord" {
+                comparisons.total_order = Some(derived.path().clone());
             }
             if name != "Clone" && name != "Copy" {
                 kept.push(derived);

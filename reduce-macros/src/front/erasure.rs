@@ -4,13 +4,16 @@
 //! the references were, so that `*` and `&` still fit. If it loses track of one, the body does not compile.
 
 use super::function::Checker;
-use crate::tree::{Access, Aggregate, Block, Check, Erased, Expr, ExprKind, HoleId, LabelId};
+use crate::tree::{Access, Aggregate, Block, Check, Erased, Expr, ExprKind, HoleId, LabelId, TypeSlot};
 
 impl Checker<'_> {
     /// The expression as a value that can be stored.
     pub fn erase(&self, mut expr: Expr) -> Expr {
         if self.access(&expr) == Access::Shared {
-            expr.erased.depth += 1;
+            // This reference is certain, so one behind it that was only guessed is forgotten.
+            let is_doubtful = expr.erased.depth > 0 && !expr.erased.is_reference();
+            expr.erased.depth = if is_doubtful { 1 } else { expr.erased.depth + 1 };
+            expr.erased.guess = expr.erased.guess.filter(|_| !is_doubtful);
             return expr.wrapped(ExprKind::Deref);
         }
         expr
@@ -26,7 +29,8 @@ impl Checker<'_> {
     }
 
     /// `&place`.
-    pub fn borrow(&self, mut place: Expr) -> Expr {
+    pub fn borrow(&mut self, mut place: Expr) -> Expr {
+        self.keep_constant(&place);
         let access = self.access(&place);
         if access.is_reference() || place.erased.is_reference() {
             place.erased.depth += 1;
@@ -44,7 +48,7 @@ impl Checker<'_> {
             return None;
         }
         self.checks.extend(erased.guess.map(Check::Lends));
-        Some(Erased { depth: erased.depth - 1, guess: None, parts: erased.parts.clone() })
+        Some(Erased { depth: erased.depth - 1, parts: erased.parts.clone(), ..Erased::default() })
     }
 
     /// What all of the expression's references lead to.
@@ -92,10 +96,12 @@ pub fn stores_its_argument(method: &syn::Ident, receiver: &Erased) -> bool {
 /// What a method's result has from its receiver and its other arguments. `hole` is the method's.
 pub fn result_of(method: &syn::Ident, hole: HoleId, arguments: &[Expr]) -> Erased {
     let receiver = &arguments[0].erased;
-    let mut payload = receiver.part(0).clone();
+    let (payload, guess) = (receiver.part(0).clone(), Some(TypeSlot::Hole(hole)));
     match method.to_string().as_str() {
         "unwrap" | "unwrap_or" => payload,
-        "or" | "xor" | "take" | "replace" | "clone" => Erased { parts: receiver.parts.clone(), ..Erased::default() },
+        "or" | "xor" | "take" | "replace" | "clone" | "ok" | "ok_or" => {
+            Erased { parts: receiver.parts.clone(), ..Erased::default() }
+        }
         "copied" | "cloned" => {
             Erased::holding(Erased { depth: payload.depth.saturating_sub(1), guess: None, ..payload })
         }
@@ -103,10 +109,8 @@ pub fn result_of(method: &syn::Ident, hole: HoleId, arguments: &[Expr]) -> Erase
             parts: arguments.iter().map(|each| each.erased.part(0).clone()).collect(),
             ..Erased::default()
         }),
-        "first" | "last" | "get" => {
-            (payload.depth, payload.guess) = (payload.depth + 1, Some(hole));
-            Erased::holding(payload)
-        }
+        "first" | "last" | "get" => Erased::holding(payload.guessed(guess)),
+        "as_ref" => Erased::holding(Erased { is_likely: true, ..payload.guessed(guess) }),
         _ => Erased::default(),
     }
 }

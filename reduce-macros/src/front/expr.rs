@@ -179,8 +179,11 @@ impl Checker<'_> {
         if let Some(erased) = self.peel(&inner.erased, self.access(&inner)) {
             return Expr { erased, ..inner };
         }
+        // A const can be a reference to an array or a slice.
         if matches!(inner.kind, ExprKind::Constant(_)) {
-            return self.behind_constant(inner);
+            let ty = self.type_of(&mut inner);
+            self.element_type(ty, inner.span);
+            return inner.wrapped(ExprKind::Deref);
         }
         // The method may be that of a type that has been refused already.
         if matches!(inner.kind, ExprKind::Call(_)) {
@@ -193,21 +196,14 @@ impl Checker<'_> {
         Expr { span, ..inner.wrapped(ExprKind::Deref) }
     }
 
-    /// `*` on a const, which is a reference to an array or a slice.
-    pub fn behind_constant(&mut self, mut constant: Expr) -> Expr {
-        let ty = self.type_of(&mut constant);
-        self.element_type(ty, constant.span);
-        constant.wrapped(ExprKind::Deref)
-    }
-
     fn literal(&mut self, literal: &syn::ExprLit) -> ExprKind {
         match literal.lit {
-            syn::Lit::Str(_) | syn::Lit::CStr(_) => {
-                self.refuse(literal, "strings are not supported in a monoid; use bytes, as in `b\"text\"`")
+            syn::Lit::CStr(_) => {
+                self.refuse(literal, "C strings are not supported in a monoid; use bytes, as in `b\"text\"`")
             }
             syn::Lit::ByteStr(_) => {
                 let bytes = self.constant(&quote::quote_spanned!(literal.span()=> *#literal)).at(literal.span());
-                ExprKind::Borrow { mutable: false, place: Box::new(bytes) }
+                self.borrow(bytes).kind
             }
             _ => self.constant(literal),
         }
@@ -215,8 +211,7 @@ impl Checker<'_> {
 
     fn path(&mut self, path: &syn::ExprPath) -> ExprKind {
         if self.inlined(&path.clone().into()).is_some() {
-            let message =
-                "a closure or an iterator is not a value in a monoid; call it, or pass it to an iterator's method";
+            let message = "a closure or an iterator is not a value in a monoid; call it, or pass it as an argument";
             return self.refuse(path, message);
         }
         let local = path.path.get_ident().filter(|_| path.qself.is_none()).and_then(|name| self.lookup(name));

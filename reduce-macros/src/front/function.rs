@@ -10,8 +10,10 @@ use syn::visit::Visit;
 
 use super::attributes::Unknown;
 use super::closure::Inlined;
+use super::lending::lent_by_a_branch;
+use super::returned::{for_the_tail, is_in_a_constant};
 use super::sugar::holds_opaque_macro;
-use super::types;
+use super::{callbacks, types};
 use crate::report::Report;
 use crate::tree::{
     Access, Block, Body, Check, Erased, Expr, ExprKind, Function, Hole, HoleId, HoleKind, LabelId, Local, LocalId,
@@ -35,7 +37,8 @@ impl Source {
     }
 }
 
-pub fn check(source: Source, runtime: &Runtime, report: &mut Report) -> Function {
+pub fn check(mut source: Source, runtime: &Runtime, report: &mut Report) -> Function {
+    callbacks::normalise(&mut source.signature);
     let earlier_errors = report.count();
     source.attributes.iter().for_each(|attribute| Unknown(report).visit_attribute(attribute));
     Unknown(report).visit_signature(&source.signature);
@@ -61,9 +64,19 @@ pub fn check(source: Source, runtime: &Runtime, report: &mut Report) -> Function
         exits: BTreeMap::new(),
         temporaries: 0,
         loop_depth: 0,
+        block_depth: 0,
+        returns_a_slice: false,
+        lasting: BTreeSet::new(),
     };
     let (parameters, output) = checker.signature(&source.signature);
-    let block = checker.block(&source.block);
+    checker.lasting.extend(parameters.iter().flat_map(|parameter| parameter.pattern.shape.bindings()));
+    let block = if checker.returns_a_slice {
+        let mut block = source.block.clone();
+        for_the_tail(&mut block, &mut |result| *result = syn::parse_quote!(return #result));
+        checker.block(&block)
+    } else {
+        checker.block(&source.block)
+    };
     if let Some(tail) = block.tail.as_ref().filter(|tail| tail.erased.holds_a_reference()) {
         checker
             .report
@@ -72,10 +85,11 @@ pub fn check(source: Source, runtime: &Runtime, report: &mut Report) -> Function
     if checker.report.count() == earlier_errors {
         checker.refuse_uncalled_closures();
     }
-    let Checker { holes, locals, items, checks, type_slots, .. } = checker;
+    let Checker { holes, locals, items, checks, type_slots, returns_a_slice, .. } = checker;
     let body = (report.count() == earlier_errors).then_some(Body {
         parameters,
         output,
+        returns_a_slice,
         items,
         block,
         holes,
@@ -115,6 +129,10 @@ pub struct Checker<'a> {
     pub exits: BTreeMap<LabelId, Erased>,
     pub temporaries: usize,
     pub loop_depth: usize,
+    block_depth: usize,
+    pub returns_a_slice: bool,
+    /// The locals through which a returned slice may come.
+    pub lasting: BTreeSet<LocalId>,
 }
 
 pub struct Target {
@@ -128,7 +146,7 @@ pub struct Target {
 
 impl Checker<'_> {
     pub fn hole(&mut self, span: Span, kind: HoleKind) -> HoleId {
-        self.holes.push(Hole { span, kind });
+        self.holes.push(Hole { span, kind, is_borrowed: false });
         self.holes.len() - 1
     }
 
@@ -192,17 +210,35 @@ impl Checker<'_> {
             );
         }
         if let Some(lifetime) = signature.generics.lifetimes().next() {
-            self.report.refuse(lifetime, "a `#[monoid]` function returns no reference; leave its lifetimes out");
+            self.report.refuse(lifetime, "a `#[monoid]` function names no lifetime; leave it out");
         }
-        let parameters = signature.inputs.iter().map(|input| self.parameter(input)).collect();
+        let parameters: Vec<_> = signature.inputs.iter().map(|input| self.parameter(input)).collect();
         let output = match &signature.output {
             syn::ReturnType::Default => self.written(&syn::parse_quote!(())),
-            syn::ReturnType::Type(_, ty) => self.written(ty),
+            syn::ReturnType::Type(_, ty) => {
+                let slice = self.slice_in_c(ty);
+                self.returns_a_slice = slice.is_some();
+                // The hidden function has no `self` to which its result could belong.
+                let lenders = parameters.iter().filter(|each| {
+                    matches!(each.passing, Passing::Shared(_) | Passing::Mutable(_) | Passing::Slice(..))
+                });
+                if lenders.count() > 1
+                    && slice.is_some()
+                    && matches!(types::bare(ty), syn::Type::Reference(to) if to.lifetime.is_none())
+                {
+                    self.report
+                        .refuse(ty, "a function that returns a slice takes one reference; pass the others by value");
+                }
+                self.written(slice.as_ref().unwrap_or(ty))
+            }
         };
         (parameters, output)
     }
 
     fn parameter(&mut self, input: &syn::FnArg) -> Parameter {
+        if let Some(callback) = self.callback(input) {
+            return callback;
+        }
         let (ty, is_reducer) = match input {
             syn::FnArg::Receiver(receiver) => (&receiver.ty, false),
             syn::FnArg::Typed(typed) => (&typed.ty, self.source.role == Some(Role::JoinParallel)),
@@ -213,12 +249,15 @@ impl Checker<'_> {
                 (syn::Type::Slice(slice), Some(_)) => Passing::Slice(self.written(&slice.elem), Access::Mutable),
                 (syn::Type::Slice(slice), None) => Passing::Slice(self.written(&slice.elem), Access::Shared),
                 (ty, Some(_)) => Passing::Mutable(self.written(ty)),
-                (ty, None) => Passing::Shared(self.written(ty)),
+                (referent, None) => match self.slice_in_c(ty) {
+                    Some(string) => Passing::Value(self.written(&string)),
+                    None => Passing::Shared(self.written(referent)),
+                },
             },
             ty => Passing::Value(self.written(ty)),
         };
         let access = match passing {
-            Passing::Value(_) => Access::Value,
+            Passing::Value(_) | Passing::Function(_) => Access::Value,
             Passing::Shared(_) => Access::Shared,
             Passing::Slice(_, access) => access,
             Passing::Mutable(_) | Passing::Reducer => Access::Mutable,
@@ -231,15 +270,18 @@ impl Checker<'_> {
                 let this = Ident::new("this", Span::mixed_site());
                 Pattern { tokens: quote!(#mutability #this), shape: Shape::Bind(local, Box::new(Shape::Any)) }
             }
-            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, access, &NOTHING_ERASED),
+            syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, access, NOTHING_ERASED),
         };
         pattern.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = is_reducer);
         Parameter { pattern, passing }
     }
 
     pub fn block(&mut self, block: &syn::Block) -> Block {
+        let lent = lent_by_a_branch(block);
+        let block = lent.as_ref().unwrap_or(block);
         self.scoped(|checker| {
-            let (mut statements, is_outermost) = (Vec::new(), std::ptr::eq(block, &checker.source.block));
+            let (mut statements, is_outermost) = (Vec::new(), checker.block_depth == 0);
+            checker.block_depth += 1;
             let has_tail = match block.stmts.last() {
                 Some(
                     syn::Stmt::Expr(_, semicolon) | syn::Stmt::Macro(syn::StmtMacro { semi_token: semicolon, .. }),
@@ -251,6 +293,7 @@ impl Checker<'_> {
                 Some(Statement::Expr(tail)) => Some(Box::new(checker.erase(tail))),
                 _ => None,
             };
+            checker.block_depth -= 1;
             Block { statements, tail }
         })
     }
@@ -313,6 +356,10 @@ impl Checker<'_> {
             }
             _ => self.irrefutable_pattern(pattern, access, &erased),
         };
+        // In C a `let` may copy a const, and a slice of the copy would not last.
+        if value.as_ref().is_some_and(|value| self.is_lasting(value) && !is_in_a_constant(value)) {
+            self.lasting.extend(checked.shape.bindings());
+        }
         if value.as_ref().is_some_and(|value| self.is_reducer(value)) {
             checked.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = true);
         }
@@ -335,6 +382,12 @@ impl Checker<'_> {
             syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) | syn::Item::Static(_) if is_outermost => {
                 self.items.push(item.clone())
             }
+            syn::Item::Fn(function) if is_outermost => {
+                let is_marked = function.attrs.iter().any(|attribute| super::last_name(attribute.path()) == "monoid");
+                let runtime = self.runtime;
+                let attribute = (!is_marked).then(|| quote!(#[#runtime::monoid]));
+                self.items.push(syn::parse_quote!(#attribute #function));
+            }
             syn::Item::Const(constant) if !self.is_named_outside_its_block(constant) => self.items.push(item.clone()),
             syn::Item::Const(_) | syn::Item::Use(_) | syn::Item::Type(_) => {
                 self.report.refuse(item, "this item is in an inner block; move it to the top of the function");
@@ -346,10 +399,11 @@ impl Checker<'_> {
     }
 
     fn is_named_outside_its_block(&self, constant: &syn::ItemConst) -> bool {
-        struct Search<'a>(&'a syn::ItemConst, bool);
+        /// The const, whether its name was found, and whether a block that declares it was passed over.
+        struct Search<'a>(&'a syn::ItemConst, bool, bool);
         impl Visit<'_> for Search<'_> {
             fn visit_block(&mut self, block: &syn::Block) {
-                let declares = |statement: &syn::Stmt| matches!(statement, syn::Stmt::Item(syn::Item::Const(own)) if std::ptr::eq(own, self.0));
+                let declares = |statement: &syn::Stmt| matches!(statement, syn::Stmt::Item(syn::Item::Const(own)) if own.ident == self.0.ident && !std::mem::replace(&mut self.2, true));
                 if !block.stmts.iter().any(declares) {
                     syn::visit::visit_block(self, block);
                 }
@@ -362,7 +416,7 @@ impl Checker<'_> {
                 self.1 |= tokens.to_string().contains(&self.0.ident.unraw().to_string()) || holds_opaque_macro(tokens);
             }
         }
-        let mut search = Search(constant, false);
+        let mut search = Search(constant, false, false);
         search.visit_block(&self.source.block);
         search.1
     }

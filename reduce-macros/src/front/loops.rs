@@ -21,7 +21,9 @@ impl<'c> Checker<'c> {
                 let (span, count, end) = (*span, self.temporary(*span), self.temporary_label(*span));
                 let loops = self.loops(inner, &|checker, item| checker.pass(adapter, item, (&count, &end), span, then));
                 match adapter {
-                    Adapter::Enumerate | Adapter::StepBy(_) => quote_spanned!(span=> let mut #count = 0usize; #loops),
+                    Adapter::Enumerate | Adapter::StepBy(_) | Adapter::Split { .. } => {
+                        quote_spanned!(span=> let mut #count = 0usize; #loops)
+                    }
                     Adapter::Skip(given) => quote_spanned!(span=> let mut #count = #given; #loops),
                     Adapter::SkipWhile(_) => quote_spanned!(span=> let mut #count = true; #loops),
                     Adapter::Take(given) => {
@@ -52,6 +54,7 @@ impl<'c> Checker<'c> {
             | Adapter::FilterMap(_)
             | Adapter::MapWhile(_)
             | Adapter::Scan { .. }
+            | Adapter::Split { .. }
             | Adapter::Flatten { .. } => then(self, quote!(#own)),
             Adapter::Enumerate => then(self, quote!((#own, #item))),
             Adapter::Zip(Indexed { item: other, .. }) => then(self, quote!((#item, #other))),
@@ -74,6 +77,13 @@ impl<'c> Checker<'c> {
             Adapter::Skip(_) => quote_spanned!(span=> if #count == 0 { #next } else { #count -= 1; }),
             Adapter::StepBy(step) => quote_spanned!(span=> if #count == 0 { #count = #step; #next } #count -= 1;),
             Adapter::Take(_) => quote_spanned!(span=> { #next } #count -= 1; if #count == 0 { break #end; }),
+            Adapter::Split { array, test } => quote_spanned! {span=>
+                if #item == #array.len() || #test(&#array[#item]) {
+                    let #own = &#array[#count..#item];
+                    #count = #item + 1;
+                    #next
+                }
+            },
             Adapter::Flatten { function, is_reversed } => {
                 let (inner, label) = (self.temporary(span), self.temporary_label(span));
                 let value = function.as_ref().map_or_else(|| item.clone(), |function| quote!(#function(#item)));

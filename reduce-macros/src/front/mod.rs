@@ -2,6 +2,7 @@
 
 mod attributes;
 mod call;
+mod callbacks;
 mod chain;
 mod closure;
 mod combinators;
@@ -18,7 +19,9 @@ mod lending;
 mod loops;
 mod operators;
 mod pattern;
+mod returned;
 mod sequence;
+mod sources;
 mod steps;
 mod sugar;
 mod traits;

@@ -6,22 +6,27 @@ use syn::{BinOp, UnOp};
 
 use super::bare;
 use super::function::Checker;
-use crate::tree::{Check, Expr, ExprKind, HoleKind, Operation};
+use crate::tree::{Check, Expr, ExprKind, HoleKind, Operation, TypeSlot};
+
+/// An operand that is a reference, with the guess if that is not certain.
+type Reference = Option<TypeSlot>;
 
 impl Checker<'_> {
     fn is_reference(&self, operand: &Expr) -> bool {
         self.access(operand).is_reference() || operand.erased.is_reference()
     }
 
-    fn is_named_constant(&self, operand: &Expr) -> bool {
-        let ExprKind::Constant(hole) = operand.kind else { return false };
-        matches!(&self.holes[hole].kind, HoleKind::Constant(value) if syn::parse2::<syn::Path>(value.clone()).is_ok())
+    fn references(&self, operands: &[&Expr]) -> Vec<Reference> {
+        if operands.iter().any(|operand| self.is_reference(operand)) {
+            return vec![None];
+        }
+        operands.iter().filter(|operand| operand.erased.depth > 0).map(|operand| operand.erased.guess).collect()
     }
 
     /// Operands are taken from behind their references, so an impl for references must mean what the plain one does.
-    fn operation(&mut self, name: &'static str, is_by_reference: bool, span: Span) -> Operation {
+    fn operation(&mut self, name: &'static str, references: &[Reference], span: Span) -> Operation {
         let hole = self.hole(span, HoleKind::Callee(Ident::new(name, span)));
-        self.checks.extend(is_by_reference.then_some(Check::ByReference(hole)));
+        self.checks.extend(references.iter().map(|&guess| Check::ByReference(hole, guess)));
         Operation { name, hole }
     }
 
@@ -33,7 +38,7 @@ impl Checker<'_> {
             _ => return self.refuse(unary.op, "this operator is not supported in a monoid"),
         };
         let operand = self.operand(&unary.expr);
-        let operation = self.operation(name, self.is_reference(&operand), unary.op.span());
+        let operation = self.operation(name, &self.references(&[&operand]), unary.op.span());
         ExprKind::Operator(operation, vec![self.behind_references(operand)])
     }
 
@@ -44,10 +49,10 @@ impl Checker<'_> {
         let right = self.operand(&binary.right);
         let sides = [&left, &right];
         let are_references = sides.map(|side| self.is_reference(side));
-        // Only a reference can be compared with one.
-        let are_named = sides.map(|side| self.is_named_constant(side) && are_references.contains(&true));
-        let may_be_slices = (0..2).all(|side| are_references[side] || are_named[side])
-            || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }));
+        let references = self.references(&sides);
+        let may_be_slices = are_references.contains(&true)
+            || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }))
+            || [&binary.left, &binary.right].into_iter().any(|side| is_text(side));
         let (is_by_reference, mut left, right) =
             (are_references[1], self.behind_references(left), self.behind_references(right));
         let (name, assigns) = match binary.op {
@@ -77,11 +82,7 @@ impl Checker<'_> {
             BinOp::ShrAssign(_) => ("shr", true),
             BinOp::Eq(_) | BinOp::Ne(_) if may_be_slices => {
                 let name = if matches!(binary.op, BinOp::Eq(_)) { "equals" } else { "differs" };
-                let borrow = |(side, is_named)| {
-                    let side = if is_named { self.behind_constant(side) } else { side };
-                    self.borrow(side)
-                };
-                let sides = [left, right].into_iter().zip(are_named).map(borrow).collect();
+                let sides = [left, right].into_iter().map(|side| self.borrow(side)).collect();
                 return self.call_step(name, sides, span);
             }
             BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
@@ -89,7 +90,7 @@ impl Checker<'_> {
             }
             _ => return self.refuse(binary.op, "this operator is not supported in a monoid").at(span),
         };
-        let operation = self.operation(name, are_references.contains(&true), span);
+        let operation = self.operation(name, &references, span);
         if assigns {
             // The first local on the left is the place's own. The others are in its indices.
             let (on_left, on_right) = self.mentions[first_mention..].split_at(left_mentions);
@@ -113,5 +114,13 @@ impl Checker<'_> {
             self.derived(span, |slot| Check::Equal(ty, slot))
         };
         self.checks.extend(methods.into_iter().map(|method| Check::RightFirst { operand, method }));
+    }
+}
+
+/// Whether it is a string or its bytes, as far as the syntax shows. The tree takes those for values.
+fn is_text(expr: &syn::Expr) -> bool {
+    match bare(expr) {
+        syn::Expr::MethodCall(call) => call.method == "as_bytes",
+        other => matches!(other, syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(_), .. })),
     }
 }

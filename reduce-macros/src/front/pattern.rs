@@ -28,7 +28,7 @@ struct Context<'e> {
 impl Context<'_> {
     fn part(self, position: Option<usize>, ty: Option<TypeSlot>) -> Self {
         let is_through = self.erased.depth > 0 && !self.access.is_reference();
-        let erased = position.map_or(&NOTHING_ERASED, |position| self.erased.part(position));
+        let erased = position.map_or(NOTHING_ERASED, |position| self.erased.part(position));
         Self { ty, erased, inherited: is_through.then_some(self.erased).or(self.inherited), ..self }
     }
 }
@@ -61,6 +61,10 @@ impl Checker<'_> {
             }
             syn::Pat::Ident(binding) => self.binding(binding, context),
             syn::Pat::Path(path) => as_written(Shape::Equals(self.bound(&path.clone().into(), context))),
+            syn::Pat::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(text), .. }) => {
+                let bytes = text.value().into_iter().map(|byte| syn::LitByte::new(byte, text.span()));
+                self.part(&syn::parse_quote_spanned!(text.span()=> [#(#bytes),*]), context)
+            }
             syn::Pat::Lit(literal) => as_written(Shape::Equals(self.bound(&literal.clone().into(), context))),
             syn::Pat::Range(range) => as_written(Shape::Range {
                 start: range.start.as_ref().map(|start| self.bound(start, context)),
@@ -126,7 +130,7 @@ impl Checker<'_> {
         let id = earlier.first().copied().unwrap_or_else(|| self.declare(ident, access));
         self.locals[id].is_mut |= by_ref.is_none() && mutability.is_some();
         self.locals[id].erased = match context.inherited {
-            Some(outer) => Erased { depth: context.erased.depth + 1, guess: outer.guess, ..context.erased.clone() },
+            Some(outer) => Erased { is_likely: outer.is_likely, ..context.erased.guessed(outer.guess) },
             None => context.erased.clone(),
         };
         let inner = subpat.as_ref().map(|(_, inner)| self.part(inner, context));
@@ -145,12 +149,13 @@ impl Checker<'_> {
                 // The subject gives the type, which `None` alone would leave open.
                 let hole = self.hole(path.span(), HoleKind::Constant(path.to_token_stream()));
                 self.checks.extend(context.ty.map(|ty| Check::Equal(ty, TypeSlot::Hole(hole))));
+                self.checks.push(Check::Value(TypeSlot::Hole(hole)));
                 Some(Bound::Constant(hole))
             }
             _ => None,
         };
         parsed.unwrap_or_else(|| {
-            self.report.refuse(source, "this literal is not supported in a monoid; match a number, a byte or a char");
+            self.report.refuse(source, "this literal is not supported in a monoid; match a number, a char or bytes");
             Bound::Integer(0)
         })
     }
@@ -195,8 +200,10 @@ impl Checker<'_> {
                 }
                 _ => self.element_type(context.ty, source.span()),
             };
-            let Pattern { tokens: own, shape } =
-                self.part(source, context.part(Some(if is_array { 0 } else { position }), ty));
+            // What is erased in a `Result` belongs to its `Ok`.
+            let erased = Some(if is_array { 0 } else { position })
+                .filter(|_| variant.is_none_or(|path| last_name(path) == "Ok"));
+            let Pattern { tokens: own, shape } = self.part(source, context.part(erased, ty));
             tokens.extend(quote!(#own,));
             parts.push((part, shape));
         }

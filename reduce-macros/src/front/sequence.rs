@@ -118,10 +118,18 @@ impl Checker<'_> {
 
     fn bind_items(&mut self, sequence: &mut Sequence, pattern: &syn::Pat, copied: bool) -> proc_macro2::TokenStream {
         let halves = || halves(pattern).expect("the sequence is plain");
+        let guessed;
         let (item, access, erased) = match sequence {
-            Sequence::Range { item, .. } => (item, Access::Value, &NOTHING_ERASED),
+            Sequence::Range { item, .. } => (item, Access::Value, NOTHING_ERASED),
             Sequence::Array { array, item, .. } if copied => (item, Access::Value, array.erased.part(0)),
-            Sequence::Array { array, access: Access::Value, item } => (item, self.access(array), array.erased.part(0)),
+            Sequence::Array { array, access: Access::Value, item } => {
+                // A const or a call can give a slice, whose items are references in plain Rust.
+                let is_owned = self.access(array).is_reference()
+                    || matches!(array.kind, ExprKind::Build(..) | ExprKind::Field(..));
+                let element = array.erased.part(0).clone();
+                guessed = if is_owned || element.depth > 0 { element } else { element.guessed(self.type_of(array)) };
+                (item, self.access(array), &guessed)
+            }
             Sequence::Array { array, access, item } => (item, *access, array.erased.part(0)),
             Sequence::Copied(inner) => return self.bind_items(inner, pattern, true),
             Sequence::Rev(inner) | Sequence::StepBy(inner, _) | Sequence::Skip(inner, _) | Sequence::Take(inner, _) => {
@@ -129,7 +137,7 @@ impl Checker<'_> {
             }
             Sequence::Enumerate(count, inner) => {
                 let [first, second] = halves();
-                let first = self.irrefutable_pattern(&first, Access::Value, &NOTHING_ERASED);
+                let first = self.irrefutable_pattern(&first, Access::Value, NOTHING_ERASED);
                 *count = first.shape;
                 let (first, second) = (first.tokens, self.bind_items(inner, &second, false));
                 return quote!((#first, #second));

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 
 use super::function::Checker;
 use super::last_name;
-use crate::tree::{Access, Callee, Erased, Expr, ExprKind, Statement};
+use crate::tree::{Access, Callee, Check, Erased, Expr, ExprKind, Statement};
 
 const PREFIX: &str = "__step";
 
@@ -72,6 +72,17 @@ impl Checker<'_> {
         self.checked_call(Callee::Step(Ident::new(name, at)), arguments, at)
     }
 
+    fn call_fallible(&mut self, owner: &'static str, name: &Ident, arguments: Vec<Expr>) -> Expr {
+        self.checked_call(Callee::Fallible(owner, name.clone()), arguments, name.span())
+    }
+
+    /// The receiver of a slice's method that the macro writes out itself, borrowed as that method would.
+    pub fn borrowed_slice(&self, call: &syn::ExprMethodCall, is_mutable: bool) -> TokenStream {
+        let (span, receiver, method) = (generated(call.method.span()), &call.receiver, &call.method);
+        let array = if is_mutable { self.step("mutable", receiver, span) } else { quote_spanned!(span=> &(#receiver)) };
+        self.step("unrivalled", quote!(#array, #method), span)
+    }
+
     pub fn expand_step(&mut self, call: &syn::Macro) -> Expr {
         let (name, span) = (last_name(&call.path), last_name(&call.path).span());
         let arguments = call.parse_body_with(Punctuated::<syn::Expr, syn::Token![,]>::parse_terminated);
@@ -98,12 +109,28 @@ impl Checker<'_> {
                 let arguments = vec![self.stored(first), self.stored(second)];
                 self.call_step("precedes", arguments, span)
             }
+            ("items", [source]) => {
+                let source = self.operand(source);
+                let source = self.behind_references(source);
+                Expr { erased: source.erased.clone(), ..self.call_fallible("Mappable", name, vec![source]) }
+            }
+            (step @ ("unmapped" | "failure"), [source]) => {
+                let arguments = vec![self.operand(source)];
+                self.call_fallible(if step == "failure" { "Propagate" } else { "Mappable" }, name, arguments)
+            }
+            // The array, once rustc is set to confirm that it has no other method of this name.
+            ("unrivalled", [array, syn::Expr::Path(method)]) => {
+                let mut array = self.operand(array);
+                let ty = self.type_of(&mut array);
+                self.checks.extend(ty.map(|ty| Check::Iteration(last_name(&method.path).clone(), ty)));
+                array
+            }
             ("put", [source, target, position, item]) => {
                 let mut arguments = self.operands([source, target, position]);
                 let item = self.stored(item);
                 self.note_assignment(arguments[1].referent(), &Erased::holding(item.erased.clone()));
                 arguments.push(item);
-                self.call_step("put", arguments, span)
+                self.call_fallible("Mappable", name, arguments)
             }
             _ => self.refuse(call, "this macro is not supported in a monoid").at(span),
         }

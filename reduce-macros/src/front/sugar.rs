@@ -1,7 +1,7 @@
 //! Syntax that is rewritten as simpler syntax before it is checked, and the supported macros.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -19,13 +19,11 @@ impl Checker<'_> {
     pub fn desugar(&mut self, source: &syn::Expr) -> Option<syn::Expr> {
         match source {
             syn::Expr::Try(attempt) => {
-                let (value, held) = (&attempt.expr, temporary(0));
-                Some(parse_quote_spanned! {attempt.question_token.span=>
-                    match #value {
-                        ::core::option::Option::Some(#held) => #held,
-                        ::core::option::Option::None => return ::core::option::Option::None,
-                    }
-                })
+                let (value, span) = (&attempt.expr, attempt.question_token.span);
+                let whole = self.temporary(span);
+                let failure = self.step("failure", &whole, span);
+                let payload = self.payload_or(&whole, &quote_spanned!(span=> return #failure), span);
+                Some(parse_quote_spanned!(span=> { let #whole = #value; #payload }))
             }
             syn::Expr::Assign(assign)
                 if matches!(bare(&assign.left), syn::Expr::Tuple(_) | syn::Expr::Array(_) | syn::Expr::Infer(_)) =>
@@ -34,10 +32,10 @@ impl Checker<'_> {
                 let (pattern, value) = (destructure(&assign.left, &mut assignments), &assign.right);
                 Some(parse_quote_spanned!(assign.eq_token.span=> { let #pattern = #value; #(#assignments)* }))
             }
-            syn::Expr::Call(call) => self.array_from_function(call),
+            syn::Expr::Call(call) => self.array_from_function(call).or_else(|| self.taken(call)),
             syn::Expr::MethodCall(_) if self.is_iterator(source) => None,
             syn::Expr::MethodCall(call) => {
-                let Some(plain) = desugar_method(call) else {
+                let Some(plain) = self.desugar_method(call) else {
                     if !self.is_sequence(&call.receiver) {
                         return self.combinator(call);
                     }
@@ -50,6 +48,53 @@ impl Checker<'_> {
             }
             _ => None,
         }
+    }
+
+    fn desugar_method(&mut self, call: &syn::ExprMethodCall) -> Option<syn::Expr> {
+        let (span, receiver) = (call.method.span(), &call.receiver);
+        let [first, second, third] = [0, 1, 2].map(temporary);
+        match (call.method.to_string().as_str(), bare(receiver), call.args.first().map(bare)) {
+            (
+                "contains",
+                syn::Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }),
+                Some(value),
+            ) => {
+                let below = match limits {
+                    syn::RangeLimits::HalfOpen(_) => quote_spanned!(span=> <),
+                    syn::RangeLimits::Closed(_) => quote_spanned!(span=> <=),
+                };
+                Some(parse_quote_spanned!(span=> {
+                    let (#first, #second, #third) = (#start, #end, *(#value));
+                    #first <= #third && #third #below #second
+                }))
+            }
+            // C would copy a const that is a receiver. On anything else, the method may be a user's own.
+            ("as_slice", _, None) if self.is_constant(receiver) => Some(parse_quote_spanned!(span=> &(#receiver)[..])),
+            ("as_mut_slice", _, None) => {
+                let array = self.borrowed_slice(call, true);
+                Some(parse_quote_spanned!(span=> &mut (#array)[..]))
+            }
+            ("expect", _, Some(message @ syn::Expr::Lit(_))) => {
+                let payload = self.payload_or(receiver, &quote_spanned!(span=> ::core::panic!("{}", #message)), span);
+                Some(parse_quote_spanned!(span=> #payload))
+            }
+            _ => None,
+        }
+    }
+
+    /// What an `Option` or a `Result` holds, or else `otherwise`.
+    fn payload_or(&mut self, whole: impl ToTokens, otherwise: &TokenStream, span: Span) -> TokenStream {
+        let (items, held) = (self.step("items", whole, span), self.temporary(span));
+        quote_spanned!(span=> match #items { ::core::option::Option::Some(#held) => #held, ::core::option::Option::None => #otherwise })
+    }
+
+    /// `mem::take`.
+    fn taken(&mut self, call: &syn::ExprCall) -> Option<syn::Expr> {
+        let syn::Expr::Path(syn::ExprPath { qself: None, path, .. }) = bare(&call.func) else { return None };
+        (path.segments.iter().rev().nth(1)?.ident == "mem" && last_name(path) == "take").then_some(())?;
+        self.confirm_standard(path, quote!(::core::mem::take::<()>));
+        let place = call.args.iter();
+        Some(parse_quote_spanned!(path.span()=> ::core::mem::replace(#(#place,)* ::core::default::Default::default())))
     }
 
     /// Reports an error, and gives what stands in for the code that it is about.
@@ -65,9 +110,7 @@ impl Checker<'_> {
         let span = call.path.span();
         let name = last_name(&call.path).to_string();
         let plain = match name.as_str() {
-            "panic" | "unreachable" | "todo" | "unimplemented" => {
-                return ExprKind::Panic(Box::new(call.clone())).at(span);
-            }
+            _ if is_a_panic(call) => return ExprKind::Panic(Box::new(call.clone())).at(span),
             "cfg" => return self.constant(&quote_spanned!(span=> const { #call })).at(span),
             "matches" => expand_matches.parse2(call.tokens.clone()),
             "assert" | "assert_eq" | "assert_ne" | "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
@@ -81,6 +124,10 @@ impl Checker<'_> {
         Parenthesise.visit_expr_mut(&mut plain);
         self.expr(&plain)
     }
+}
+
+pub fn is_a_panic(call: &syn::Macro) -> bool {
+    ["panic", "unreachable", "todo", "unimplemented"].iter().any(|name| last_name(&call.path) == name)
 }
 
 /// Whether the tokens call a macro that could expand to any name.
@@ -122,48 +169,6 @@ fn destructure(target: &syn::Expr, assignments: &mut Vec<TokenStream>) -> TokenS
             assignments.push(quote!(#place = #held;));
             quote!(#held)
         }
-    }
-}
-
-fn desugar_method(call: &syn::ExprMethodCall) -> Option<syn::Expr> {
-    let (span, receiver) = (call.method.span(), &call.receiver);
-    let [first, second, third] = [0, 1, 2].map(temporary);
-    match (call.method.to_string().as_str(), bare(receiver), call.args.first().map(bare)) {
-        (
-            "contains",
-            syn::Expr::Range(syn::ExprRange { start: Some(start), limits, end: Some(end), .. }),
-            Some(value),
-        ) => {
-            let below = match limits {
-                syn::RangeLimits::HalfOpen(_) => quote_spanned!(span=> <),
-                syn::RangeLimits::Closed(_) => quote_spanned!(span=> <=),
-            };
-            Some(parse_quote_spanned!(span=> {
-                let (#first, #second, #third) = (#start, #end, *(#value));
-                #first <= #third && #third #below #second
-            }))
-        }
-        ("as_slice", _, None) => Some(parse_quote_spanned!(span=> &(#receiver)[..])),
-        ("as_mut_slice", _, None) => Some(parse_quote_spanned!(span=> &mut (#receiver)[..])),
-        ("as_ref", _, None) => Some(parse_quote_spanned! {span=>
-            match &(#receiver) {
-                ::core::option::Option::Some(#first) => ::core::option::Option::Some(#first),
-                ::core::option::Option::None => ::core::option::Option::None,
-            }
-        }),
-        ("unwrap_or_default", _, None) => Some(parse_quote_spanned! {span=>
-            match #receiver {
-                ::core::option::Option::Some(#first) => #first,
-                ::core::option::Option::None => ::core::default::Default::default(),
-            }
-        }),
-        ("expect", _, Some(message @ syn::Expr::Lit(_))) => Some(parse_quote_spanned! {span=>
-            match #receiver {
-                ::core::option::Option::Some(#first) => #first,
-                ::core::option::Option::None => ::core::panic!("{}", #message),
-            }
-        }),
-        _ => None,
     }
 }
 

@@ -6,7 +6,7 @@ use syn::visit::Visit;
 use super::attributes::Unknown;
 use super::function::{self, Source};
 use super::impls::take_functions;
-use super::{last_name, types};
+use super::{callbacks, last_name, types};
 use crate::report::Report;
 use crate::tree::{Item, Runtime, last_segment};
 
@@ -18,7 +18,7 @@ const UNSUPPORTED: [(&[&str], &str); 5] = [
     (&["Deref", "DerefMut", "Index", "IndexMut", "AsRef", "AsMut"], "it returns a reference, so name the field"),
     (&["PartialEq", "Eq", "PartialOrd", "Ord", "Clone", "Copy"], "derive it, or write a method"),
     (&["Sum", "Product", "Iterator", "IntoIterator", "FromIterator", "Extend"], "use `fold`"),
-    (&["Into", "TryFrom", "TryInto"], "implement `From`"),
+    (&["Into", "TryInto"], "implement `From` or `TryFrom`"),
     (&["Debug", "Display", "Drop", "Hash", "FromStr"], "remove the attribute"),
 ];
 
@@ -37,8 +37,9 @@ pub fn check_trait(mut item: syn::ItemTrait, runtime: &Runtime, report: &mut Rep
             syn::TraitItem::Macro(call) => {
                 report.refuse(&call, "`#[monoid]` cannot see inside a macro; put the whole trait in the macro");
             }
-            other => {
-                if let syn::TraitItem::Fn(required) = &other {
+            mut other => {
+                if let syn::TraitItem::Fn(required) = &mut other {
+                    callbacks::normalise(&mut required.sig);
                     Unknown(report).visit_trait_item_fn(required);
                 }
                 item.items.push(other);
@@ -71,7 +72,7 @@ pub fn check_impl(mut item: syn::ItemImpl, path: &syn::Path, runtime: &Runtime, 
     }
     let sources = take_functions(&mut item, report);
     let functions = sources.into_iter().map(|source| function::check(source, runtime, report)).collect();
-    if OPERATORS.contains(&name.trim_end_matches("Assign")) || name == "From" || name == "Default" {
+    if OPERATORS.contains(&name.trim_end_matches("Assign")) || ["From", "TryFrom", "Default"].contains(&name.as_str()) {
         Item::Standard(item, functions)
     } else {
         Item::TraitImpl(item, functions)

@@ -26,6 +26,10 @@ pub fn bare(mut ty: &syn::Type) -> &syn::Type {
     }
 }
 
+pub fn is_string(ty: &syn::Type) -> bool {
+    matches!(bare(ty), syn::Type::Path(path) if last_name(&path.path) == "str")
+}
+
 /// Stands for a type that is refused. rustc says nothing more about a type whose length is an error.
 pub fn refused(error: syn::Error) -> syn::Type {
     let error = error.into_compile_error();
@@ -54,13 +58,13 @@ impl Visit<'_> for Finder {
             syn::Type::Path(path) if last_name(&path.path) == "PhantomData" => return,
             syn::Type::Path(path) if is_heap_type(last_name(&path.path)) => heap_message(last_name(&path.path)),
             syn::Type::Reference(_) | syn::Type::Ptr(_) => {
-                "a monoid cannot store or return a reference or a pointer; use the value itself".to_owned()
+                "a monoid stores no reference or pointer, and returns none but a `&[T]` or a `&str`; use the value itself".to_owned()
             }
             syn::Type::Slice(_) => {
                 "a slice has no fixed size; use an array, `[T; N]`, or a parameter `&[T]`".to_owned()
             }
             syn::Type::BareFn(_) | syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => {
-                "function pointers, `dyn` and `impl` types are not supported in a monoid; use a type parameter with a `#[monoid]` trait"
+                "in a monoid, function pointers, `dyn` and `impl` types are only for parameters that are closures; use a type parameter with a `#[monoid]` trait"
                     .to_owned()
             }
             _ => return syn::visit::visit_type(self, ty),

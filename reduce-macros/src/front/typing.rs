@@ -49,6 +49,13 @@ impl Checker<'_> {
         })
     }
 
+    /// Has rustc confirm that `path` names the function `real`, whatever its generics.
+    pub fn confirm_standard(&mut self, path: &syn::Path, real: proc_macro2::TokenStream) {
+        let mut plain = path.clone();
+        plain.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+        self.checks.push(Check::Standard(plain, real));
+    }
+
     pub fn is_reducer(&self, expr: &Expr) -> bool {
         match &expr.kind {
             ExprKind::Local(local) => self.locals[local.id].is_reducer,
@@ -66,9 +73,15 @@ impl Checker<'_> {
         Some(self.derived(syn::spanned::Spanned::span(&member), |slot| Check::Field { base, access, member, slot }))
     }
 
-    /// The variant that a path names, if it reads as `Enum::Variant`. Otherwise `ty` is a struct.
+    /// The variant that a path names, if it reads as `Enum::Variant`, `Ok` or `Err`. Otherwise `ty` is a struct.
     pub fn variant(&mut self, path: &syn::Path, ty: Option<TypeSlot>) -> Option<syn::Ident> {
-        let is_variant = path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident));
+        let is_qualified = path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident));
+        let name = last_name(path);
+        let is_of_result = !is_qualified && (name == "Ok" || name == "Err");
+        if is_of_result {
+            self.confirm_standard(path, quote::quote!(::core::result::Result::<(), ()>::#name));
+        }
+        let is_variant = is_qualified || is_of_result;
         let check = if is_variant { Check::Variants } else { Check::Record };
         self.checks.extend(ty.map(|ty| check(ty, syn::spanned::Spanned::span(path))));
         is_variant.then(|| last_name(path).clone())

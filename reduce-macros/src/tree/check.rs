@@ -44,12 +44,14 @@ pub enum Check {
         declared: Ident,
         used: Box<syn::Expr>,
     },
-    /// The method is a slice's, and so returns a reference.
-    Lends(HoleId),
+    /// An [`Erased::guess`](super::Erased::guess) holds.
+    Lends(TypeSlot),
+    /// The type is a value, and not a const's reference.
+    Value(TypeSlot),
     /// It fails, unless another mistake has left the type unknown.
     Dereference(TypeSlot, Span),
-    /// The operator means the same for references.
-    ByReference(HoleId),
+    /// The operator means the same for references. With a guess, that matters only if the guess holds.
+    ByReference(HoleId, Option<TypeSlot>),
     /// The `min` or `max` that has no attribute is `cmp`'s.
     Extreme(HoleId, Ident),
     /// The type is an enum with fields.
@@ -61,12 +63,12 @@ pub enum Check {
         member: syn::Member,
         slot: TypeSlot,
     },
-    /// The path names `array::from_fn`.
-    FromFunction(syn::Path),
+    /// The path names this function of the standard library, whose generics are given.
+    Standard(syn::Path, TokenStream),
     /// The macro is the standard library's.
     Macro(syn::Path),
     Call(Box<CallCheck>),
-    /// This `iter` or `iter_mut` is the array's.
+    /// This method, which the macro writes out itself, is the array's.
     Iteration(Ident, TypeSlot),
     /// This `contains` is the range's.
     Contains(Ident, syn::RangeLimits),
@@ -93,6 +95,8 @@ pub struct CallCheck {
 
 pub struct Argument {
     pub access: Access,
-    /// `None` for the reducer.
+    /// `None` for the reducer. For a closure, it is the type of the result.
     pub ty: Option<TypeSlot>,
+    /// For a closure.
+    pub arity: Option<usize>,
 }

@@ -3,9 +3,9 @@
 //! - The meaning is release Rust's. Operands run left to right, and the right side of an
 //!   assignment runs before its place.
 //! - The tree holds no types. Where CUDA C needs one it holds a [`Hole`], which rustc fills.
-//! - References are never stored or returned, so the syntax alone tells which locals are
+//! - References are never stored, and a slice that a const or a call gives counts as a value, so the syntax alone tells which locals are
 //!   references. In CUDA C they are aliases, and `&` and `*` vanish.
-//! - There are no closures or iterators: the front end has written them out as blocks and loops.
+//! - The front end has written iterators out as loops, and closures as blocks unless a function is given them.
 //! - Whatever the front end infers from spelling is a guess, and has a [`Check`] for rustc to confirm.
 
 mod check;
@@ -50,7 +50,7 @@ pub enum Item {
     Map(syn::ItemImpl, Vec<(Role, Function)>),
     /// An inherent impl. The header keeps the items that are not functions.
     Methods(syn::ItemImpl, Vec<Function>),
-    /// An impl of an operator, `From` or `Default`.
+    /// An impl of an operator, `From`, `TryFrom` or `Default`.
     Standard(syn::ItemImpl, Vec<Function>),
     /// A user's trait, with the methods that it requires and those that it provides.
     Trait(syn::ItemTrait, Vec<Function>),
@@ -66,6 +66,7 @@ pub enum Item {
 pub struct Comparisons {
     pub equality: Option<syn::Path>,
     pub order: Option<syn::Path>,
+    pub total_order: Option<syn::Path>,
 }
 
 /// A method of `ReduceOp` or `MapOp`.
@@ -97,7 +98,9 @@ pub struct Function {
 
 pub struct Body {
     pub parameters: Vec<Parameter>,
+    /// For a slice, this is the type that C has for it.
     pub output: HoleId,
+    pub returns_a_slice: bool,
     /// The `const` and `use` items of the body, which holes may name.
     pub items: Vec<syn::Item>,
     pub block: Block,
@@ -121,6 +124,21 @@ pub enum Passing {
     Slice(HoleId, Access),
     /// The reducer of `join_parallel`: a template parameter in CUDA C.
     Reducer,
+    /// A closure, with its name in both back ends. It is a template parameter too.
+    Function(Ident),
+}
+
+/// The parameters and the result in a bound such as `Fn(u8) -> u8`.
+pub fn called_as(bound: &syn::TypeParamBound) -> Option<&syn::ParenthesizedGenericArguments> {
+    let syn::TypeParamBound::Trait(bound) = bound else { return None };
+    let syn::PathArguments::Parenthesized(signature) = &last_segment(&bound.path).arguments else { return None };
+    Some(signature)
+}
+
+/// The same for the type of a parameter that is a closure.
+pub fn callback_signature(ty: &syn::Type) -> Option<&syn::ParenthesizedGenericArguments> {
+    let syn::Type::ImplTrait(ty) = ty else { return None };
+    ty.bounds.iter().find_map(called_as)
 }
 
 pub type HoleId = usize;
@@ -131,6 +149,8 @@ pub type LabelId = usize;
 pub struct Hole {
     pub span: Span,
     pub kind: HoleKind,
+    /// For a const, whether it needs an address that lasts.
+    pub is_borrowed: bool,
 }
 
 pub enum HoleKind {
@@ -277,6 +297,8 @@ pub enum ExprKind {
     Cast(HoleId, Box<Expr>, Box<syn::Type>),
     Build(HoleId, Aggregate),
     Call(Call),
+    /// A closure that is an argument of a `#[monoid]` function.
+    Lambda(Box<Lambda>),
     /// Control flow that stands as an operand, and so needs a typed temporary.
     Typed(HoleId, Box<Expr>),
     Block(Option<LabelId>, Block),
@@ -289,6 +311,19 @@ pub enum ExprKind {
     Continue(LabelId),
     Return(Option<Box<Expr>>),
     Panic(Box<syn::Macro>),
+}
+
+pub struct Lambda {
+    pub parameters: Vec<LambdaParameter>,
+    pub output: HoleId,
+    pub body: Expr,
+}
+
+pub struct LambdaParameter {
+    pub local: LocalId,
+    pub annotation: Option<Box<syn::Type>>,
+    /// Where the local is a copy of what may be a reference, the type of that.
+    pub given: Option<TypeSlot>,
 }
 
 pub enum Aggregate {
@@ -308,7 +343,11 @@ pub enum Callee {
     Mem(syn::Path),
     /// A function of the runtime's `steps`, which only the macro calls.
     Step(Ident),
+    /// The same for a method of this trait in the runtime's `fallible`.
+    Fallible(&'static str, Ident),
     Helper(syn::Path),
+    /// A parameter that is a closure. The call's hole is the type of its result.
+    Callback(Ident),
     Trait(Box<TraitMethod>),
 }
 
@@ -330,7 +369,7 @@ impl Callee {
 
     pub fn name(&self) -> &Ident {
         match self {
-            Self::Method(name, _) | Self::Step(name) => name,
+            Self::Method(name, _) | Self::Step(name) | Self::Fallible(_, name) | Self::Callback(name) => name,
             Self::Associated(_, segment) => &segment.ident,
             Self::Mem(path) | Self::Helper(path) => &last_segment(path).ident,
             Self::Trait(method) => &last_segment(&method.written.path).ident,

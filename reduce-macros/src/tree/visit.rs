@@ -33,6 +33,7 @@ impl Expr {
                 [&**array].into_iter().chain(start.as_deref()).chain(end.as_deref()).collect()
             }
             ExprKind::Call(call) => call.arguments.iter().collect(),
+            ExprKind::Lambda(lambda) => vec![&lambda.body],
             ExprKind::Block(_, block) => block.exprs(),
             ExprKind::If(conditions, then, otherwise) => {
                 tested(conditions).chain(then.exprs()).chain(otherwise.as_deref()).collect()
@@ -54,6 +55,11 @@ impl Expr {
             ExprKind::For(repeat) => Some(&repeat.block),
             _ => None,
         }
+    }
+
+    /// Whether what is inside it can run more than once.
+    pub fn repeats(&self) -> bool {
+        matches!(self.kind, ExprKind::For(_) | ExprKind::Loop(..) | ExprKind::Lambda(_))
     }
 
     /// The expression behind any `&`, `&mut` and `*`, which C does not have.

@@ -5,7 +5,8 @@
 
 use std::ops::Deref;
 
-use super::resolution::{ByMutable, ByPath, Everyone, Prelude, Twin};
+use super::resolution::{ByMutable, ByPath, Everyone, Method, Prelude, Twin};
+use crate::monoid::number::convert::Returning;
 use crate::monoid::value::{Constant, Table};
 use crate::translate::{Callable, Fill, Slot, Translation};
 
@@ -37,6 +38,8 @@ pub trait Record {
 
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `#[monoid]` enum with fields")]
 pub trait Variants {}
+
+impl<T, E> Variants for Result<T, E> {}
 
 pub fn variants<T: Variants>(_: Slot<T>) {}
 
@@ -119,6 +122,8 @@ pub trait BuiltIn {}
 
 impl<T: crate::Scalar> BuiltIn for T {}
 impl<T> BuiltIn for Option<T> {}
+impl<T, E> BuiltIn for Result<T, E> {}
+impl BuiltIn for &str {}
 
 // SAFETY: no type has the bound.
 unsafe impl<T: Supported> Callable for Unsupported<T> {
@@ -160,11 +165,14 @@ impl<F, T, Owners> Twin<F, T, ByMutable, Owners> {
     pub fn primitive_if_mutating<P: Primitive>(self, _: Slot<P>) {}
 }
 
-pub trait WithoutMutation: Sized {
+/// The checks that pass where the inherent method of their name does not apply.
+pub trait Inapplicable: Sized {
     fn primitive_if_mutating<P>(self, _: Slot<P>) {}
+
+    fn by_reference_if_lent<F>(self, _: Slot<F>) {}
 }
 
-impl<T> WithoutMutation for Slot<T> {}
+impl<T> Inapplicable for Slot<T> {}
 
 /// The type of a place, which is not moved.
 pub fn peek<T: Referent + ?Sized>(_: &T) -> T::InSlot {
@@ -238,14 +246,27 @@ pub fn on_the_heap<T: Refused>() -> T {
 pub fn slice<A: Array>(_: Slot<A>, _: Slot<[A::Element; 0]>) {}
 
 #[diagnostic::on_unimplemented(
-    message = "this method returns no reference, so `*` and `&` do not apply to its result",
+    message = "this is not a reference, so `*` and `&` do not apply to it",
     note = "a hand-written `Deref` does not run on the GPU; name the field that it leads to"
 )]
+/// A method that returns a reference in plain Rust, or a reference that is walked or passed to a closure.
 pub trait Lending {}
 
-impl Lending for Prelude {}
+#[diagnostic::do_not_recommend]
+impl<T, Step, Owners> Lending for Method<Prelude, T, Step, Owners> {}
+#[diagnostic::do_not_recommend]
+impl<T, Step, Owners> Lending for Method<Returning<T>, T, Step, Owners> {}
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> Lending for &T {}
 
-pub fn lends<F: Lending, T, Step, Owners>(_: Twin<F, T, Step, Owners>) {}
+pub fn lends<L: Lending>(_: Slot<L>) {}
+
+impl<L: Lending> Slot<L> {
+    /// [`by_reference`], for an operand that has turned out to be a reference.
+    pub fn by_reference_if_lent<F: AlsoByReference>(self, _: Slot<F>) {}
+}
+
+pub fn value<T: crate::Value>(_: Slot<T>) {}
 
 pub fn element<A: Array>(_: Slot<A>, _: Slot<A::Element>) {}
 
@@ -283,6 +304,6 @@ impl<Form> Local<Form> {
 /// The macros that the attribute expands itself. A glob import of these is ambiguous with any other
 /// macro of the same name, which rustc refuses.
 pub mod std_macros {
-    pub use std::cmp::{PartialEq, PartialOrd};
+    pub use std::cmp::{Ord, PartialEq, PartialOrd};
     pub use std::{assert, assert_eq, assert_ne, debug_assert, debug_assert_eq, debug_assert_ne, matches};
 }

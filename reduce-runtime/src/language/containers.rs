@@ -2,6 +2,7 @@
 //!
 //! Where Rust returns a reference inside an `Option`, the twin returns a copy. The macro keeps track of that.
 
+use crate::monoid::number::convert::Returning;
 use crate::monoid::number::operators::{Equality, Order};
 use crate::monoid::number::twins::prelude_slot;
 use crate::translate::Slot;
@@ -58,6 +59,15 @@ container!(OptionMethods Everyone for[T: Value] Option<T> as Self => {
     fn replace[&mut self](value: T) ByMutable -> Option<T> => self.replace(value);
 });
 
+pub trait OptionViews: Value {
+    #[inline(always)]
+    fn as_ref_marked_with_monoid(&self, _: Twin<Returning<Self>, Self, twin::ByShared, twin::Everyone>) -> Self {
+        *self
+    }
+}
+
+impl<T: Value> OptionViews for Option<T> {}
+
 pub trait ZipMethods<T>: Sized {
     fn zip_marked_with_monoid<U>(self, other: Option<U>, _: prelude_slot!(ByValue Everyone)) -> Option<(T, U)>;
 }
@@ -82,9 +92,12 @@ pub trait Sorted: Order + Ord {}
 #[diagnostic::do_not_recommend]
 impl<T: Order + Ord> Sorted for T {}
 
-container!(ArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for[T: Value] [T] as [T; 0], for[T: Value] Table<T> as Self => {
+container!(LengthMethods Nobody for[T: Copy, const N: usize] [T; N] as Self, for[T: Copy] [T] as [T; 0], for[T: Value] Table<T> as Self => {
     fn len[&self]() ByShared -> usize => self.len();
     fn is_empty[&self]() ByShared -> bool => self.is_empty();
+});
+
+container!(ArrayMethods Nobody for[T: Value, const N: usize] [T; N] as Self, for[T: Value] [T] as [T; 0], for[T: Value] Table<T> as Self => {
     fn first[&self]() ByShared -> Option<T> => self.first().copied();
     fn last[&self]() ByShared -> Option<T> => self.last().copied();
     fn get[&self](position: usize) ByShared -> Option<T> => self.get(position).copied();

@@ -54,24 +54,32 @@ pub trait MarkedFunction: Sized {
 impl<F> MarkedFunction for Slot<F> {}
 
 pub trait OrdMethods: Sorted + Value {
+    /// `Implementors` for a user's type.
+    type Owners;
+
     #[inline(always)]
-    fn min_marked_with_monoid(self, other: Self, _: Twin<Extreme<min, Self>, Self, ByPath, Everyone>) -> Self {
+    fn min_marked_with_monoid(self, other: Self, _: Twin<Extreme<min, Self>, Self, ByPath, Self::Owners>) -> Self {
         self.min(other)
     }
 
     #[inline(always)]
-    fn max_marked_with_monoid(self, other: Self, _: Twin<Extreme<max, Self>, Self, ByPath, Everyone>) -> Self {
+    fn max_marked_with_monoid(self, other: Self, _: Twin<Extreme<max, Self>, Self, ByPath, Self::Owners>) -> Self {
         self.max(other)
     }
 
     #[inline(always)]
-    fn cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Everyone>) -> Ordering {
+    fn clamp_marked_with_monoid(self, low: Self, high: Self, _: Twin<Prelude, Self, ByPath, Self::Owners>) -> Self {
+        self.clamp(low, high)
+    }
+
+    #[inline(always)]
+    fn cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Self::Owners>) -> Ordering {
         self.cmp(other)
     }
 }
 
 macro_rules! ordered {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(impl<$($generics)*> OrdMethods for $ty where Self: Sorted + Value {})*};
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(impl<$($generics)*> OrdMethods for $ty where Self: Sorted + Value { type Owners = Everyone; })*};
 }
 
 ordered! {

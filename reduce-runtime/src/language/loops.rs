@@ -1,5 +1,6 @@
 //! What a `for` loop can walk.
 
+use std::iter::Copied;
 use std::slice::{Iter, IterMut};
 
 pub use crate::monoid::unroll::{unrolled, unrolled_range};
@@ -55,22 +56,36 @@ impl<T: Copy, const N: usize> DoubleEndedIterator for Copies<T, N> {
 
 impl<T: Copy, const N: usize> ExactSizeIterator for Copies<T, N> {}
 
-impl<T: Copy, const N: usize> Walk for [T; N] {
-    type Items = Copies<T, N>;
+/// What the macro has taken for a value. It may be a const's reference or a returned slice, and then gives copies too.
+#[diagnostic::on_unimplemented(
+    message = "a monoid walks ranges, arrays, slices and `Option`s, and `{Self}` is none of them",
+    note = "name the field that holds the elements"
+)]
+pub trait WalkValues {
+    type Items: Iterator;
 
-    #[inline(always)]
-    fn walk(self) -> Self::Items {
-        Copies { items: self, positions: 0..N }
-    }
+    fn walk(self) -> Self::Items;
 }
 
-impl<T> Walk for Option<T> {
-    type Items = std::option::IntoIter<T>;
+macro_rules! by_value {
+    ($([$($generics:tt)*] $ty:ty => $items:ty, |$all:ident| $walk:expr;)*) => {$(
+        impl<$($generics)*> WalkValues for $ty {
+            type Items = $items;
 
-    #[inline(always)]
-    fn walk(self) -> Self::Items {
-        self.into_iter()
-    }
+            #[inline(always)]
+            fn walk(self) -> Self::Items {
+                let $all = self;
+                $walk
+            }
+        }
+    )*};
+}
+
+by_value! {
+    [T: Copy, const N: usize] [T; N] => Copies<T, N>, |items| Copies { items, positions: 0..N };
+    [T] Option<T> => std::option::IntoIter<T>, |all| all.into_iter();
+    ['a, T: Copy] &'a [T] => Copied<Iter<'a, T>>, |all| all.iter().copied();
+    ['a, T: Copy, const N: usize] &'a [T; N] => Copied<Iter<'a, T>>, |all| all.iter().copied();
 }
 
 impl<'a, T> Walk for &'a Table<T> {

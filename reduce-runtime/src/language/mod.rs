@@ -2,10 +2,13 @@
 
 #![allow(missing_docs, reason = "each twin is documented by the method that it stands for")]
 
+pub mod callbacks;
 pub mod checks;
 pub mod containers;
 pub mod extremes;
+pub mod fallible;
 pub mod field;
+pub mod library;
 pub mod loops;
 pub mod monoids;
 pub mod overloads;

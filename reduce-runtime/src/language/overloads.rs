@@ -1,4 +1,4 @@
-//! Operators, on numbers and on users' types, and the holders of the bodies of `From` and `Default`.
+//! Operators, on numbers and on users' types, and the holders of the bodies of `From`, `TryFrom` and `Default`.
 //!
 //! `a + b` becomes `Operands(a, b, slot).add()`. rustc tries the inherent method first, which gives both operands one
 //! type, as plain Rust does for numbers. Where that cannot be, it takes the trait's method, which calls the user's impl.
@@ -199,6 +199,25 @@ pub struct Converting<T, U>(PhantomData<(T, U)>);
 
 // SAFETY: the C function is the translation of the body that the CPU runs.
 unsafe impl<T: Value, U: From<T> + Value> Callable for Converting<T, U> {
+    fn c_name(out: &mut Translation, _: &str) -> String {
+        out.function::<Self>(|out| {
+            U::__body(Call::describing(out));
+        })
+    }
+}
+
+/// # Safety
+///
+/// As for the operators.
+pub unsafe trait TryFrom<T>: std::convert::TryFrom<T> {
+    fn __body<C: Mode>(call: Call<C, (T,)>) -> Call<C, Result<Self, Self::Error>>;
+}
+
+#[derive(Debug)]
+pub struct Trying<T, U>(PhantomData<(T, U)>);
+
+// SAFETY: the C function is the translation of the body that the CPU runs.
+unsafe impl<T: Value, U: TryFrom<T> + Value> Callable for Trying<T, U> {
     fn c_name(out: &mut Translation, _: &str) -> String {
         out.function::<Self>(|out| {
             U::__body(Call::describing(out));

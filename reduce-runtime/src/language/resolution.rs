@@ -115,7 +115,16 @@ impl<T: Declared, Step, Form> Site<T, Step, Implementors, Form> {
     }
 }
 
+impl<T: Declared, Step, Form> Site<T, Step, Implementors, Form> {
+    /// The receiver itself. Calling a method of `Ord` on it uses the trait's import, unless an inherent one hides that.
+    pub fn ordered(self) -> T {
+        unreachable!("checks never run")
+    }
+}
+
 pub trait Fallback<T>: Sized {
+    fn ordered(self) {}
+
     fn earlier<'a, Unused>(self, _: Unused) -> (T, &'a T, &'a mut T) {
         unreachable!("checks never run")
     }

@@ -13,31 +13,34 @@ pub fn blank<T: Value>() -> T {
     zeroed()
 }
 
-#[diagnostic::on_unimplemented(
-    message = "`map` in a monoid is for iterators, arrays and `Option`s, and `{Self}` is none of them"
-)]
-pub trait Mappable {
-    type Of<U>;
+/// Looks through a reference that the macro has taken for a value, such as a const's.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be used in a monoid")]
+pub trait Behind {
+    type Target: ?Sized;
 
-    fn put<U>(mapped: &mut Self::Of<U>, position: usize, item: U);
+    fn behind(&self) -> &Self::Target;
 }
 
-impl<T, const N: usize> Mappable for [T; N] {
-    type Of<U> = [U; N];
+macro_rules! behind {
+    ($([$($generics:tt)*] $ty:ty => $target:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Behind for $ty {
+            type Target = $target;
 
-    #[inline(always)]
-    fn put<U>(mapped: &mut [U; N], position: usize, item: U) {
-        mapped[position] = item;
-    }
+            #[inline(always)]
+            fn behind(&self) -> &$target {
+                self
+            }
+        }
+    )*};
 }
 
-impl<T> Mappable for Option<T> {
-    type Of<U> = Option<U>;
-
-    #[inline(always)]
-    fn put<U>(mapped: &mut Option<U>, _: usize, item: U) {
-        *mapped = Some(item);
-    }
+behind! {
+    [T: Value] T => T;
+    [T] [T] => [T];
+    [T] &[T] => [T];
+    [T, const N: usize] &[T; N] => [T; N];
+    [] &str => str;
 }
 
 /// `==` on what two references lead to.
@@ -49,14 +52,10 @@ pub trait Comparable<Other: ?Sized>: PartialEq<Other> {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Compared> Comparable<T> for T {}
+impl Comparable<str> for str {}
 impl<T: Compared> Comparable<[T]> for [T] {}
 impl<T: Compared, const N: usize> Comparable<[T; N]> for [T] {}
 impl<T: Compared, const N: usize> Comparable<[T]> for [T; N] {}
-
-#[inline(always)]
-pub fn put<S: Mappable, U>(_: &S, mapped: &mut S::Of<U>, position: usize, item: U, _: Slot<Prelude>) {
-    S::put(mapped, position, item);
-}
 
 #[inline(always)]
 pub fn precedes<T: Sorted>(first: T, second: T, _: Slot<Prelude>) -> bool {
@@ -64,11 +63,19 @@ pub fn precedes<T: Sorted>(first: T, second: T, _: Slot<Prelude>) -> bool {
 }
 
 #[inline(always)]
-pub fn equals<A: Comparable<B> + ?Sized, B: ?Sized>(a: &A, b: &B, _: Slot<Prelude>) -> bool {
-    a == b
+pub fn equals<A: Behind<Target: Comparable<B::Target>> + ?Sized, B: Behind + ?Sized>(
+    a: &A,
+    b: &B,
+    _: Slot<Prelude>,
+) -> bool {
+    a.behind() == b.behind()
 }
 
 #[inline(always)]
-pub fn differs<A: Comparable<B> + ?Sized, B: ?Sized>(a: &A, b: &B, _: Slot<Prelude>) -> bool {
-    a != b
+pub fn differs<A: Behind<Target: Comparable<B::Target>> + ?Sized, B: Behind + ?Sized>(
+    a: &A,
+    b: &B,
+    _: Slot<Prelude>,
+) -> bool {
+    a.behind() != b.behind()
 }

@@ -53,3 +53,6 @@ RT_FN $0 $name($0 a, const $0& b, rt::Fault& fault) {
   return a;
 }
 ";
+
+/// Whether a `char` is in a class. The holes are the function that searches, and its table.
+pub const IN_CLASS: &str = "RT_FN bool $name(u32 code, rt::Fault& fault) { return $0(code, $1, fault); }\n";

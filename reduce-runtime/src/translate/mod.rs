@@ -18,9 +18,10 @@ pub use self::mode::{Call, Mode, Run};
 pub use self::types::Members;
 use crate::{Error, Result};
 
-/// Carries the type of one expression from the Rust body to the translation.
+/// Carries the type of one expression from the Rust body to the translation. It is covariant, so that a slice that
+/// passes through it is not borrowed for the whole body.
 #[derive(Debug)]
-pub struct Slot<T: ?Sized>(PhantomData<fn(&T) -> &T>);
+pub struct Slot<T: ?Sized>(PhantomData<fn() -> *const T>);
 
 impl<T: ?Sized> Clone for Slot<T> {
     fn clone(&self) -> Self {

@@ -2,7 +2,7 @@
 
 use quote::ToTokens;
 
-use super::{Sink, Writer, field_name, member_name, tag_name};
+use super::{Sink, Writer, callback_name, field_name, member_name, tag_name};
 use crate::tree::{Aggregate, Call, Callee, Expr, ExprKind, HoleId, Operation};
 
 impl Writer<'_> {
@@ -48,6 +48,7 @@ impl Writer<'_> {
                 self.declare_result(&name, &call);
                 name
             }
+            ExprKind::Lambda(lambda) => self.lambda(lambda),
             ExprKind::Typed(ty, inner) => {
                 let name = self.fresh("t");
                 self.declare_empty(*ty, &name);
@@ -103,7 +104,10 @@ impl Writer<'_> {
 
     fn aside_operand(&mut self, operand: &Expr) -> Part {
         let (effects, value) = self.aside(|writer| writer.value(operand));
-        let is_settled = matches!(operand.kind, ExprKind::Constant(_) | ExprKind::Call(..) | ExprKind::Typed(..));
+        let is_settled = matches!(
+            operand.kind,
+            ExprKind::Constant(_) | ExprKind::Call(..) | ExprKind::Typed(..) | ExprKind::Lambda(_)
+        );
         let declaration = if self.is_alias(operand) { "auto&&" } else { "auto" };
         Part { effects, value, declaration: (!is_settled).then(|| declaration.to_owned()) }
     }
@@ -135,7 +139,8 @@ impl Writer<'_> {
             });
         }
         let arguments: String = self.sequence_parts(parts).iter().map(|argument| format!("{argument}, ")).collect();
-        format!("${id}({arguments}fault)")
+        let function = if let Callee::Callback(own) = callee { callback_name(own) } else { format!("${id}") };
+        format!("{function}({arguments}fault)")
     }
 
     pub(super) fn assign(&mut self, operation: Option<Operation>, place: &Expr, value: &Expr) {

@@ -14,7 +14,7 @@ use syn::ext::IdentExt;
 
 pub use self::split::emit_steps;
 use crate::analysis::updates::Updates;
-use crate::tree::{Body, LabelId, LocalId, Passing, Shape};
+use crate::tree::{Body, LabelId, Lambda, LocalId, Passing, Shape};
 
 /// Who runs the function.
 #[derive(Clone, Copy)]
@@ -73,12 +73,55 @@ impl<'a> Writer<'a> {
                 Passing::Mutable(ty) => format!("${ty}& {name}, "),
                 Passing::Slice(ty, _) => format!("rt::Slice<${ty}> {name}, "),
                 Passing::Reducer => format!("Reducer& {}, ", self.reducer.insert(name)),
+                Passing::Function(ref own) => callback_parameter(own),
             });
         }
         self.is_awaited = self.reducer.is_some();
-        let template = if self.is_awaited { "template <class Reducer>\n" } else { "" };
+        let template = if self.is_awaited { "template <class Reducer>\n".to_owned() } else { self.callback_types() };
         format!("{template}RT_FN ${} $name({}rt::Fault& fault) {{\n", body.output, parameters.concat())
     }
+
+    /// The line that makes a function a template, if it takes closures.
+    fn callback_types(&self) -> String {
+        let types = self.body.parameters.iter().filter_map(|parameter| match &parameter.passing {
+            Passing::Function(own) => Some(format!("class Of{}", callback_name(own))),
+            _ => None,
+        });
+        let types = Vec::from_iter(types).join(", ");
+        if types.is_empty() { types } else { format!("template <{types}>\n") }
+    }
+
+    /// Declares a closure, which a thread or a warp runs as it does the function around it.
+    fn lambda(&mut self, lambda: &Lambda) -> String {
+        let names: Vec<_> = lambda.parameters.iter().map(|_| self.fresh("argument")).collect();
+        let parameters: String = names.iter().map(|name| format!("auto&& {name}, ")).collect();
+        let (name, output) = (self.fresh("closure"), lambda.output);
+        let end = if self.is_warp() {
+            format!("rt::Warp& fault) -> rt::Held<${output}>")
+        } else {
+            format!("rt::Fault& fault) -> ${output}")
+        };
+        self.braced(&format!("auto {name} = [&]({parameters}{end}"), |writer| {
+            if writer.is_warp() {
+                writer.declare_warp_result(output);
+            }
+            for (parameter, name) in lambda.parameters.iter().zip(&names) {
+                writer.bind(&Shape::Bind(parameter.local, Box::new(Shape::Any)), name);
+            }
+            writer.deliver(&lambda.body, &Sink::Return);
+        });
+        self.line(";");
+        name
+    }
+}
+
+/// The name in C of a parameter that is a closure. The macro made `own`, so its number keeps it apart.
+fn callback_name(own: &syn::Ident) -> String {
+    format!("callback{}", own.to_string().trim_start_matches(|letter: char| !letter.is_ascii_digit()))
+}
+
+fn callback_parameter(own: &syn::Ident) -> String {
+    format!("Of{0} {0}, ", callback_name(own))
 }
 
 /// A local's name in C. Only letters and digits of the user's name survive, and the number keeps names apart.

@@ -71,7 +71,8 @@ impl Writer<'_> {
             }
             Sequence::Array { array, access, item } => {
                 let place = if *access == Access::Mutable { self.mutable_place(array) } else { self.place(array) };
-                let is_copied = *access == Access::Value && !self.is_alias(array);
+                let is_fresh = matches!(array.kind, ExprKind::Call(_));
+                let is_copied = *access == Access::Value && !self.is_alias(array) && !is_fresh;
                 let array = self.hold(if is_copied { "auto" } else { "auto&&" }, &place);
                 let count = self.number(&format!("{array}.size()"));
                 Walk {

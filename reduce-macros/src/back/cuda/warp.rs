@@ -4,7 +4,7 @@
 //! the lanes copy it together. Only C++ knows which values are large, so every variable is declared through a `Held`.
 
 use super::sequence::Walk;
-use super::{Form, Sink, Writer, field_name, tag_name};
+use super::{Form, Sink, Writer, callback_parameter, field_name, tag_name};
 use crate::analysis::{path_of, slotwise};
 use crate::tree::{Access, Aggregate, Expr, ExprKind, ForLoop, HoleId, Passing, Shape};
 
@@ -13,23 +13,28 @@ impl Writer<'_> {
         matches!(self.form, Form::Warp)
     }
 
+    /// The arena is a stack, so the result, which outlives the rest, comes first.
+    pub(super) fn declare_warp_result(&mut self, ty: HoleId) {
+        self.line(format!("auto result = rt::fresh<${ty}>(fault);"));
+    }
+
     pub(super) fn warp_head(&mut self) -> String {
         let body = self.body;
-        // The arena is a stack, so the result, which outlives the rest, comes first.
-        self.line(format!("auto result = rt::fresh<${}>(fault);", body.output));
+        self.declare_warp_result(body.output);
         let names: Vec<_> = body.parameters.iter().map(|_| self.fresh("argument")).collect();
         let all = || body.parameters.iter().zip(&names);
         let changed = all().filter(|(parameter, _)| matches!(parameter.passing, Passing::Mutable(_)));
         let changed: String = changed.map(|(_, name)| format!(", {name}")).collect();
-        // `unchanging` cannot tell what a slice overlaps.
-        let changes_a_slice =
-            all().any(|(parameter, _)| matches!(parameter.passing, Passing::Slice(_, Access::Mutable)));
+        // `unchanging` cannot tell what a slice overlaps, or what a closure changes.
+        let changes_more = all().any(|(parameter, _)| {
+            matches!(parameter.passing, Passing::Slice(_, Access::Mutable) | Passing::Function(_))
+        });
         let mut parameters = String::new();
         for (parameter, name) in all() {
             match (&parameter.pattern.shape, &parameter.passing) {
                 (Shape::Bind(id, inner), Passing::Value(_))
                     if matches!(**inner, Shape::Any)
-                        && !changes_a_slice
+                        && !changes_more
                         && !body.locals[*id].is_mut
                         && body.locals[*id].access == Access::Value =>
                 {
@@ -46,10 +51,11 @@ impl Writer<'_> {
                 Passing::Shared(ty) => format!("const ${ty}& {name}, "),
                 Passing::Mutable(ty) => format!("${ty}& {name}, "),
                 Passing::Slice(ty, _) => format!("rt::Slice<${ty}> {name}, "),
+                Passing::Function(ref own) => callback_parameter(own),
                 Passing::Reducer => unreachable!("`join_parallel` has no such form"),
             };
         }
-        format!("RT_FN rt::Held<${}> $name({parameters}rt::Warp& fault) {{\n", body.output)
+        format!("{}RT_FN rt::Held<${}> $name({parameters}rt::Warp& fault) {{\n", self.callback_types(), body.output)
     }
 
     pub(super) fn declare_held(&mut self, name: &str, held: &str) {

@@ -67,7 +67,8 @@ pub struct Returning<T>(PhantomData<T>);
 // SAFETY: the C function has the meaning of the twin that takes this slot.
 unsafe impl<T: Value> Callable for Returning<T> {
     fn c_name(out: &mut Translation, name: &str) -> String {
-        let is_cast = ["from", "into", "to_f32", "to_f64", "from_f32", "from_f64"].contains(&name);
+        let is_cast =
+            ["from", "into", "as_ref", "valid_char", "to_f32", "to_f64", "from_f32", "from_f64"].contains(&name);
         let (function, ty) = (Prelude::c_name(out, if is_cast { "cast" } else { name }), T::c_type(out));
         out.instance(&function, &[ty])
     }
@@ -111,14 +112,26 @@ impl<T: Scalar, U: Value + Convert + From<T>> FromMethods<T> for U {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T: Value, const N: usize> FromMethods<[T; N]> for [T; N] {
-    type Function = Returning<Self>;
+macro_rules! reflexive {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> FromMethods<Self> for $ty {
+            type Function = Returning<Self>;
 
-    #[inline(always)]
-    fn converted(x: Self) -> Self {
-        x
-    }
+            #[inline(always)]
+            fn converted(x: Self) -> Self {
+                x
+            }
+        }
+    )*};
+}
+
+reflexive! {
+    [T: Value, const N: usize] [T; N];
+    [] ();
+    [A: Value, B: Value] (A, B);
+    [] std::num::TryFromIntError;
+    [] std::array::TryFromSliceError;
 }
 
 pub trait IntoMethods: Value {

@@ -44,7 +44,14 @@ pub trait MagnitudeMethods: Copy {
 }
 
 macro_rules! magnitudes {
-    ($($($ty:ty),* => $unsigned:ty;)*) => {$($(
+    ($($unsigned:ty, $signed:ty;)*) => {$(
+        impl Unsigned for $unsigned {
+            type Signed = $signed;
+        }
+
+        magnitudes!($unsigned, $signed => $unsigned);
+    )*};
+    ($($ty:ty),* => $unsigned:ty) => {$(
         impl MagnitudeMethods for $ty {
             type Unsigned = $unsigned;
 
@@ -58,14 +65,19 @@ macro_rules! magnitudes {
                 self.abs_diff(0)
             }
         }
-    )*)*};
+    )*};
 }
 
 magnitudes! {
-    u8, i8 => u8;
-    u16, i16 => u16;
-    u32, i32 => u32;
-    u64, i64 => u64;
-    u128, i128 => u128;
-    usize, isize => usize;
+    u8, i8;
+    u16, i16;
+    u32, i32;
+    u64, i64;
+    u128, i128;
+    usize, isize;
+}
+
+/// An unsigned integer, and the signed one of its width.
+pub trait Unsigned: crate::Integer {
+    type Signed: crate::Integer;
 }

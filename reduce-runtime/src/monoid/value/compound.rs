@@ -1,7 +1,9 @@
-//! Tuples, arrays, `Option` and `PhantomData` as values.
+//! Tuples, arrays, `Option`, and the types that hold nothing, as values.
 
+use std::array::TryFromSliceError;
 use std::marker::PhantomData;
 use std::mem::offset_of;
+use std::num::TryFromIntError;
 
 use super::{Layout, Load, Outline, Store, Value, larger, zeroed};
 use crate::monoid::number::operators::{Equality, Order};
@@ -121,30 +123,42 @@ unsafe impl<T: Value> Value for Option<T> {
     }
 }
 
-// SAFETY: it is stored as `()`.
-unsafe impl<T: ?Sized + Send + Sync + 'static> Value for PhantomData<T> {
-    const LAYOUT: Layout = <()>::LAYOUT;
+/// Types that have one value, which the expression gives.
+macro_rules! units {
+    ($([$($generics:tt)*] $ty:ty = $only:expr;)*) => {$(
+        // SAFETY: it is stored as `()`.
+        unsafe impl<$($generics)*> Value for $ty {
+            const LAYOUT: Layout = <()>::LAYOUT;
 
-    fn c_type(out: &mut Translation) -> String {
-        <()>::c_type(out)
-    }
+            fn c_type(out: &mut Translation) -> String {
+                <()>::c_type(out)
+            }
 
-    fn outline(out: &mut Outline) {
-        <()>::outline(out);
-    }
+            fn outline(out: &mut Outline) {
+                <()>::outline(out);
+            }
 
-    #[inline(always)]
-    fn store(self, to: &mut Store<'_>) {
-        ().store(to);
-    }
+            #[inline(always)]
+            fn store(self, to: &mut Store<'_>) {
+                ().store(to);
+            }
 
-    #[inline(always)]
-    fn load(from: &mut Load<'_>) -> Self {
-        <()>::load(from);
-        Self
-    }
+            #[inline(always)]
+            fn load(from: &mut Load<'_>) -> Self {
+                <()>::load(from);
+                $only
+            }
+        }
+    )*};
 }
 
+units! {
+    [T: ?Sized + Send + Sync + 'static] PhantomData<T> = Self;
+    [] TryFromIntError = u8::try_from(-1).expect_err("it is negative");
+    [] TryFromSliceError = <[u8; 1]>::try_from(&[][..]).expect_err("it is empty");
+}
+
+impl Equality for TryFromIntError {}
 impl<T: Equality, const N: usize> Equality for [T; N] {}
 impl<T: Order, const N: usize> Order for [T; N] {}
 impl<T: Equality> Equality for Option<T> {}

@@ -4,6 +4,7 @@ mod compound;
 mod constant;
 mod cursor;
 mod outline;
+mod result;
 mod scalar;
 mod table;
 
@@ -19,8 +20,8 @@ use crate::translate::{Fill, Members, Slot, Translation};
 
 /// A type that means the same on the CPU and the GPU.
 ///
-/// Numbers, `bool`, `char`, `Ordering` and `PhantomData` are values, and so are tuples, arrays and
-/// `Option`s of values. `#[monoid]` makes a struct or an enum one.
+/// Numbers, `bool`, `char`, `Ordering` and `PhantomData` are values, and so are tuples, arrays,
+/// `Option`s and `Result`s of values. `#[monoid]` makes a struct or an enum one.
 ///
 /// # Safety
 ///

@@ -1,0 +1,62 @@
+//! Methods of numbers.
+
+use reduce_macros::standard_method;
+
+use crate::monoid::number::integers::Unsigned;
+use crate::{Float, Integer};
+
+#[standard_method(Concrete)]
+fn checked_pow<T: Integer>(mut base: T, mut exponent: u32) -> Option<T> {
+    let mut power = T::ONE;
+    while exponent > 1 {
+        if exponent % 2 == 1 {
+            power = power.checked_mul(base)?;
+        }
+        base = base.checked_mul(base)?;
+        exponent /= 2;
+    }
+    if exponent == 0 { Some(power) } else { power.checked_mul(base) }
+}
+
+#[standard_method(Concrete)]
+fn saturating_pow<T: Integer>(base: T, exponent: u32) -> T {
+    base.checked_pow(exponent).unwrap_or(if base < T::ZERO && exponent % 2 == 1 { T::LOWEST } else { T::HIGHEST })
+}
+
+#[standard_method(Concrete)]
+fn checked_ilog2<T: Integer>(x: T) -> Option<u32> {
+    (x > T::ZERO).then(|| x.ilog2())
+}
+
+#[standard_method(Concrete)]
+fn checked_ilog10<T: Integer>(x: T) -> Option<u32> {
+    (x > T::ZERO).then(|| x.ilog10())
+}
+
+#[standard_method(Concrete)]
+fn next_multiple_of<T: Unsigned>(x: T, step: T) -> T {
+    let rest = x % step;
+    if rest == T::ZERO { x } else { x + (step - rest) }
+}
+
+#[standard_method(Concrete)]
+fn wrapping_add_signed<T: Unsigned>(x: T, change: T::Signed) -> T {
+    x + change.cast::<T>()
+}
+
+#[standard_method(Concrete)]
+fn checked_add_signed<T: Unsigned>(x: T, change: T::Signed) -> Option<T> {
+    let sum = x.wrapping_add_signed(change);
+    ((sum < x) == (change < <T::Signed as crate::Number>::ZERO)).then_some(sum)
+}
+
+#[standard_method(Concrete)]
+fn saturating_add_signed<T: Unsigned>(x: T, change: T::Signed) -> T {
+    x.checked_add_signed(change).unwrap_or(if x.wrapping_add_signed(change) < x { T::HIGHEST } else { T::ZERO })
+}
+
+#[standard_method(Concrete)]
+fn midpoint<T: Float>(a: T, b: T) -> T {
+    let two = T::ONE + T::ONE;
+    if (a + b).is_finite() { (a + b) / two } else { a / two + b / two }
+}
