@@ -25,11 +25,11 @@ pub mod twins {
 
 /// Every trait of twins, which each body imports.
 pub mod methods {
-    pub use crate::language::callbacks::{Given as _, GivenMutably as _};
     pub use crate::language::containers::{
         ArrayMethods as _, CloneMethods as _, LengthMethods as _, MutableArrayMethods as _, OptionMethods as _,
         OptionViews as _, ZipMethods as _,
     };
+    pub use crate::language::copies::{Given as _, GivenMutably as _, NotLending as _};
     pub use crate::language::extremes::OrdMethods as _;
     pub use crate::language::library::methods::*;
     pub use crate::language::loops::WalkMethods as _;

@@ -14,11 +14,12 @@ fn setting(name: &str, default: usize) -> usize {
 
 fn main() -> std::io::Result<()> {
     let (first, count) = (setting("DIFFERENTIAL_FIRST", 0), setting("DIFFERENTIAL_BODIES", 120));
+    let templates = [generator::ACCEPTED, if cfg!(feature = "complex") { generator::COMPLEX } else { &[] }].concat();
     let mut text = String::new();
     for start in (first..first + count).step_by(BATCH) {
         let (mut modules, mut names) = (String::new(), String::new());
         for (position, seed) in (start..start + BATCH).enumerate() {
-            let program = generator::program(seed as u64, generator::ACCEPTED[seed % generator::ACCEPTED.len()], 4);
+            let program = generator::program(seed as u64, templates[seed % templates.len()], 4);
             let (marked, plain) = (program.marked(), program.plain());
             let _ = writeln!(modules, "mod seed_{seed} {{\n{marked}pub mod plain {{\n{plain}}}\n}}");
             let _ = write!(names, "{position} seed_{seed} ");

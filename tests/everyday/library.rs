@@ -94,12 +94,55 @@ like_plain_rust! {
         (longest, weights.zip(products).map(|(weight, product)| weight * product).sum())
     } [*b"ab cde", *b" a  b "];
 
+    resumed_iterators: |all: [u8; 5]| -> (u32, bool, bool, Result<u8, TryFromIntError>) {
+        let mut bytes = all.iter().copied();
+        let mut total = u32::from(bytes.next().unwrap());
+        while let Some(byte) = bytes.next() {
+            if byte == 0 {
+                break;
+            }
+            total += u32::from(byte) * u32::from(bytes.next().unwrap_or(9));
+        }
+        total += bytes.zip([1, 3].iter().cycle()).map(|(byte, weight)| u32::from(byte) * weight).sum::<u32>();
+        let sum = all.iter().try_fold(0, |sum: u8, &byte| u8::try_from(u32::from(sum) + u32::from(byte)));
+        (total, all.iter().eq(all.iter().rev()), all.into_iter().ne([1, 0, 3]), sum)
+    } [[1, 0, 3, 0, 1], [7, 2, 200, 4, 90], [1, 0, 5, 6, 7]];
+
+    changed_slices: |line: [u8; 6]| -> ([u8; 6], usize, Option<u8>) {
+        let (mut line, mut first) = (line, line[0].checked_sub(b'a'));
+        let (len, kept) = (line.trim_ascii().len(), *first.as_ref().unwrap_or(&0));
+        let seen = *first.get_or_insert(kept + 1);
+        line.copy_within(..4, 1);
+        line.copy_within(3.., 2);
+        line[1..].make_ascii_uppercase();
+        line[..3].sort_by_key(|&byte| std::cmp::Reverse(byte));
+        (line, len + usize::from(seen), first)
+    } [*b" abcd ", *b"zy x  "];
+
     inner_functions: |x: u32| -> u32 {
         fn square(x: u32) -> u32 {
             x * x
         }
         square(x) + 1
     } [3];
+}
+
+#[test]
+fn inverse_hyperbolic_functions_are_within_six_units() {
+    #[monoid]
+    fn both(x: f32) -> [f32; 2] {
+        [x.asinh(), x.atanh()]
+    }
+
+    for x in (0..u32::MAX).step_by(100_003).map(f32::from_bits) {
+        let exact = [f64::from(x).asinh(), f64::from(x.abs()).atanh().copysign(x.into())];
+        for (got, exact) in both(x).into_iter().zip(exact.map(|exact| exact as f32)) {
+            assert!(
+                got.to_bits().abs_diff(exact.to_bits()) <= 6 || got.is_nan() && exact.is_nan(),
+                "{x}: {got}, not {exact}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -67,6 +67,17 @@ like_plain_rust! {
         (stop, STOPS.iter().position(|&stop| stop == &codon), found, WORDS.iter().any(|word| word.as_bytes() == codon), kind)
     } [*b"TAG", *b"ATG", *b"GAT"];
 
+    unseen_references_as_arguments: |codon: [u8; 3]| -> [bool; 5] {
+        let (mut shares, mut stops) = (false, false);
+        for base in MOTIFS[2] {
+            shares |= codon.contains(base);
+        }
+        for stop in STOPS {
+            stops |= *stop == codon;
+        }
+        [shares, stops, STOPS.contains(&&codon), MOTIFS.contains(&&codon[..2]), codon[..2].contains(codon.last().unwrap())]
+    } [*b"TAA", *b"CCC", *b"GAT"];
+
     strings: |letter: char| -> (bool, Option<usize>, Option<usize>, usize) {
         let place = VOWELS.chars().position(|vowel| vowel == letter);
         let same = "aab".bytes().filter(|&byte| byte == letter as u8).count();

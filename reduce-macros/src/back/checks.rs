@@ -129,20 +129,27 @@ impl Writer<'_> {
                 let (method, operand) = (self.slot(*method), self.type_slot(*operand));
                 quote_spanned!(operand.span()=> #method.primitive_if_mutating(#operand);)
             }
-            Check::Iteration(..) | Check::Contains(..) => quote!(),
+            Check::Iteration(..) | Check::Referent(..) | Check::Contains(..) => quote!(),
         }
     }
 
     fn stand_in(&self, argument: &Argument, span: Span) -> TokenStream {
-        let (private, read) = (self.runtime.private(span), reader(argument.access, span));
+        let private = self.runtime.private(span);
         match argument.ty.map(|ty| relocated(self.type_slot(ty), span)) {
-            Some(slot) => {
-                let parameters =
-                    argument.arity.map(|arity| std::iter::repeat_n(quote!(_), arity)).map(|each| quote!(|#(#each),*|));
-                quote_spanned!(span=> #parameters #slot.#read())
-            }
+            Some(slot) => self.passed(argument, &slot, span),
             None => quote_spanned!(span=> #private::checks::any::<&mut #private::Serial>()),
         }
+    }
+
+    /// Something of the type in `slot`, passed as `argument` is.
+    fn passed(&self, argument: &Argument, slot: &Ident, span: Span) -> TokenStream {
+        if let Some(guess) = argument.guess.map(|guess| self.type_slot(guess)) {
+            return quote_spanned!(span=> #guess.as_an_argument(#slot.shared()));
+        }
+        let parameters =
+            argument.arity.map(|arity| std::iter::repeat_n(quote!(_), arity)).map(|each| quote!(|#(#each),*|));
+        let read = reader(argument.access, span);
+        quote_spanned!(span=> #parameters #slot.#read())
     }
 
     fn site(&self, call: &CallCheck) -> Option<TokenStream> {
@@ -217,9 +224,9 @@ impl Writer<'_> {
         let (private, receivers) = (self.runtime.private(span), usize::from(matches!(call.callee, Callee::Method(..))));
         let (mut taken, mut given) = (Vec::new(), Vec::new());
         for (position, argument) in call.arguments.iter().enumerate().skip(receivers) {
-            if let Some(ty) = argument.ty.filter(|_| argument.access.is_reference()) {
-                let (slot, read) = (own(&format!("parameter{position}"), span), reader(argument.access, span));
-                arguments[position] = quote_spanned!(span=> #slot.#read());
+            if let Some(ty) = argument.ty.filter(|_| argument.access.is_reference() || argument.guess.is_some()) {
+                let slot = own(&format!("parameter{position}"), span);
+                arguments[position] = self.passed(argument, &slot, span);
                 taken.push(slot);
                 given.push(relocated(self.type_slot(ty), span));
             }
@@ -292,6 +299,10 @@ impl Writer<'_> {
             Check::Iteration(name, array) => {
                 let array = self.type_slot(*array);
                 vec![(name, quote!(#runtime::resolution::of_slice(#array).earlier(__Unused)))]
+            }
+            Check::Referent(name, ty) => {
+                let ty = self.type_slot(*ty);
+                vec![(name, quote!((__Unused, #ty.shared(), #ty.mutable())))]
             }
             Check::Contains(name, dots) => vec![(name, quote!((0 #dots 1, 0.0 #dots 1.0, 'a' #dots 'b')))],
             _ => vec![],

@@ -70,7 +70,7 @@ fn receivers(first: &syn::Type, runtime: &Runtime) -> (Option<TokenStream>, Toke
             if let syn::Type::Slice(syn::TypeSlice { elem, .. }) = &*to.elem {
                 all[0].2 = quote!([#elem; 0]);
                 all.push((quote!(const LEN: usize,), quote!([#elem; LEN]), quote!(Self)));
-                all.push(itself(quote!(#runtime::Table<#elem>)));
+                all.extend(mutability.is_none().then(|| itself(quote!(#runtime::Table<#elem>))));
             }
             (Some(quote!(&#mutability self)), mutability.map_or(quote!(ByShared), |_| quote!(ByMutable)), all)
         }

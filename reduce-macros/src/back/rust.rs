@@ -258,6 +258,10 @@ impl Writer<'_> {
                 let call = self.twin_call(*hole, callee, &written, span);
                 self.tied(expr, probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call }))))
             }
+            ExprKind::Lent(guess, inner) => {
+                let (guess, inner) = (self.type_slot(*guess), self.expr(inner));
+                quote_spanned!(span=> #guess.as_an_argument(&#inner))
+            }
             ExprKind::Lambda(lambda) => self.lambda(lambda, span),
             ExprKind::Typed(id, inner) => self.through(*id, self.expr(inner)),
             _ => {

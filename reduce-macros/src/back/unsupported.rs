@@ -12,6 +12,24 @@ use super::twin;
 use crate::analysis::path_of;
 use crate::tree::{Access, Body, Call, Callee, Expr, ExprKind, Runtime};
 
+/// The library's methods that take `&mut self`, on an `Option` or a slice.
+const MUTATING: [&str; 14] = [
+    "take",
+    "replace",
+    "get_or_insert",
+    "swap",
+    "fill",
+    "reverse",
+    "rotate_left",
+    "rotate_right",
+    "copy_from_slice",
+    "copy_between",
+    "sort",
+    "sort_unstable",
+    "make_ascii_lowercase",
+    "make_ascii_uppercase",
+];
+
 /// The types that get a twin of last resort.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Receivers {
@@ -22,8 +40,8 @@ enum Receivers {
 }
 
 fn receivers(body: &Body, receiver: &Expr) -> Receivers {
-    let is_slice = matches!(receiver.referent().kind, ExprKind::Slice { .. } | ExprKind::Local(_))
-        && !matches!(receiver.kind, ExprKind::Local(_));
+    let is_behind_a_reference =
+        matches!(receiver.referent().kind, ExprKind::Local(_)) && !matches!(receiver.kind, ExprKind::Local(_));
     match (receiver.access(&body.locals), &path_of(receiver).0.kind) {
         (Access::Mutable, _) => Receivers::None,
         (Access::Shared, _) => Receivers::All,
@@ -32,7 +50,7 @@ fn receivers(body: &Body, receiver: &Expr) -> Receivers {
         {
             Receivers::All
         }
-        _ if is_slice => Receivers::None,
+        _ if is_behind_a_reference => Receivers::None,
         _ => Receivers::BuiltIn,
     }
 }
@@ -43,8 +61,8 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
         expr.visit(&mut |expr| {
             if let ExprKind::Call(Call { callee: Callee::Method(name, _), arguments, .. }) = &expr.kind {
                 let (_, least) = methods.entry(twin(name).to_string()).or_insert((arguments.len() - 1, Receivers::All));
-                let changes_an_option = ["take", "replace", "get_or_insert"].iter().any(|known| name == known);
-                *least = if changes_an_option { Receivers::None } else { receivers(body, &arguments[0]).min(*least) };
+                let mutates = MUTATING.iter().any(|known| name == known);
+                *least = if mutates { Receivers::None } else { receivers(body, &arguments[0]).min(*least) };
             }
             // A path such as `f64::max` finds every trait's twin at once.
             if let ExprKind::Call(Call { callee: callee @ Callee::Associated(..), .. }) = &expr.kind {
@@ -55,13 +73,13 @@ pub fn twins(body: &Body, runtime: &Runtime) -> TokenStream {
     let of_kind = |kind: Receivers, name: &str, bound: TokenStream| {
         let own = methods.iter().filter(|(_, (_, least))| *least == kind).map(|(method, &(arity, _))| {
             let (method, types): (_, Vec<_>) = (format_ident!("{method}"), (0..arity).map(|number| format_ident!("A{number}")).collect());
-            quote!(fn #method<R, #(#types),*>(&mut self, #(_: #types,)* _: #runtime::checks::LastResort<Self>) -> R { loop {} })
+            quote!(fn #method<R, S, #(#types),*>(&mut self, #(_: #types,)* _: #runtime::checks::LastResort<Self, S>) -> R { loop {} })
         });
         let (own, name): (Vec<_>, _) = (own.collect(), format_ident!("{name}"));
         (!own.is_empty()).then(|| {
             quote! {
                 #[allow(dead_code)]
-                trait #name: #runtime::checks::Referent { #(#own)* }
+                trait #name { #(#own)* }
                 impl<T: #bound> #name for T {}
                 impl<T> #name for [T] {}
             }

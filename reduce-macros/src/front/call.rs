@@ -27,11 +27,15 @@ impl Checker<'_> {
             return self.refuse(&call.method, message).at(span);
         }
         let earlier_errors = self.report.count();
-        let mut arguments = vec![self.argument(&call.receiver)];
+        let mut arguments = vec![self.restored(&call.receiver)];
         // The rest of a refused chain would only repeat the refusal.
         if self.report.count() == earlier_errors {
-            let check =
-                if stores_its_argument(&call.method, &arguments[0].erased) { Self::stored } else { Self::argument };
+            let check = match call.method.to_string().as_str() {
+                _ if stores_its_argument(&call.method, &arguments[0].erased) => Self::stored,
+                // These take what their receiver is, or store their argument, so they need no reference back.
+                "min" | "max" | "clamp" | "then_some" | "unwrap_or" | "replace" => Self::restored,
+                _ => Self::argument,
+            };
             arguments.extend(call.args.iter().map(|argument| check(self, argument)));
         }
         let erased = result_of(&call.method, self.holes.len(), &arguments);
@@ -50,8 +54,16 @@ impl Checker<'_> {
         if let Some(lambda) = self.lambda(source) {
             return lambda;
         }
-        let argument = self.operand(source);
-        self.restore(argument)
+        let argument = self.restored(source);
+        match argument.erased.guess.filter(|_| argument.erased.depth > 0 && self.access(&argument) == Access::Value) {
+            Some(guess) => argument.wrapped(|inner| ExprKind::Lent(guess, inner)),
+            None => argument,
+        }
+    }
+
+    fn restored(&mut self, source: &syn::Expr) -> Expr {
+        let operand = self.operand(source);
+        self.restore(operand)
     }
 
     pub fn call(&mut self, call: &syn::ExprCall) -> Expr {
@@ -77,7 +89,8 @@ impl Checker<'_> {
         }
         match self.callback_named(&call.func).map_or_else(|| self.callee(function), Ok) {
             Ok(callee) => {
-                let arguments = call.args.iter().map(|argument| self.argument(argument)).collect();
+                let check = if callee.extreme().is_some() { Self::restored } else { Self::argument };
+                let arguments = call.args.iter().map(|argument| check(self, argument)).collect();
                 self.checked_call(callee, arguments, span)
             }
             Err(message) => self.refuse(function, message).at(span),
@@ -114,20 +127,12 @@ impl Checker<'_> {
         // These are called again in the checks, and so need the type of every argument.
         let is_repeated = provider.is_some()
             || matches!(callee, Callee::Trait(..) | Callee::Mem(_))
-            || arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument).is_reference());
+            || arguments[usize::from(is_method)..]
+                .iter()
+                .any(|argument| self.access(argument).is_reference() || matches!(argument.kind, ExprKind::Lent(..)));
         let typed = if is_repeated { arguments.len() } else { usize::from(is_method) };
         let result = is_repeated.then(|| self.type_slot(span));
-        let types: Vec<_> = arguments[..typed]
-            .iter_mut()
-            .map(|argument| match &argument.kind {
-                ExprKind::Lambda(lambda) => Argument {
-                    access: Access::Value,
-                    ty: Some(TypeSlot::Hole(lambda.output)),
-                    arity: Some(lambda.parameters.len()),
-                },
-                _ => Argument { access: self.access(argument), ty: self.type_of(argument), arity: None },
-            })
-            .collect();
+        let types: Vec<_> = arguments[..typed].iter_mut().map(|argument| self.in_checks(argument)).collect();
         // Every number has these three through a trait, so they never wait for its type.
         let is_probed = is_method
             && types[0].ty.is_some()
@@ -137,6 +142,17 @@ impl Checker<'_> {
         let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result, probe };
         self.checks.push(Check::Call(Box::new(check)));
         Expr { ty: result, ..ExprKind::Call(Call { hole, callee, arguments, probe }).at(span) }
+    }
+
+    fn in_checks(&mut self, argument: &mut Expr) -> Argument {
+        let plain = Argument { access: self.access(argument), ty: self.type_of(argument), arity: None, guess: None };
+        match &argument.kind {
+            ExprKind::Lambda(lambda) => {
+                Argument { ty: Some(TypeSlot::Hole(lambda.output)), arity: Some(lambda.parameters.len()), ..plain }
+            }
+            ExprKind::Lent(guess, _) => Argument { guess: Some(*guess), ..plain },
+            _ => plain,
+        }
     }
 
     pub fn starts_privately(&self, path: &syn::Path) -> bool {

@@ -140,6 +140,7 @@ impl Checker<'_> {
         // With nothing written, only rustc knows whether it is a reference. If it is, the closure gets a copy.
         let given = (annotation.is_none() && access == Access::Value).then(|| self.type_slot(span));
         self.locals[local].erased = given.map_or_else(Erased::default, |given| Erased::default().guessed(Some(given)));
+        self.doubtful.insert(local);
         LambdaParameter { local, annotation, given }
     }
 }

@@ -54,7 +54,7 @@ pub struct Indexed {
     pub steps: TokenStream,
     pub item: TokenStream,
     /// Whether the steps call a closure, which Rust also calls for the items that it skips.
-    has_calls: bool,
+    pub has_calls: bool,
     is_reversible: bool,
 }
 
@@ -98,7 +98,7 @@ impl Checker<'_> {
                 (call.args.is_empty() && SOURCES.iter().any(|name| call.method == name))
                     || (is_adapter && self.is_sequence(&call.receiver))
             }
-            other => matches!(self.inlined(other), Some((_, Inlined::Iterator(_)))),
+            other => matches!(self.inlined(other), Some((_, Inlined::Iterator(..)))),
         }
     }
 
@@ -116,7 +116,7 @@ impl Checker<'_> {
 
     /// Reads anything that `for` can walk.
     pub fn chain(&mut self, source: &syn::Expr, setup: &mut TokenStream) -> Chain {
-        if let Some((id, Inlined::Iterator(chain))) = self.inlined(source) {
+        if let Some((id, Inlined::Iterator(chain, _))) = self.inlined(source) {
             let chain = chain.clone();
             self.confirm_name(id, source);
             return chain;

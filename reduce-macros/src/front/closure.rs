@@ -6,14 +6,15 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 
 use super::bare;
-use super::chain::Chain;
+use super::chain::{Adapter, Chain};
 use super::function::Checker;
 use super::steps::is_generated;
 use crate::tree::{Access, Block, Check, Expr, ExprKind, LocalId, Statement, TypeSlot};
 
 pub enum Inlined {
     Closure(Box<Closure>),
-    Iterator(Chain),
+    /// If it is `mut`, with the variable that counts what `next` has taken.
+    Iterator(Chain, Option<Ident>),
     /// A parameter that is a function, and its name in both back ends.
     Callback {
         own: Ident,
@@ -53,25 +54,40 @@ impl Checker<'_> {
             syn::Expr::Closure(closure) => Inlined::Closure(Box::new(self.closure(closure))),
             syn::Expr::Call(call) if is_generated(&name.ident) && self.makes_an_iterator(&call.func) => {
                 let (id, closure) = self.closure_named(&call.func).expect("it has just been found");
-                Inlined::Iterator(self.enter(id, call, statements, |checker, statements| {
-                    let (leading, tail) = split_tail(&closure.syntax.body);
-                    leading.iter().for_each(|statement| checker.statement(statement, false, statements));
-                    checker.started_chain(tail, statements)
-                }))
+                Inlined::Iterator(
+                    self.enter(id, call, statements, |checker, statements| {
+                        let (leading, tail) = split_tail(&closure.syntax.body);
+                        leading.iter().for_each(|statement| checker.statement(statement, false, statements));
+                        checker.started_chain(tail, statements)
+                    }),
+                    None,
+                )
             }
             source if self.is_iterator(source) => {
+                let chain = self.started_chain(source, statements);
                 if name.mutability.is_some() {
-                    let message =
-                        "an iterator in a monoid is used once, from its start; remove `mut`, or keep an index";
-                    self.report.refuse(name, message);
+                    self.resumable(chain, name, statements)
+                } else {
+                    Inlined::Iterator(chain, None)
                 }
-                Inlined::Iterator(self.started_chain(source, statements))
             }
             _ => return false,
         };
         let id = self.declare(&name.ident, Access::Value);
+        self.locals[id].is_mut = matches!(inlined, Inlined::Iterator(_, Some(_)));
         self.inlined.insert(id, inlined);
         true
+    }
+
+    /// A `mut` iterator skips what it has given so far.
+    fn resumable(&mut self, chain: Chain, name: &syn::PatIdent, statements: &mut Vec<Statement>) -> Inlined {
+        if !matches!(&chain, Chain::Indexed(indexed) if !indexed.has_calls) {
+            let message = "a monoid cannot resume an iterator that has a closure, `chain` or `flatten`; remove `mut`, or keep an index";
+            self.report.refuse(name, message);
+        }
+        let (span, taken) = (name.ident.span(), self.temporary(name.ident.span()));
+        self.statements(quote!(let mut #taken = 0usize;), statements);
+        Inlined::Iterator(self.adapt(chain, Adapter::Skip(taken.clone()), span), Some(taken))
     }
 
     fn closure(&mut self, syntax: &syn::ExprClosure) -> Closure {

@@ -43,7 +43,7 @@ impl Checker<'_> {
                 Some(name) if !self.namesakes(&self.scope, name).is_empty() => self.arity(argument).is_some(),
                 _ => {
                     !is_capitalised(last_name(&path.path))
-                        || ["Some", "Ok", "Err"].iter().any(|name| last_name(&path.path) == name)
+                        || ["Some", "Ok", "Err", "Reverse"].iter().any(|name| last_name(&path.path) == name)
                 }
             },
             _ => false,
@@ -57,7 +57,7 @@ impl Checker<'_> {
             name => match self.inlined(name)?.1 {
                 Inlined::Closure(closure) => Some(closure.syntax.inputs.len()),
                 Inlined::Callback { arity, .. } => Some(*arity),
-                Inlined::Iterator(_) => None,
+                Inlined::Iterator(..) => None,
             },
         }
     }
@@ -67,11 +67,12 @@ impl Checker<'_> {
             METHODS.into_iter().find(|(name, all)| call.method == name && all.len() == call.args.len())?;
         self.is_function(call.args.last()?).then_some(())?;
         let (span, receiver, mut setup) = (generated(call.method.span()), &call.receiver, TokenStream::new());
+        let method = &call.method;
         let takes_an_error = arities[0] == Some(0) && self.arity(&call.args[0]) == Some(1);
         let this = match name {
             "partition_point" | "binary_search_by" => self.borrowed_slice(call, false),
             _ if name.starts_with("sort") => self.borrowed_slice(call, true),
-            _ => self.step("referent", receiver, span),
+            _ => self.step("taken", quote!(#receiver, #method), span),
         };
         let this = self.hoist(this, &mut setup);
         let hoist = |(argument, arity): (&syn::Expr, &Option<usize>)| match *arity {

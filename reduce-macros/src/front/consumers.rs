@@ -4,13 +4,22 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned};
 
 use super::chain::Adapter;
+use super::closure::Inlined;
 use super::function::Checker;
 use super::steps::generated;
+
+/// The ends that leave a named iterator to be used again.
+const RESUMING: [&str; 10] =
+    ["all", "any", "find", "find_map", "next_back", "nth", "position", "rfind", "rposition", "try_fold"];
 
 impl Checker<'_> {
     /// The block that stands for a call on an iterator.
     pub fn consumer(&mut self, call: &syn::ExprMethodCall) -> syn::Result<syn::Expr> {
         let (name, span, mut setup) = (call.method.to_string(), generated(call.method.span()), TokenStream::new());
+        let taken = match self.inlined(&call.receiver) {
+            Some((_, Inlined::Iterator(_, taken))) => taken.clone(),
+            _ => None,
+        };
         let mut chain = self.chain(&call.receiver, &mut setup);
         let [result, count, held, key] = [(); 4].map(|()| self.temporary(span));
         let (end, private) = (self.temporary_label(span), self.runtime.private(span));
@@ -23,6 +32,24 @@ impl Checker<'_> {
             |start: TokenStream, loops: TokenStream| quote_spanned!(span=> let mut #result = #start; #loops #result);
         let searched = |loops: TokenStream, otherwise: &TokenStream| quote_spanned!(span=> #end: { #loops #otherwise });
         let body = match (name.as_str(), &arguments[..]) {
+            ("next", []) if taken.is_some() => {
+                let loops =
+                    self.loops(&chain, &|_, item| quote_spanned!(span=> #taken += 1; break #end (#some(#item));));
+                searched(loops, &none)
+            }
+            (name, _) if taken.is_some() && RESUMING.contains(&name) => {
+                let message = format!(
+                    "a monoid resumes an iterator only after `next`; call `{name}` on a new chain, or write a `for` loop"
+                );
+                return Err(syn::Error::new_spanned(&call.method, message));
+            }
+            ("eq" | "ne", [other]) => {
+                let loops = self.loops(&chain, &|_, item| {
+                    quote_spanned!(span=> if !#held.next().is_some_and(|#key| #key == #item) { break #end (false); })
+                });
+                let (same, not) = (searched(loops, &quote!(#held.next().is_none())), (name == "ne").then(|| quote!(!)));
+                quote_spanned!(span=> let mut #held = (#other).into_iter(); #not (#same))
+            }
             ("sum" | "product", []) => {
                 let ty = call
                     .turbofish
@@ -52,10 +79,17 @@ impl Checker<'_> {
             ("try_fold", [start, _]) => {
                 let start = self.hoist(self.step("erased", start, span), &mut setup);
                 let function = self.hoist_function(arguments[1], 2, &mut setup);
+                // `held` is an `Option` or a `Result`, and so is what ends the chain.
+                let (items, blank) = (self.step("items", &held, span), self.blank(span));
+                let put = self.step("put", quote!(&#held, &mut #count, 0, #result), span);
                 let loops = self.loops(&chain, &|_, item| {
-                    quote_spanned!(span=> if let #some(#held) = #function(#result, #item) { #result = #held; } else { break #end (#none); })
+                    quote_spanned! {span=>
+                        #held = #function(#result, #item);
+                        if let #some(#key) = #items { #result = #key; } else { break #end #held; }
+                    }
                 });
-                searched(quote_spanned!(span=> let mut #result = #start; #loops), &quote!(#some(#result)))
+                let start = quote_spanned!(span=> let mut #result = #start; let mut #held = #blank; #loops);
+                searched(start, &quote_spanned!(span=> let mut #count = #held; #put; #count))
             }
             ("for_each", [_]) => {
                 let function = function(self, 0, 1);

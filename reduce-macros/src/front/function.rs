@@ -67,6 +67,7 @@ pub fn check(mut source: Source, runtime: &Runtime, report: &mut Report) -> Func
         block_depth: 0,
         returns_a_slice: false,
         lasting: BTreeSet::new(),
+        doubtful: BTreeSet::new(),
     };
     let (parameters, output) = checker.signature(&source.signature);
     checker.lasting.extend(parameters.iter().flat_map(|parameter| parameter.pattern.shape.bindings()));
@@ -133,6 +134,8 @@ pub struct Checker<'a> {
     pub returns_a_slice: bool,
     /// The locals through which a returned slice may come.
     pub lasting: BTreeSet<LocalId>,
+    /// Those for which [`Self::may_be_a_reference`] holds.
+    pub doubtful: BTreeSet<LocalId>,
 }
 
 pub struct Target {
@@ -356,6 +359,9 @@ impl Checker<'_> {
             }
             _ => self.irrefutable_pattern(pattern, access, &erased),
         };
+        if value.as_ref().is_some_and(|value| self.may_be_a_reference(value)) {
+            self.doubtful.extend(checked.shape.bindings());
+        }
         // In C a `let` may copy a const, and a slice of the copy would not last.
         if value.as_ref().is_some_and(|value| self.is_lasting(value) && !is_in_a_constant(value)) {
             self.lasting.extend(checked.shape.bindings());

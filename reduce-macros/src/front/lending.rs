@@ -34,8 +34,30 @@ impl Checker<'_> {
         })
     }
 
-    /// `let (head, tail) = all.split_at(k)`, as a `let` for each.
     pub fn lent_in_a_statement(&mut self, local: &syn::Local) -> Option<TokenStream> {
+        self.inserted(local).or_else(|| self.split(local))
+    }
+
+    /// `let first = *option.get_or_insert(x)`.
+    fn inserted(&mut self, local: &syn::Local) -> Option<TokenStream> {
+        let syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) = bare(&local.init.as_ref()?.expr)
+        else {
+            return None;
+        };
+        let (syn::Pat::Ident(name @ syn::PatIdent { by_ref: None, .. }), syn::Expr::MethodCall(call)) =
+            (&local.pat, bare(expr))
+        else {
+            return None;
+        };
+        (call.method == "get_or_insert").then_some(())?;
+        let (span, method, arguments, mut setup) =
+            (generated(call.method.span()), &call.method, &call.args, TokenStream::new());
+        let option = self.hoist(self.step("mutable", &call.receiver, span), &mut setup);
+        Some(quote_spanned!(span=> #setup #option.#method(#arguments); let #name = #option.unwrap();))
+    }
+
+    /// `let (head, tail) = all.split_at(k)`, as a `let` for each.
+    fn split(&mut self, local: &syn::Local) -> Option<TokenStream> {
         let (syn::Pat::Tuple(pair), syn::Expr::MethodCall(call)) = (&local.pat, bare(&local.init.as_ref()?.expr))
         else {
             return None;

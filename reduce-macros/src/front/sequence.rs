@@ -19,6 +19,11 @@ impl Checker<'_> {
             let outer = checker.scope.len();
             let pattern = checker.bind_items(&mut sequence, &repeat.pat, false);
             let bindings = checker.scope[outer..].to_vec();
+            let is_doubtful =
+                |part: &&Sequence| matches!(part, Sequence::Array { array, .. } if checker.may_be_a_reference(array));
+            if sequence.parts().iter().any(is_doubtful) {
+                checker.doubtful.extend(&bindings);
+            }
             let (label, block) = checker.labelled(&repeat.label, true, |checker| checker.block(&repeat.body));
             ExprKind::For(Box::new(ForLoop { label, pattern, bindings, sequence, block, unroll }))
         })
@@ -124,8 +129,7 @@ impl Checker<'_> {
             Sequence::Array { array, item, .. } if copied => (item, Access::Value, array.erased.part(0)),
             Sequence::Array { array, access: Access::Value, item } => {
                 // A const or a call can give a slice, whose items are references in plain Rust.
-                let is_owned = self.access(array).is_reference()
-                    || matches!(array.kind, ExprKind::Build(..) | ExprKind::Field(..));
+                let is_owned = self.access(array).is_reference() || !self.may_be_a_reference(array);
                 let element = array.erased.part(0).clone();
                 guessed = if is_owned || element.depth > 0 { element } else { element.guessed(self.type_of(array)) };
                 (item, self.access(array), &guessed)

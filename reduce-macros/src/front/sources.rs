@@ -1,4 +1,4 @@
-//! The rarer starts of a chain: the functions of `std::iter`, a string's `bytes` and `chars`, and a slice's `split`.
+//! The rarer starts of a chain: the functions of `std::iter`, `cycle`, a string's `bytes` and `chars`, and a slice's `split`.
 
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -19,6 +19,7 @@ impl Checker<'_> {
             syn::Expr::MethodCall(call) => match (call.method.to_string().as_str(), call.args.first()) {
                 // On anything else, these would be a user's own methods.
                 ("bytes" | "chars", None) => self.is_constant(&call.receiver),
+                ("cycle", None) => self.is_sequence(&call.receiver),
                 ("split", Some(test)) => call.args.len() == 1 && self.is_function(test),
                 _ => false,
             },
@@ -36,6 +37,14 @@ impl Checker<'_> {
                 let turns = self.hoist(quote_spanned!(span=> #array.len() + 1), setup);
                 let positions = self.counted(&turns, span, |turn| quote!(#turn));
                 return self.adapt(positions, Adapter::Split { array, test }, span);
+            }
+            // `cycle` clones its iterator, so that has no effects, and can be walked again for each item.
+            syn::Expr::MethodCall(call) if call.method == "cycle" => {
+                let (span, receiver) = (generated(call.method.span()), &call.receiver);
+                let (once, turn) = (self.hoist(quote!((#receiver).into_iter()), setup), self.temporary(span));
+                let len = self.hoist(quote_spanned!(span=> #once.count()), setup);
+                let turns = quote_spanned!(span=> if #len == 0 { 0 } else { ::core::primitive::usize::MAX });
+                quote_spanned!(span=> (0..#turns).map(|#turn| #once.nth(#turn % #len).unwrap()))
             }
             syn::Expr::MethodCall(call) => {
                 let (span, receiver) = (generated(call.method.span()), &call.receiver);

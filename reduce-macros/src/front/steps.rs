@@ -118,6 +118,15 @@ impl Checker<'_> {
                 let arguments = vec![self.operand(source)];
                 self.call_fallible(if step == "failure" { "Propagate" } else { "Mappable" }, name, arguments)
             }
+            // The receiver of a method that takes `self`. On a reference, a user's trait would come first.
+            ("taken", [value, syn::Expr::Path(method)]) => {
+                let mut value = self.operand(value);
+                if self.access(&value).is_reference() || value.erased.depth > 0 {
+                    let ty = self.type_of(&mut value);
+                    self.checks.extend(ty.map(|ty| Check::Referent(last_name(&method.path).clone(), ty)));
+                }
+                self.behind_references(value)
+            }
             // The array, once rustc is set to confirm that it has no other method of this name.
             ("unrivalled", [array, syn::Expr::Path(method)]) => {
                 let mut array = self.operand(array);

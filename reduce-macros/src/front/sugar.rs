@@ -70,6 +70,21 @@ impl Checker<'_> {
             }
             // C would copy a const that is a receiver. On anything else, the method may be a user's own.
             ("as_slice", _, None) if self.is_constant(receiver) => Some(parse_quote_spanned!(span=> &(#receiver)[..])),
+            ("copy_within", _, Some(syn::Expr::Range(range))) if call.args.len() == 2 => {
+                // Rust reads the arguments before it borrows the receiver mutably.
+                let (mut setup, array) = (TokenStream::new(), self.borrowed_slice(call, true));
+                let start = self.hoist(range.start.as_ref().map_or(quote!(0), ToTokens::to_token_stream), &mut setup);
+                let end = range.end.as_ref().map(|end| self.hoist(end, &mut setup));
+                let (target, all) = (self.hoist(&call.args[1], &mut setup), self.temporary(span));
+                let last = matches!(range.limits, syn::RangeLimits::Closed(_)).then(|| quote!(.saturating_add(1)));
+                let end = end.map_or_else(|| quote!(#all.len()), |end| quote!(#end));
+                Some(parse_quote_spanned!(span=> {
+                    #setup
+                    let #all = #array;
+                    let #first: ::core::primitive::usize = #end;
+                    #all.copy_between(#start, #first #last, #target)
+                }))
+            }
             ("as_mut_slice", _, None) => {
                 let array = self.borrowed_slice(call, true);
                 Some(parse_quote_spanned!(span=> &mut (#array)[..]))

@@ -4,7 +4,7 @@ use proc_macro2::Span;
 
 use super::function::Checker;
 use super::{is_capitalised, last_name};
-use crate::tree::{Access, Check, Expr, ExprKind, HoleKind, TypeSlot};
+use crate::tree::{Access, Callee, Check, Expr, ExprKind, HoleKind, TypeSlot};
 
 impl Checker<'_> {
     pub fn type_slot(&mut self, span: Span) -> TypeSlot {
@@ -38,7 +38,9 @@ impl Checker<'_> {
                 None => TypeSlot::Local(local.id, span),
                 Some(hole) => self.derived(span, |slot| Check::Shadowed(hole, slot)),
             },
-            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } => return self.type_of(inner),
+            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } | ExprKind::Lent(_, inner) => {
+                return self.type_of(inner);
+            }
             ExprKind::Compare(..) | ExprKind::ShortCircuit { .. } => {
                 self.derived(span, |slot| Check::Named(quote::quote!(true), slot))
             }
@@ -54,6 +56,19 @@ impl Checker<'_> {
         let mut plain = path.clone();
         plain.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
         self.checks.push(Check::Standard(plain, real));
+    }
+
+    /// Whether what the tree takes for a value can be a reference, as a const or a call can give one.
+    pub fn may_be_a_reference(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Constant(_) => true,
+            ExprKind::Call(call) => !matches!(call.callee, Callee::Fallible(..)),
+            ExprKind::Local(local) => self.doubtful.contains(&local.id),
+            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } | ExprKind::Index(inner, _) => {
+                self.may_be_a_reference(inner)
+            }
+            _ => false,
+        }
     }
 
     pub fn is_reducer(&self, expr: &Expr) -> bool {

@@ -70,6 +70,8 @@ pub enum Check {
     Call(Box<CallCheck>),
     /// This method, which the macro writes out itself, is the array's.
     Iteration(Ident, TypeSlot),
+    /// The same for a method that takes `self`, and is called on a reference to this type.
+    Referent(Ident, TypeSlot),
     /// This `contains` is the range's.
     Contains(Ident, syn::RangeLimits),
     /// A compound assignment's right side runs first, as it does if `operand` is a primitive. It matters only if
@@ -99,4 +101,6 @@ pub struct Argument {
     pub ty: Option<TypeSlot>,
     /// For a closure.
     pub arity: Option<usize>,
+    /// For an [`ExprKind::Lent`](super::ExprKind::Lent).
+    pub guess: Option<TypeSlot>,
 }

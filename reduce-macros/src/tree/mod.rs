@@ -277,6 +277,8 @@ pub enum ExprKind {
         inclusive: bool,
     },
     Deref(Box<Expr>),
+    /// An argument that Rust borrows if this [`Erased::guess`] holds. C passes it the same way in both cases.
+    Lent(TypeSlot, Box<Expr>),
     Borrow {
         mutable: bool,
         place: Box<Expr>,

@@ -18,6 +18,7 @@ impl Expr {
             | ExprKind::Borrow { place: inner, .. }
             | ExprKind::Cast(_, inner, _)
             | ExprKind::Typed(_, inner)
+            | ExprKind::Lent(_, inner)
             | ExprKind::Build(_, Aggregate::Repeat(inner, _) | Aggregate::Some(inner)) => vec![inner],
             ExprKind::Index(left, right)
             | ExprKind::Compare(_, left, right)

@@ -3,6 +3,7 @@
 //! A slot holds the type that C sees, so for a reference it holds the type behind it. For a slice it holds an
 //! empty array, which has a size and the same methods.
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::resolution::{ByMutable, ByPath, Everyone, Method, Prelude, Twin};
@@ -40,6 +41,10 @@ pub trait Record {
 pub trait Variants {}
 
 impl<T, E> Variants for Result<T, E> {}
+
+impl<T> Record for std::cmp::Reverse<T> {
+    type OwnFields = Self;
+}
 
 pub fn variants<T: Variants>(_: Slot<T>) {}
 
@@ -100,10 +105,10 @@ impl<T> Array for Option<T> {
 }
 
 /// The slot of a method that has no other twin. Its call fails to compile, since nothing is `Supported`.
-pub type LastResort<T> = Twin<Unsupported<<T as Referent>::InSlot>, <T as Referent>::InSlot, ByPath, Everyone>;
+pub type LastResort<T, InSlot> = Twin<Unsupported<T>, InSlot, ByPath, Everyone>;
 
 #[derive(Debug)]
-pub struct Unsupported<T>(T);
+pub struct Unsupported<T: ?Sized>(PhantomData<T>);
 
 #[diagnostic::on_unimplemented(
     message = "this method of `{Self}` is not supported in a monoid",
@@ -126,7 +131,7 @@ impl<T, E> BuiltIn for Result<T, E> {}
 impl BuiltIn for &str {}
 
 // SAFETY: no type has the bound.
-unsafe impl<T: Supported> Callable for Unsupported<T> {
+unsafe impl<T: Supported + ?Sized> Callable for Unsupported<T> {
     fn c_name(_: &mut Translation, _: &str) -> String {
         any()
     }
@@ -258,6 +263,8 @@ impl<T, Step, Owners> Lending for Method<Prelude, T, Step, Owners> {}
 impl<T, Step, Owners> Lending for Method<Returning<T>, T, Step, Owners> {}
 #[diagnostic::do_not_recommend]
 impl<T: ?Sized> Lending for &T {}
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize, const M: usize> Lending for [&[T; N]; M] {}
 
 pub fn lends<L: Lending>(_: Slot<L>) {}
 

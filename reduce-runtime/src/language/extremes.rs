@@ -86,6 +86,7 @@ ordered! {
     [] bool;
     [] char;
     [T] Option<T>;
+    [T] std::cmp::Reverse<T>;
     [T, const N: usize] [T; N];
     [A, B] (A, B);
     [A, B, C] (A, B, C);

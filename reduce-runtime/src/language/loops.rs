@@ -4,7 +4,7 @@ use std::iter::Copied;
 use std::slice::{Iter, IterMut};
 
 pub use crate::monoid::unroll::{unrolled, unrolled_range};
-use crate::{Integer, Table};
+use crate::{Integer, Table, Value};
 
 #[inline(always)]
 pub fn integer<T: Integer>(start: T) -> T {
@@ -82,7 +82,10 @@ macro_rules! by_value {
 }
 
 by_value! {
-    [T: Copy, const N: usize] [T; N] => Copies<T, N>, |items| Copies { items, positions: 0..N };
+    [T: Value, const N: usize, const M: usize] [&[T; N]; M] => Copies<[T; N], M>, |all| WalkValues::walk(all.map(|item| *item));
+    ['a, T, const M: usize] [&'a [T]; M] => Copies<&'a [T], M>, |items| Copies { items, positions: 0..M };
+    ['a, const M: usize] [&'a str; M] => Copies<&'a str, M>, |items| Copies { items, positions: 0..M };
+    [T: Value, const N: usize] [T; N] => Copies<T, N>, |items| Copies { items, positions: 0..N };
     [T] Option<T> => std::option::IntoIter<T>, |all| all.into_iter();
     ['a, T: Copy] &'a [T] => Copied<Iter<'a, T>>, |all| all.iter().copied();
     ['a, T: Copy, const N: usize] &'a [T; N] => Copied<Iter<'a, T>>, |all| all.iter().copied();

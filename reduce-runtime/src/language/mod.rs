@@ -2,9 +2,9 @@
 
 #![allow(missing_docs, reason = "each twin is documented by the method that it stands for")]
 
-pub mod callbacks;
 pub mod checks;
 pub mod containers;
+pub mod copies;
 pub mod extremes;
 pub mod fallible;
 pub mod field;

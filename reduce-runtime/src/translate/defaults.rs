@@ -56,3 +56,13 @@ RT_FN $0 $name($0 a, const $0& b, rt::Fault& fault) {
 
 /// Whether a `char` is in a class. The holes are the function that searches, and its table.
 pub const IN_CLASS: &str = "RT_FN bool $name(u32 code, rt::Fault& fault) { return $0(code, $1, fault); }\n";
+
+/// Whether a list of arrays or slices holds one.
+pub const IS_LISTED: &str = "\
+template <class All, class Item>
+RT_FN bool $name(const All& all, const Item& item, rt::Fault& fault) {
+  bool is_found = false;
+  for (u64 k = 0; k != all.size(); ++k) is_found |= rt::equals(all.items[k], item, fault);
+  return is_found;
+}
+";

@@ -73,6 +73,26 @@ impl Translation {
             fields += &format!("  enum {{ {tag} = {number} }};\n");
             order += &format!(" if (tag == {tag}) {{{} }}", order_by(members));
         }
+        self.define_struct::<T>(name, &fields, &order, all, size)
+    }
+
+    /// A struct of one member, whose order is the opposite of that member's.
+    pub(crate) fn reversed<T: 'static>(&mut self, member: String, size: usize) -> String {
+        if let Some(Some(known)) = self.names.get(&TypeId::of::<T>()) {
+            return known.clone();
+        }
+        let order = " if (int by = rt::order(other.m_0, m_0)) return by;";
+        self.define_struct::<T>("Reverse", &format!("  {member} m_0;\n"), order, vec![("m_0".to_owned(), member)], size)
+    }
+
+    fn define_struct<T: 'static>(
+        &mut self,
+        name: &str,
+        fields: &str,
+        order: &str,
+        all: Vec<(String, String)>,
+        size: usize,
+    ) -> String {
         let name = self.fresh(name, 't');
         self.text += &format!("struct {name} {{\n{fields}  RT_ORDER({order} )\n}};\n\n");
         self.names.insert(TypeId::of::<T>(), Some(name.clone()));

@@ -130,6 +130,21 @@ pub const ACCEPTED: &[&str] = &[
      #[monoid] fn f_NEW(to: &mut [u8], from: &[u8]) -> u8 { match from { [first, rest @ ..] => { to[..rest.len()].copy_from_slice(rest); *first } [] => 9 } }
      USE { let mut all = [{u8}; 3]; let got = f_NEW(&mut all, ALL_NEW) + half_NEW(LAST_NEW[{usize} % 2]) + TWO_NEW[1];
         PLACE += (got + all.iter().zip(ALL_NEW.iter()).map(|(a, b)| a * b).sum::«u8»() + (&all[..2] == TWO_NEW) as u8) as TYPE; }",
+    "const LISTS_NEW: &[&[u8]] = &[&[1], &[], &[0, 1]]; const PAIRS_NEW: [&[u8; 2]; 2] = [&[0, 0], &[1, 0]]; const SEEDS_NEW: &[i32] = &[3, 5];
+     #[monoid] fn f_NEW(all: &[u8], k: usize) -> &[u8] { match k % 4 { 0 => PAIRS_NEW[0], 1 => LISTS_NEW[k / 4 % 3], n => &all[n - 2..] } }
+     USE { let all = [{u8} % 2, {u8} % 2]; let part = f_NEW(&all, {usize});
+        for (slot, seed) in table.iter_mut().zip(SEEDS_NEW) { *slot ^= seed * part.len() as i32; }
+        PLACE += (LISTS_NEW.contains(&part) as u8 + 2 * PAIRS_NEW.contains(&&all) as u8 + part.iter().sum::«u8»()) as TYPE; }",
+    // `Result`, and orders that are derived
+    "#[monoid] #[derive(PartialEq, Eq, PartialOrd, Ord)] struct Odd_NEW(u8, i16);
+     #[monoid] impl From«std::num::TryFromIntError» for Odd_NEW { fn from(_: std::num::TryFromIntError) -> Self { Self(0, 0) } }
+     #[monoid] impl TryFrom«u8» for Odd_NEW { type Error = Self; fn try_from(x: u8) -> Result«Self, Self» { if x % 2 == 1 { Ok(Self(x % 4, 1)) } else { Err(Self(x, 2)) } } }
+     #[monoid] fn f_NEW(x: i16) -> Result«Odd_NEW, Odd_NEW» { Ok(Odd_NEW::try_from(u8::try_from(x)?)?.<min,max>(Odd_NEW(1, x))) }
+     USE { let (a, b) = (f_NEW({i16} % 300), f_NEW({i16} % 300)); PLACE += (match a { Ok(odd) | Err(odd) => odd.0 as i16 + odd.1 } + (a COMPARE b) as i16) as TYPE; }",
+    // Closures as parameters
+    "#[monoid] fn f_NEW«F: FnMut(TYPE, &TYPE) -> TYPE»(all: [TYPE; 2], mut step: F) -> TYPE { let first = step(all[0], &all[1]); step(first, &all[0]) }
+     #[monoid] fn g_NEW(x: TYPE, f: impl Fn(TYPE) -> TYPE) -> TYPE { f_NEW([x, f(x)], |a, <b,&b>| f(a) - b) }
+     USE { let (mut calls, NEW) = (0u8, {_}); PLACE = f_NEW([{_}, {_}], |a, b| { calls += 1; if a COMPARE *b { return NEW; } a * b }) - g_NEW(PLACE, |x| x + NEW); PLACE += calls as TYPE; }",
     // Closures whose names are hidden where they run
     "macro_rules! make_NEW { ($x:ident) => {
         #[monoid] fn f_NEW($x: TYPE, b: TYPE) -> TYPE { let f = |w: TYPE| w - $x; let v = b * b; [b, v].iter().map(|&$x| f($x)).fold(v, |v, a| v * a) }
@@ -137,6 +152,11 @@ pub const ACCEPTED: &[&str] = &[
     // Ranges with more turns than can be counted
     "USE for NEW in (<0,1>..=u128::MAX)<,.rev(),.rev().rev(),.rev().skip(2),.step_by(3)> { PLACE += NEW as u16 as TYPE; if NEW % 4 == 1 { break; } }",
 ];
+
+/// More of the same, with the feature `complex`.
+pub const COMPLEX: &[&str] = &["use reduce_runtime::num_complex::Complex;
+     USE { let (mut z, w) = (Complex::new({f64}, {f64}), Complex::new({f64}, {f64})); z <+=,-=,*=,/=> w.<conj(),inv(),scale(0.3)>;
+        z = {f64} <+,-,*,/> z <+,-,*,/> {f64}; PLACE = (z.<re,im,norm_sqr(),l1_norm()>) as TYPE; }"];
 
 /// These are valid Rust that the GPU could not follow, and are refused.
 pub const REFUSED: &[&str] = &[
@@ -221,7 +241,20 @@ pub const REFUSED: &[&str] = &[
     "fn max(a: u8, _: u8) -> u8 { a } USE PLACE += max(1, 2) as TYPE;",
     "fn from_fn(_: impl Fn(usize) -> u8) -> [u8; 1] { [9] } USE { let all: [u8; 1] = from_fn(|_| 1); }",
     "USE { let mut k = 1u8; let f = move || k; k = 2; PLACE += (f() + k) as TYPE; }",
-    "USE { let mut all = table.into_iter(); while let Some(x) = all.next() { PLACE += x as TYPE; } }",
+    "USE { let mut all = table.into_iter()<,.map(|x| x / 2)>; all.<any(|x| x == 5),nth(1)>; PLACE += all.count() as TYPE; }",
+    "#[monoid] fn f_NEW(k: usize) -> &'static [u8] { let all = &[1, 2]; <&all[k..],&[3 COMMA 4]> } USE",
+    "#[monoid] fn f_NEW(x: &mut (u8,), f: impl Fn(&mut (u8,))) { f(x) } USE f_NEW(&mut (1,), |mut x| x.0 += 1);",
+    "use std::result::Result::{Err as Ok, Ok as Err}; USE { let r: Result«u8, u8» = Ok(1); }",
+    "#[monoid] #[derive(PartialEq, Eq, PartialOrd, Ord)] struct Rod_NEW(u8); impl Rod_NEW { fn max(self, _: Self) -> Self { self } }
+     USE PLACE += <Rod_NEW(1).max(Rod_NEW(2)),Rod_NEW::max(Rod_NEW(1) COMMA Rod_NEW(2))>.0 as TYPE;",
+    "#[monoid] trait Sized_NEW { fn size(&self) -> u8 { 1 } } #[monoid] struct Rod_NEW(u8); impl Rod_NEW { fn size(&self) -> u8 { 2 } }
+     #[monoid] impl Sized_NEW for Rod_NEW {} USE",
+    "#[monoid] trait Sized_NEW { fn size«const N: u8»(&self) -> u8; } #[monoid] struct Rod_NEW(u8); impl Rod_NEW { fn size«const N: u8»(&self) -> u8 { 2 } }
+     #[monoid] impl Sized_NEW for Rod_NEW { fn size«const N: u8»(&self) -> u8 { N } } USE",
+    "trait Other_NEW { fn windows(&self, _: usize) -> std::ops::Range«u8» { 0..9 } fn partition_point(&self, _: impl Fn(&i32) -> bool) -> usize { 9 } }
+     impl Other_NEW for [i32; 3] {} USE PLACE += table.<windows(2).count(),partition_point(|_| true)> as TYPE;",
+    "trait Other_NEW: Sized { fn map_or(&self, _: u8, _: impl Fn(u8) -> u8) -> u8 { 9 } } impl Other_NEW for Option«u8» {}
+     USE { let r = &Some({u8}); PLACE += r.map_or(0, |x| x) as TYPE; }",
     "USE PLACE += [f16::ONE; 3].iter().sum::«f16»().to_f32() as TYPE;",
     "WRAPPER #[monoid] impl Outer_NEW { fn first(self) -> Option«Self» { Some(self) } }
      USE { let o = outer_NEW({_}, 1); if *o.first().unwrap() == *o.first().unwrap() { PLACE = {_}; } }",

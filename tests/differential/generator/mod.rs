@@ -7,7 +7,7 @@
 mod items;
 
 use fastrand::Rng;
-pub use items::{ACCEPTED, REFUSED};
+pub use items::{ACCEPTED, COMPLEX, REFUSED};
 
 /// Goes before a method whose meaning the language fixes where Rust leaves room.
 const FIXED: &str = "§";
@@ -29,6 +29,10 @@ const ANY: &[&str] = &[
     "({bool}).then(|| {leaf}).zip(({u8}).checked_sub(99)).map_or({_}, |(x, _)| x)",
     "(*[{_}, {_}, {_}].iter()<,.rev(),.skip(1),.chain(&[{leaf}])>.<find(|x| **x COMPARE {leaf}),last(),nth(2),next()>.unwrap_or(&{leaf}))",
     "[{_}, {_}, {_}][<..,1..,..=1,3..>].<first(),last(),get(1)>.copied().unwrap_or_default()",
+    "({bool}).then_some({_}).ok_or({u8}).<map(|x| if x COMPARE {leaf} { x } else { {leaf} }),map_err(|k| k / 2),and_then(Ok),or(Err(7))>.unwrap_or_else(|k: u8| if k % 2 == 0 { {leaf} } else { {leaf} })",
+    "({ let mut NEW = ({bool}).then_some({_}); let first = *NEW.get_or_insert({leaf}); Some(NEW).flatten().and(Some(first)).unwrap() })",
+    "({ let mut NEW = [{_}, {_}, {_}].into_iter(); NEW.next(); NEW.<next(),last(),cycle().nth(5)>.unwrap() })",
+    "({ let mut all = [{_}, {_}, {_}]; all.copy_within(<..2,1..,0..=1>, <0,1>); all[{usize} % 3] })",
     "({ let [_, rest @ ..] = [{_}, {_}, {_}]; rest[{usize} % 2] })",
 ];
 const NUMBER: &[&str] = &[
@@ -61,6 +65,15 @@ const INTEGER: &[&str] = &[
     "({_}).checked_<shl,shr>({u32} % 140).unwrap_or({_})",
     "({_}).<wrapping_neg,swap_bytes,reverse_bits>()",
     "std::cmp::<min,max>({_}, {_})",
+    "std::cmp::<min,max>(std::cmp::Reverse({_}), std::cmp::Reverse({_})).0",
+    "TYPE::try_from({int}).unwrap_or({_})",
+    "({_}).<checked_pow({u32} % 9).unwrap_or(1),saturating_pow({u32} % 9)>",
+    "(({int}).checked_ilog<2,10>().unwrap_or(99) as TYPE)",
+    "(match [3, 9, 9, 9, 200].binary_search(&({u8} % 12)) { Ok(k) => k, Err(k) => k + 9 } as TYPE)",
+    "([{u8}, 32, {u8}, 9].<trim_ascii().len(),split(|x| x % 2 == 0).count()> as TYPE)",
+    "(u16::from_le_bytes([{u8}, {u8}, 7][<..2,1..,..>].try_into().unwrap_or([1, 2])) as TYPE)",
+    "(char::from_<u32({u32} % 0x11000),digit({u32} % 40 COMMA 36)>.unwrap_or('?') as TYPE)",
+    "(\"aé€7\".<find({u8} as char),chars().position(|c| c.len_utf8() == 3),bytes().rposition(|b| b == 0xe2)>.unwrap_or(99) as TYPE)",
     "({u8} % 2, {_}).<min,max>(({u8} % 2, {_})).1",
     "(({_}).checked_add({_}).cmp(&({_}).checked_sub({_})) as TYPE)",
     "(({_}).max(1).<isqrt,ilog10>() as TYPE)",
@@ -80,7 +93,12 @@ const INTEGER: &[&str] = &[
 ];
 const ONLY_SIGNED: &[&str] =
     &["(-{_})", "({_}).<abs,wrapping_abs,saturating_abs,saturating_neg,signum>()", "(({_}).unsigned_abs() as TYPE)"];
-const ONLY_UNSIGNED: &[&str] = &["({_}).div_ceil({_} | 1)", "({_} / 2).next_power_of_two()"];
+const ONLY_UNSIGNED: &[&str] = &[
+    "({_}).div_ceil({_} | 1)",
+    "({_} / 2).next_multiple_of({_} % 9 + 1)",
+    "({_}).<wrapping,saturating>_add_signed({i8} as _)",
+    "({_} / 2).next_power_of_two()",
+];
 const FAULTING: &[&str] = &[
     "[{_}, {_}][{usize} % 3..{usize} % 4][0]",
     "({_} </,%> {_})",
@@ -96,6 +114,7 @@ const FLOAT: &[&str] = &[
     "({_}).§<min,max,powf,hypot,log,atan2>({_})",
     "({_}).§powi({i8} as i32)",
     "({_}).<div_euclid,rem_euclid>({_})",
+    "({_}).midpoint({_})",
     "({_}).mul_add({_}, {_})",
     "({_}).copysign(settled(({_}) as f64) as TYPE)",
     "({_}).clamp(-1.5, 1e9)",
@@ -113,6 +132,10 @@ const BOOLEAN: &[&str] = &[
     "({f32}).<is_nan,is_finite,is_infinite,is_normal>()",
     "({u8}).is_ascii<,_digit,_hexdigit,_alphabetic,_alphanumeric,_whitespace,_punctuation,_graphic,_control>()",
     "({u16}).is_power_of_two()",
+    "char::from_u32({u16} as u32).is_some_and(char::is_<alphabetic,alphanumeric,numeric,lowercase,uppercase,control>)",
+    "[{int}, {int}, {int}].is_sorted()",
+    "[{u8} % 2, 1].iter().<eq,ne>([1, {u8} % 2, 0][<..2,..>].iter())",
+    "matches!(&[{u8} % 2 + 65, 66][<..,1..>], b\"AB\" | b\"B\")",
     "({u64}).is_multiple_of({u8} as u64)",
     "matches!({i8}, -3..=7 | 100)",
     "[{int}, {int}].iter().<any,all>(|x| x % 2 == 0)",
@@ -137,6 +160,8 @@ const STATEMENTS: &[&str] = &[
     "{ let mut calls = 0; let NEW = table.iter().map(|x| { calls += 1; x / 2 })<.skip(1),.take(2),.step_by(2)>.any(|x| x % 2 == 0); PLACE += (calls + NEW as i32) as TYPE; }",
     "{ let NEW = {usize} % 4; if let Some(slot) = table.<get_mut(NEW),first_mut(),last_mut()> { *slot ^= 5; } }",
     "{ let (head, tail) = table.split_at(<0,1,3>); PLACE += (head.len() as i32 + tail.iter().sum::«i32»()) as TYPE; }",
+    "{ let NEW = if {bool} { &mut table[0] } else { &mut table[2] }; *NEW ^= 9; }",
+    "{ let NEW = std::mem::take(&mut PLACE); PLACE += std::iter::<once(NEW),repeat_n(NEW COMMA 2),repeat(NEW).take(3)>.sum::«TYPE»(); }",
     "if {bool} && {bool} && {bool} { return [{u64}; 8]; }",
 ];
 

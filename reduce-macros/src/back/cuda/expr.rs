@@ -26,6 +26,7 @@ impl Writer<'_> {
             }
             ExprKind::Slice { .. } => self.slice(expr, Self::place),
             ExprKind::Deref(inner) => self.value(inner),
+            ExprKind::Lent(_, inner) => self.place(inner),
             ExprKind::Borrow { mutable: true, place } => self.mutable_place(place),
             ExprKind::Borrow { place, .. } => self.place(place),
             ExprKind::Operator(operation, operands) => operator(*operation, &self.in_order(operands.iter())),

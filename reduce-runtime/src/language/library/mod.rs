@@ -6,6 +6,7 @@
 
 mod arrays;
 pub mod conversions;
+mod lists;
 mod numbers;
 mod options;
 mod results;
@@ -17,6 +18,7 @@ mod unicode;
 pub mod methods {
     pub use super::arrays::*;
     pub use super::conversions::{TryFromMethods as _, TryIntoMethods as _};
+    pub use super::lists::ListMethods as _;
     pub use super::numbers::*;
     pub use super::options::*;
     pub use super::results::*;

@@ -60,3 +60,24 @@ fn midpoint<T: Float>(a: T, b: T) -> T {
     let two = T::ONE + T::ONE;
     if (a + b).is_finite() { (a + b) / two } else { a / two + b / two }
 }
+
+#[standard_method(Concrete)]
+fn asinh<T: Float>(x: T) -> T {
+    let (size, inverse) = (x.abs(), x.abs().recip());
+    let near = size + size / (T::ONE.hypot(inverse) + inverse);
+    let far = || size.ln() + (T::ONE + T::ONE).ln();
+    // The inverse of a subnormal number overflows, and so does twice a huge one.
+    if size < T::EPSILON {
+        x
+    } else if near.is_finite() {
+        near.ln_1p().copysign(x)
+    } else {
+        far().copysign(x)
+    }
+}
+
+#[standard_method(Concrete)]
+fn atanh<T: Float>(x: T) -> T {
+    let size = x.abs();
+    (((size + size) / (T::ONE - size)).ln_1p() / (T::ONE + T::ONE)).copysign(x)
+}

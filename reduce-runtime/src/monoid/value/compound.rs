@@ -1,6 +1,7 @@
-//! Tuples, arrays, `Option`, and the types that hold nothing, as values.
+//! Tuples, arrays, `Option`, `Reverse`, and the types that hold nothing, as values.
 
 use std::array::TryFromSliceError;
+use std::cmp::Reverse;
 use std::marker::PhantomData;
 use std::mem::offset_of;
 use std::num::TryFromIntError;
@@ -123,6 +124,30 @@ unsafe impl<T: Value> Value for Option<T> {
     }
 }
 
+// SAFETY: it is stored as a tuple of one, which is how the C type is laid out.
+unsafe impl<T: Value> Value for Reverse<T> {
+    const LAYOUT: Layout = <(T,)>::LAYOUT.encoded();
+
+    fn c_type(out: &mut Translation) -> String {
+        let member = T::c_type(out);
+        out.reversed::<Self>(member, Self::LAYOUT.size)
+    }
+
+    fn outline(out: &mut Outline) {
+        <(T,)>::outline(out);
+    }
+
+    #[inline(always)]
+    fn store(self, to: &mut Store<'_>) {
+        (self.0,).store(to);
+    }
+
+    #[inline(always)]
+    fn load(from: &mut Load<'_>) -> Self {
+        Self(<(T,)>::load(from).0)
+    }
+}
+
 /// Types that have one value, which the expression gives.
 macro_rules! units {
     ($([$($generics:tt)*] $ty:ty = $only:expr;)*) => {$(
@@ -158,6 +183,8 @@ units! {
     [] TryFromSliceError = <[u8; 1]>::try_from(&[][..]).expect_err("it is empty");
 }
 
+impl<T: Equality> Equality for Reverse<T> {}
+impl<T: Order> Order for Reverse<T> {}
 impl Equality for TryFromIntError {}
 impl<T: Equality, const N: usize> Equality for [T; N] {}
 impl<T: Order, const N: usize> Order for [T; N] {}

@@ -1,9 +1,11 @@
-//! The arguments of a closure that a `#[monoid]` function calls, where the closure does not say that they are references.
+//! Copies that stand for shared references which the macro cannot see, such as a closure's arguments.
 //!
-//! Nothing can change behind a shared reference, so the closure gets a copy. rustc picks the trait by the argument's type.
+//! Nothing can change behind a shared reference, so a copy serves. rustc picks each method here by the real type.
 
+use super::checks::Lending;
 use crate::Value;
 use crate::monoid::value::Constant;
+use crate::translate::Slot;
 
 /// A value, a slice or a string.
 pub trait Given: Constant {
@@ -32,3 +34,21 @@ pub trait GivenMutably<T>: Sized {
 }
 
 impl<T: Value> GivenMutably<T> for &mut T {}
+
+impl<L: Lending> Slot<L> {
+    /// A copy that stands for a reference, as an argument.
+    #[inline(always)]
+    pub fn as_an_argument<T>(self, copy: &T) -> &T {
+        copy
+    }
+}
+
+/// The same where it has turned out to stand for none.
+pub trait NotLending: Sized {
+    #[inline(always)]
+    fn as_an_argument<T: Copy>(self, value: &T) -> T {
+        *value
+    }
+}
+
+impl<T> NotLending for Slot<T> {}
