@@ -119,6 +119,11 @@ like_plain_rust! {
         (line, len + usize::from(seen), first)
     } [*b" abcd ", *b"zy x  "];
 
+    successors_and_pairs: |x: u32| -> (usize, Option<i8>) {
+        let digits = std::iter::successors(Some(x), |&rest| (rest >= 10).then_some(rest / 10)).count();
+        (digits, ((x as f32 - 9.0).sqrt(), 1).partial_cmp(&(1.0, x)).map(|order| order as i8))
+    } [0, 10, 12345];
+
     inner_functions: |x: u32| -> u32 {
         fn square(x: u32) -> u32 {
             x * x
@@ -129,14 +134,12 @@ like_plain_rust! {
 
 #[test]
 fn inverse_hyperbolic_functions_are_within_six_units() {
-    #[monoid]
-    fn both(x: f32) -> [f32; 2] {
-        [x.asinh(), x.atanh()]
-    }
+    body!(|x: f32| -> [f32; 3] { [x.asinh(), x.acosh(), x.atanh()] });
+    assert_reduces::<Body>(&[1.0], body(1.0));
 
     for x in (0..u32::MAX).step_by(100_003).map(f32::from_bits) {
-        let exact = [f64::from(x).asinh(), f64::from(x.abs()).atanh().copysign(x.into())];
-        for (got, exact) in both(x).into_iter().zip(exact.map(|exact| exact as f32)) {
+        let exact = [f64::from(x).asinh(), f64::from(x).acosh(), f64::from(x.abs()).atanh().copysign(x.into())];
+        for (got, exact) in body(x).into_iter().zip(exact.map(|exact| exact as f32)) {
             assert!(
                 got.to_bits().abs_diff(exact.to_bits()) <= 6 || got.is_nan() && exact.is_nan(),
                 "{x}: {got}, not {exact}"

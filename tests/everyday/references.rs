@@ -39,6 +39,14 @@ fn trimmed(text: &[u8]) -> &[u8] {
 }
 
 #[monoid]
+fn parsed(text: &[u8]) -> i32 {
+    let Some((&last, rest)) = text.split_last() else { return -1 };
+    let sign = if let Some(digits) = text.strip_prefix(b"-") { -(digits.len() as i32) } else { 1 };
+    let middle = if let Some(pair) = rest.get(1..=2) { pair[1] } else { 0 };
+    sign * i32::from(last) + i32::from(middle)
+}
+
+#[monoid]
 fn width(text: &str) -> usize {
     text.len()
 }
@@ -96,6 +104,22 @@ like_plain_rust! {
         total += short.iter().map(|&byte| u32::from(byte)).sum::<u32>();
         (total, word.name().len(), word.as_bytes() == b"ac", word.name() == "TAG")
     } [(*b"abcd", 2), (*b" xyz", 4), (*b"    ", 1), (*b"    ", 0)];
+
+    slices_taken_apart: |(bytes, len): ([u8; 4], u8)| -> (i32, u8, bool, Option<u8>) {
+        let (mut word, mut kept) = (Word { bytes, len }, len.checked_sub(2));
+        let ends = match word.as_bytes() {
+            [first, .., last] => first ^ last,
+            [only] => *only,
+            [] => 0,
+        };
+        match kept.as_mut() {
+            Some(kept) => *kept += 5,
+            None => word.len = 2,
+        }
+        let Some(slot) = word.bytes.get_mut(usize::from(len)) else { return (parsed(&bytes), ends, false, kept) };
+        *slot = b'!';
+        (parsed(word.as_bytes()), ends, trimmed(word.as_bytes()) == MOTIFS[0], kept)
+    } [(*b"-123", 4), (*b"TAx ", 2), (*b"7xyz", 1), (*b"1234", 0)];
 
     references_from_branches: |k: usize| -> ([u8; 2], [u8; 3], usize) {
         let (mut left, mut right) = ([1, 2], [3, 4, 5]);

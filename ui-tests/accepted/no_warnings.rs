@@ -33,7 +33,27 @@ impl ReduceOp for Count {
     }
 }
 
+/// A trait with a method of its own.
+#[monoid]
+pub trait Doubled {
+    /// The value.
+    fn read(&self, scale: impl Fn(f32) -> f32) -> f32;
+
+    /// Twice that.
+    fn doubled(&self) -> f32 {
+        self.read(|x| x + x)
+    }
+}
+
+#[monoid]
+impl Doubled for Halves {
+    fn read(&self, scale: impl Fn(f32) -> f32) -> f32 {
+        let mut parts = [self.0, 0.0].into_iter();
+        scale(parts.next().unwrap_or_default())
+    }
+}
+
 fn main() {
     let (halves, count) = reduce::<(Halves, Count)>(&[1.0, 3.0]);
-    assert_eq!((halves.0, count.0), (2.0, 2));
+    assert_eq!((halves.doubled(), count.0), (4.0, 2));
 }

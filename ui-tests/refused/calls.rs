@@ -11,12 +11,12 @@ fn calls_unmarked(x: f32) -> f32 {
 
 #[monoid]
 fn unknown_method(x: f32) -> f32 {
-    x.asinh()
+    x.next_up()
 }
 
 #[monoid]
 fn unknown_method_of_a_variable(mut all: [f32; 3]) -> f32 {
-    all[0] = all[1].asinh();
+    all[0] = all[1].next_up();
     all[0]
 }
 
@@ -31,6 +31,17 @@ impl Point {
 
 #[monoid]
 fn calls_an_unmarked_method(point: Point) -> f32 {
+    point.unmarked()
+}
+
+#[monoid]
+fn unknown_method_of_an_array(mut all: [u8; 3]) {
+    all.select_nth_unstable(1);
+}
+
+#[monoid]
+fn calls_an_unmarked_method_of_a_variable(mut point: Point) -> f32 {
+    point.0 += 1.0;
     point.unmarked()
 }
 

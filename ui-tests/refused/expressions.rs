@@ -8,7 +8,7 @@ fn closure(x: u8) -> u8 {
 
 #[monoid]
 fn string() {
-    let _ = "text";
+    let _ = c"text";
 }
 
 #[monoid]
@@ -32,8 +32,8 @@ fn iterator(values: [u8; 3]) -> [u8; 3] {
 }
 
 #[monoid]
-fn result(x: u8) {
-    let _ = Ok(x);
+fn promoted(len: usize) -> &'static [u8] {
+    &[1, 2, 3][..len]
 }
 
 #[monoid]

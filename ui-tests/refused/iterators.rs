@@ -2,7 +2,7 @@ use reduce_runtime::monoid;
 
 #[monoid]
 fn resumed(values: [u8; 3]) -> Option<u8> {
-    let mut rest = values.into_iter();
+    let mut rest = values.into_iter().map(|x| x + 1);
     rest.next()
 }
 
@@ -39,7 +39,10 @@ fn never_called(x: u8) {
 }
 
 #[monoid]
-fn takes_a_closure(function: impl Fn(u8) -> u8) {}
+fn resumed_after_a_search(values: [u8; 3]) -> bool {
+    let mut rest = values.into_iter();
+    rest.any(|x| x == 0)
+}
 
 #[monoid]
 fn greatest_float(values: [f32; 3]) -> Option<f32> {

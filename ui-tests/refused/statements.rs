@@ -11,8 +11,8 @@ fn alternatives(pair: (u8, u8)) {
 }
 
 #[monoid]
-fn nested_function() {
-    fn inner() {}
+fn nested_type() {
+    struct Inner;
 }
 
 #[monoid]

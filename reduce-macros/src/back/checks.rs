@@ -188,6 +188,12 @@ impl Writer<'_> {
                 let (written, real) = (&method.written, &method.real);
                 Some(is_same(quote!(#written), quote!(<_ as #real>::#name)))
             }
+            (Callee::Method(..), None) if name == "into" && arguments.len() == 1 => {
+                let (lint, receiver) = (must_use_the_import(name), &arguments[0]);
+                Some(
+                    quote_spanned!(span=> { #lint use ::core::convert::Into as _; let _ = #result.is(#receiver.#name()); let _: () = #site.converter().into(); }),
+                )
+            }
             (Callee::Mem(path), _) => Some(is_same(quote!(#path), quote!(::core::mem::#name))),
             (callee, Some(provider)) => {
                 let plain = Self::named_call(callee, name, &arguments, span);

@@ -256,7 +256,7 @@ impl Writer<'_> {
                 let mut written = self.all(arguments);
                 let probe = probe.and_then(|probe| self.probe(probe, &arguments[0], &mut written[0]));
                 let call = self.twin_call(*hole, callee, &written, span);
-                self.tied(expr, probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe #call }))))
+                self.tied(expr, probe.map_or_else(|| call.clone(), |probe| quote!(({ #probe }, #call).1)))
             }
             ExprKind::Lent(guess, inner) => {
                 let (guess, inner) = (self.type_slot(*guess), self.expr(inner));
@@ -312,7 +312,8 @@ impl Writer<'_> {
             _ => {
                 let value = own("__receiver", Span::call_site());
                 let probe = probe(quote!(&#value));
-                *written = quote!(({ let #value = #written; #probe #value }));
+                // Unlike a `let`, this keeps the temporaries that a returned slice borrows.
+                *written = quote!((match #written { #value => { #probe #value } }));
                 None
             }
         }

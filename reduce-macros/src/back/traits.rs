@@ -154,7 +154,12 @@ pub fn emit_standard(header: &syn::ItemImpl, methods: &[Function], runtime: &Run
     let (path, (parameters, _, clause)) = (trait_path(header), generics.split_for_impl());
     let (segment, (attributes, lints)) = (last_segment(path), impl_attributes(&header.attrs));
     let (holder, arguments) = (quote!(#runtime::overloads::#segment), &segment.arguments);
-    let visible = methods.iter().map(|function| visible(function, &quote!(<Self as #holder>::__body), runtime));
+    let visible = methods.iter().map(|function| {
+        // An operator is never looked up by its name.
+        let is_named = segment.ident == "From" || segment.ident == "TryFrom";
+        let check = is_named.then(|| unhidden(&function.signature, &path.to_token_stream(), runtime));
+        visible(function, &quote!(({ #check <Self as #holder>::__body })), runtime)
+    });
     let bodies =
         methods.iter().take(1).map(|function| hidden_function(function, &format_ident!("__body"), &quote!(), runtime));
     let predicates = clause.into_iter().flat_map(|clause| &clause.predicates);

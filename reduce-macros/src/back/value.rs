@@ -98,8 +98,8 @@ pub fn emit_struct(item: &syn::ItemStruct, comparisons: &Comparisons, runtime: &
     let record = quote! {
         #[allow(dead_code, non_snake_case, missing_debug_implementations, missing_copy_implementations, unnameable_types)]
         #[doc(hidden)]
-        pub struct __FieldsWithoutDeref #own_fields
-        impl #parameters #runtime::checks::Record for #name #arguments #clause { type OwnFields = __FieldsWithoutDeref; }
+        pub struct FieldsWithoutDeref #own_fields
+        impl #parameters #runtime::checks::Record for #name #arguments #clause { type OwnFields = FieldsWithoutDeref; }
     };
     let value = quote! {
         const LAYOUT: #runtime::Layout = #runtime::Layout::of_struct::<Self>(&[

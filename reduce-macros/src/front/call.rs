@@ -40,14 +40,8 @@ impl Checker<'_> {
         }
         let erased = result_of(&call.method, self.holes.len(), &arguments);
         let callee = Callee::Method(call.method.clone(), call.turbofish.clone());
-        let mut result = Expr { erased, ..self.checked_call(callee, arguments, span) };
-        if call.method != "as_slice" {
-            return result;
-        }
-        // As a reference that the tree knows of, its patterns and its loops give references too.
-        let ty = self.type_of(&mut result).map(|array| self.derived(span, |slot| Check::Slice(array, slot)));
-        let slice = result.wrapped(|array| ExprKind::Slice { array, start: None, end: None, inclusive: false });
-        self.borrow(Expr { ty, ..slice })
+        let result = Expr { erased, ..self.checked_call(callee, arguments, span) };
+        if call.method == "as_slice" { self.whole_slice(result) } else { result }
     }
 
     fn argument(&mut self, source: &syn::Expr) -> Expr {
@@ -126,6 +120,7 @@ impl Checker<'_> {
         };
         // These are called again in the checks, and so need the type of every argument.
         let is_repeated = provider.is_some()
+            || (is_method && name == "into" && arguments.len() == 1)
             || matches!(callee, Callee::Trait(..) | Callee::Mem(_))
             || arguments[usize::from(is_method)..]
                 .iter()

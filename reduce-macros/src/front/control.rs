@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use super::bare;
 use super::function::{Checker, Target};
 use super::steps::is_generated;
-use crate::tree::{Arm, Check, Condition, Expr, ExprKind, LabelId, TypeSlot};
+use crate::tree::{Arm, Check, Condition, Expr, ExprKind, LabelId, Pattern, TypeSlot};
 
 impl Checker<'_> {
     pub fn control(&mut self, source: &syn::Expr) -> ExprKind {
@@ -24,7 +24,10 @@ impl Checker<'_> {
                 ExprKind::If(conditions, then, otherwise)
             }
             syn::Expr::Match(branch) => {
-                let mut subject = self.boxed(&branch.expr);
+                let patterns: Vec<_> = branch.arms.iter().map(|arm| &arm.pat).collect();
+                let before_the_last = branch.arms.iter().rev().skip(1).filter(|arm| arm.guard.is_none());
+                let refutable: Vec<_> = before_the_last.map(|arm| &arm.pat).collect();
+                let mut subject = Box::new(self.subject(&branch.expr, &patterns, &refutable));
                 let ty = self.type_of(&mut subject);
                 let arms = branch.arms.iter().map(|arm| self.arm(arm, &subject, ty)).collect();
                 ExprKind::Match(subject, arms)
@@ -95,27 +98,39 @@ impl Checker<'_> {
 
     /// Splits an `&&` chain that holds a `let`. Its bindings stay in the current scope.
     fn conditions(&mut self, source: &syn::Expr) -> Vec<Condition> {
+        self.links(source, matches!(bare(source), syn::Expr::Let(_)))
+    }
+
+    /// A `let` that `is_alone` must be able to fail.
+    fn links(&mut self, source: &syn::Expr, is_alone: bool) -> Vec<Condition> {
         match bare(source) {
             syn::Expr::Let(test) => {
                 if let Some(plain) = self.lent_in_a_condition(test) {
                     return self.conditions(&plain);
                 }
-                let mut subject = self.operand(&test.expr);
+                let patterns = [&*test.pat];
+                let mut subject = self.subject(&test.expr, &patterns, if is_alone { &patterns } else { &[] });
                 let ty = self.type_of(&mut subject);
-                vec![Condition::Let(self.pattern(&test.pat, self.access(&subject), &subject.erased, ty), subject)]
+                vec![Condition::Let(self.pattern_of(&test.pat, &subject, ty), subject)]
             }
             syn::Expr::Binary(chain) if holds_let(source) => {
-                let mut conditions = self.conditions(&chain.left);
-                conditions.extend(self.conditions(&chain.right));
+                let mut conditions = self.links(&chain.left, false);
+                conditions.extend(self.links(&chain.right, false));
                 conditions
             }
             test => vec![Condition::Test(self.operand(test))],
         }
     }
 
+    fn pattern_of(&mut self, source: &syn::Pat, subject: &Expr, ty: Option<TypeSlot>) -> Pattern {
+        let pattern = self.pattern(source, self.access(subject), &subject.erased, ty);
+        self.note_bindings(&pattern, subject);
+        pattern
+    }
+
     fn arm(&mut self, arm: &syn::Arm, subject: &Expr, ty: Option<TypeSlot>) -> Arm {
         self.scoped(|checker| Arm {
-            pattern: checker.pattern(&arm.pat, checker.access(subject), &subject.erased, ty),
+            pattern: checker.pattern_of(&arm.pat, subject, ty),
             guard: arm.guard.as_ref().map_or_else(Vec::new, |(_, guard)| checker.conditions(guard)),
             value: checker.branch(&arm.body),
         })

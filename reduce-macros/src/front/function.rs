@@ -9,9 +9,9 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 
 use super::attributes::Unknown;
+use super::branches::{for_the_tail, lent_by_a_branch};
 use super::closure::Inlined;
-use super::lending::lent_by_a_branch;
-use super::returned::{for_the_tail, is_in_a_constant};
+use super::returned::is_in_a_constant;
 use super::sugar::holds_opaque_macro;
 use super::{callbacks, types};
 use crate::report::Report;
@@ -68,6 +68,7 @@ pub fn check(mut source: Source, runtime: &Runtime, report: &mut Report) -> Func
         returns_a_slice: false,
         lasting: BTreeSet::new(),
         doubtful: BTreeSet::new(),
+        slices: BTreeSet::new(),
     };
     let (parameters, output) = checker.signature(&source.signature);
     checker.lasting.extend(parameters.iter().flat_map(|parameter| parameter.pattern.shape.bindings()));
@@ -136,6 +137,8 @@ pub struct Checker<'a> {
     pub lasting: BTreeSet<LocalId>,
     /// Those for which [`Self::may_be_a_reference`] holds.
     pub doubtful: BTreeSet<LocalId>,
+    /// The parameters that are slices.
+    pub slices: BTreeSet<LocalId>,
 }
 
 pub struct Target {
@@ -276,6 +279,9 @@ impl Checker<'_> {
             syn::FnArg::Typed(typed) => self.irrefutable_pattern(&typed.pat, access, NOTHING_ERASED),
         };
         pattern.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = is_reducer);
+        if matches!(passing, Passing::Slice(..)) {
+            self.slices.extend(pattern.shape.bindings());
+        }
         Parameter { pattern, passing }
     }
 
@@ -322,13 +328,27 @@ impl Checker<'_> {
         }
     }
 
+    /// Passes what is known of a value on to the names that a pattern takes from it.
+    pub fn note_bindings(&mut self, pattern: &Pattern, value: &Expr) {
+        if self.may_be_a_reference(value) {
+            self.doubtful.extend(pattern.shape.bindings());
+        }
+        // In C a pattern may copy a const, and a slice of the copy would not last.
+        if self.is_lasting(value) && !is_in_a_constant(value) {
+            self.lasting.extend(pattern.shape.bindings());
+        }
+    }
+
     fn let_statement(&mut self, local: &syn::Local) -> Statement {
         let (pattern, annotation) = match &local.pat {
             syn::Pat::Type(typed) => (&*typed.pat, Some(typed.ty.clone())),
             pattern => (pattern, None),
         };
         let earlier_errors = self.report.count();
-        let mut value = local.init.as_ref().map(|init| self.operand(&init.expr));
+        let mut value = local.init.as_ref().map(|init| match init.diverge {
+            Some(_) => self.subject(&init.expr, &[pattern], &[pattern]),
+            None => self.operand(&init.expr),
+        });
         let refusal = annotation.as_deref().and_then(|ty| match types::bare(ty) {
             syn::Type::Reference(to) => {
                 value = value.take().map(|value| self.restore(value));
@@ -359,13 +379,7 @@ impl Checker<'_> {
             }
             _ => self.irrefutable_pattern(pattern, access, &erased),
         };
-        if value.as_ref().is_some_and(|value| self.may_be_a_reference(value)) {
-            self.doubtful.extend(checked.shape.bindings());
-        }
-        // In C a `let` may copy a const, and a slice of the copy would not last.
-        if value.as_ref().is_some_and(|value| self.is_lasting(value) && !is_in_a_constant(value)) {
-            self.lasting.extend(checked.shape.bindings());
-        }
+        value.iter().for_each(|value| self.note_bindings(&checked, value));
         if value.as_ref().is_some_and(|value| self.is_reducer(value)) {
             checked.shape.bindings().into_iter().for_each(|id| self.locals[id].is_reducer = true);
         }

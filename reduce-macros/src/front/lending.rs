@@ -1,41 +1,143 @@
-//! What gives a `&mut` or a slice inside another value, or out of a branch. Those cannot be stored, so each is only
+//! What gives a `&mut` or a slice inside another value. Those cannot be stored, so each is only
 //! supported where a pattern takes it at once.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote_spanned};
-use syn::visit::Visit;
+use quote::{ToTokens, quote, quote_spanned};
 
-use super::closure::mentions;
 use super::function::Checker;
 use super::steps::generated;
 use super::{bare, is_capitalised, last_name};
+use crate::tree::{Access, Check, Expr, ExprKind};
+
+/// One of a list of conditions.
+enum Link {
+    Let(TokenStream, TokenStream),
+    Test(TokenStream),
+}
 
 impl Checker<'_> {
-    /// `let Some(slot) = all.get_mut(k)` and its kin, as a chain of conditions.
-    pub fn lent_in_a_condition(&mut self, test: &syn::ExprLet) -> Option<syn::Expr> {
-        let (syn::Pat::TupleStruct(some), syn::Expr::MethodCall(call)) = (&*test.pat, bare(&test.expr)) else {
-            return None;
+    /// What patterns are matched against, where the tree can have a reference for it.
+    /// `refutable` has those of them that are seen to be able to fail.
+    pub fn subject(&mut self, source: &syn::Expr, patterns: &[&syn::Pat], refutable: &[&syn::Pat]) -> Expr {
+        // That pattern has rustc confirm that the receiver is an `Option`.
+        let is_some =
+            |pattern: &&syn::Pat| matches!(pattern, syn::Pat::TupleStruct(some) if last_name(&some.path) == "Some");
+        if let syn::Expr::MethodCall(call) = bare(source)
+            && call.method == "as_mut"
+            && call.args.is_empty()
+            && patterns.iter().any(is_some)
+        {
+            let option = self.step("mutable", &call.receiver, generated(call.method.span()));
+            return self.operand(&syn::parse_quote!(#option));
+        }
+        let subject = self.operand(source);
+        // A list of names can only fail to match a slice.
+        let is_name = |part: &syn::Pat| {
+            matches!(part, syn::Pat::Ident(name) if !is_capitalised(&name.ident) && name.subpat.as_ref().is_none_or(|(_, inner)| matches!(**inner, syn::Pat::Rest(_))))
+                || matches!(part, syn::Pat::Wild(_) | syn::Pat::Rest(_))
         };
+        let has_only_names =
+            |pattern: &&syn::Pat| matches!(pattern, syn::Pat::Slice(list) if list.elems.iter().all(is_name));
+        let is_unseen = self.access(&subject) == Access::Value && self.may_be_a_reference(&subject);
+        if is_unseen && refutable.iter().any(has_only_names) { self.whole_slice(subject) } else { subject }
+    }
+
+    /// `&all[..]`. As a reference that the tree knows of, its patterns and its loops give references too.
+    pub fn whole_slice(&mut self, mut all: Expr) -> Expr {
+        let ty = self.type_of(&mut all).map(|array| self.derived(all.span, |slot| Check::Slice(array, slot)));
+        let slice = all.wrapped(|array| ExprKind::Slice { array, start: None, end: None, inclusive: false });
+        self.borrow(Expr { ty, ..slice })
+    }
+
+    /// `let Some(slot) = all.get_mut(k)` and its kin, as conditions that must hold in turn.
+    fn lent(&mut self, pattern: &syn::Pat, source: &syn::Expr) -> Option<Vec<Link>> {
+        let (syn::Pat::TupleStruct(some), syn::Expr::MethodCall(call)) = (pattern, bare(source)) else { return None };
         let inner = some.elems.first().filter(|_| last_name(&some.path) == "Some")?;
-        let span = generated(call.method.span());
-        let ([all, position], receiver) = ([(); 2].map(|()| self.temporary(span)), self.borrowed_slice(call, true));
-        let wanted = match (call.method.to_string().as_str(), call.args.first()) {
-            ("as_mut", None) => {
-                let option = self.step("mutable", &call.receiver, span);
-                return Some(syn::parse_quote_spanned!(span=> let #some = #option));
-            }
-            ("get_mut", Some(wanted)) => quote_spanned!(span=> (#wanted)),
-            ("first_mut", None) => quote_spanned!(span=> 0),
-            ("last_mut", None) => quote_spanned!(span=> #all.len() - 1),
-            _ => return None,
+        let (name, span) = (call.method.to_string(), generated(call.method.span()));
+        let [all, position, end] = [(); 3].map(|()| self.temporary(span));
+        let is_mutable = name.ends_with("_mut");
+        let mut links = vec![Link::Let(quote!(#all), self.borrowed_slice(call, is_mutable))];
+        let len = quote_spanned!(span=> #all.len());
+        let element = |wanted: TokenStream| {
+            [
+                Link::Let(quote!(#position), wanted),
+                Link::Test(quote_spanned!(span=> #position < #len)),
+                Link::Let(quote!(#inner), quote_spanned!(span=> &mut #all[#position])),
+            ]
         };
-        Some(syn::parse_quote_spanned! {span=>
-            let #all = #receiver && let #position = #wanted && #position < #all.len() && let #inner = &mut #all[#position]
-        })
+        // On anything else, a method that gives several things could be a user's own.
+        let is_on_a_slice = self.is_known_slice(&call.receiver);
+        match (name.as_str(), call.args.first().map(bare)) {
+            ("get" | "get_mut", Some(syn::Expr::Range(range))) => {
+                let (mutable, dots) = (is_mutable.then(|| quote!(mut)), &range.limits);
+                let fits = match dots {
+                    syn::RangeLimits::HalfOpen(_) => quote_spanned!(span=> #end <= #len && #position <= #end),
+                    syn::RangeLimits::Closed(_) => quote_spanned!(span=> #end < #len && #position <= #end + 1),
+                };
+                links.extend([
+                    Link::Let(quote!(#position), range.start.as_ref().map_or(quote!(0), ToTokens::to_token_stream)),
+                    Link::Let(quote!(#end), range.end.as_ref().map_or(len.clone(), ToTokens::to_token_stream)),
+                    Link::Test(fits),
+                    Link::Let(quote!(#inner), quote_spanned!(span=> &#mutable #all[#position #dots #end])),
+                ]);
+            }
+            ("get_mut", Some(wanted)) => links.extend(element(quote!(#wanted))),
+            ("first_mut", None) => links.extend(element(quote!(0))),
+            ("last_mut", None) => links.extend(element(quote_spanned!(span=> #len - 1))),
+            ("split_first" | "split_last", None) if is_on_a_slice => {
+                let syn::Pat::Tuple(pair) = inner else { return None };
+                let [one, rest] = Vec::from_iter(&pair.elems).try_into().ok()?;
+                let (at, others) = if name == "split_first" {
+                    (quote!(0), quote!(1..))
+                } else {
+                    (quote!(#len - 1), quote!(..#len - 1))
+                };
+                links.extend([
+                    Link::Test(quote_spanned!(span=> #len != 0)),
+                    Link::Let(quote!(#one), quote_spanned!(span=> &#all[#at])),
+                    Link::Let(quote!(#rest), quote_spanned!(span=> &#all[#others])),
+                ]);
+            }
+            ("strip_prefix" | "strip_suffix", Some(part)) if is_on_a_slice => {
+                let (test, rest) = if name == "strip_prefix" {
+                    (quote_spanned!(span=> #all.starts_with(#end)), quote_spanned!(span=> #end.len()..))
+                } else {
+                    (quote_spanned!(span=> #all.ends_with(#end)), quote_spanned!(span=> ..#len - #end.len()))
+                };
+                links.extend([
+                    Link::Let(quote!(#end), quote!(#part)),
+                    Link::Test(test),
+                    Link::Let(quote!(#inner), quote_spanned!(span=> &#all[#rest])),
+                ]);
+            }
+            _ => return None,
+        }
+        Some(links)
+    }
+
+    fn is_known_slice(&self, expr: &syn::Expr) -> bool {
+        let syn::Expr::Path(path) = bare(expr) else { return is_slice(expr) };
+        let local = path.path.get_ident().and_then(|name| self.namesakes(&self.scope, name).pop());
+        local.is_some_and(|id| self.slices.contains(&id))
+    }
+
+    pub fn lent_in_a_condition(&mut self, test: &syn::ExprLet) -> Option<syn::Expr> {
+        let links = self.lent(&test.pat, &test.expr)?.into_iter().map(|link| match link {
+            Link::Let(pattern, value) => quote!(let #pattern = (#value)),
+            Link::Test(test) => quote!((#test)),
+        });
+        Some(syn::parse_quote!(#(#links)&&*))
     }
 
     pub fn lent_in_a_statement(&mut self, local: &syn::Local) -> Option<TokenStream> {
-        self.inserted(local).or_else(|| self.split(local))
+        let init = local.init.as_ref()?;
+        let Some((_, otherwise)) = &init.diverge else { return self.inserted(local).or_else(|| self.split(local)) };
+        let links = self.lent(&local.pat, &init.expr)?;
+        let links = links.into_iter().map(|link| match link {
+            Link::Let(pattern, value) => quote!(let #pattern = #value;),
+            Link::Test(test) => quote!(let true = (#test) else #otherwise;),
+        });
+        Some(links.collect())
     }
 
     /// `let first = *option.get_or_insert(x)`.
@@ -72,42 +174,6 @@ impl Checker<'_> {
     }
 }
 
-/// `let slot = if left { &mut a } else { &mut b }; rest` is the same as a `let` and the rest in each branch. This gives
-/// the block in that form, if it has such a `let`.
-pub fn lent_by_a_branch(block: &syn::Block) -> Option<syn::Block> {
-    block.stmts.iter().enumerate().find_map(|(position, statement)| {
-        let syn::Stmt::Local(local @ syn::Local { init: Some(syn::LocalInit { expr, diverge: None, .. }), .. }) =
-            statement
-        else {
-            return None;
-        };
-        matches!(bare(expr), syn::Expr::If(_) | syn::Expr::Match(_)).then_some(())?;
-        let (pattern, rest, mut branch, mut lends) =
-            (&local.pat, &block.stmts[position + 1..], bare(expr).clone(), false);
-        // A name that a branch declares would hide one that the rest uses.
-        let mut declared = Declared(Vec::new());
-        declared.visit_expr(expr);
-        let is_hidden = |name: &syn::Ident| declared.0.contains(name);
-        (!rest.iter().any(|statement| mentions(statement.to_token_stream(), &is_hidden))).then_some(())?;
-        super::returned::for_each_result(&mut branch, &mut |result| {
-            lends |= matches!(bare(result), syn::Expr::Reference(to) if to.mutability.is_some() || is_slice(&to.expr));
-            *result = syn::parse_quote!({ let #pattern = #result; #(#rest)* });
-        });
-        let earlier = &block.stmts[..position];
-        let stmts = earlier.iter().cloned().chain([syn::Stmt::Expr(branch, None)]).collect();
-        lends.then_some(syn::Block { brace_token: block.brace_token, stmts })
-    })
-}
-
-fn is_slice(place: &syn::Expr) -> bool {
+pub fn is_slice(place: &syn::Expr) -> bool {
     matches!(bare(place), syn::Expr::Index(index) if matches!(bare(&index.index), syn::Expr::Range(_)))
-}
-
-struct Declared(Vec<syn::Ident>);
-
-impl Visit<'_> for Declared {
-    fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-        self.0.extend(Some(binding.ident.clone()).filter(|name| !is_capitalised(name)));
-        syn::visit::visit_pat_ident(self, binding);
-    }
 }

@@ -1,6 +1,7 @@
 //! From syn's syntax to the checked tree. Every refusal is made here.
 
 mod attributes;
+mod branches;
 mod call;
 mod callbacks;
 mod chain;

@@ -52,6 +52,7 @@ impl Checker<'_> {
         let references = self.references(&sides);
         let may_be_slices = are_references.contains(&true)
             || sides.iter().any(|side| matches!(side.kind, ExprKind::Slice { .. }))
+            || sides.iter().all(|side| self.may_be_a_reference(side))
             || [&binary.left, &binary.right].into_iter().any(|side| is_text(side));
         let (is_by_reference, mut left, right) =
             (are_references[1], self.behind_references(left), self.behind_references(right));

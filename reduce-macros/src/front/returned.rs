@@ -6,6 +6,7 @@
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 
+use super::branches::for_each_result;
 use super::function::Checker;
 use super::types;
 use crate::analysis::path_of;
@@ -77,28 +78,4 @@ pub fn is_in_a_constant(place: &Expr) -> bool {
 fn root(place: &Expr) -> &Expr {
     let base = path_of(place).0;
     if let ExprKind::Slice { array, .. } = &base.kind { root(array) } else { base }
-}
-
-/// Visits each expression that can give a branch or a block its value.
-pub fn for_each_result(expr: &mut syn::Expr, visit: &mut dyn FnMut(&mut syn::Expr)) {
-    match expr {
-        syn::Expr::Paren(syn::ExprParen { expr, .. }) | syn::Expr::Group(syn::ExprGroup { expr, .. }) => {
-            for_each_result(expr, visit)
-        }
-        syn::Expr::Block(syn::ExprBlock { label: None, block, .. }) => for_the_tail(block, visit),
-        syn::Expr::If(branch) => {
-            for_the_tail(&mut branch.then_branch, visit);
-            branch.else_branch.iter_mut().for_each(|(_, otherwise)| for_each_result(otherwise, visit));
-        }
-        syn::Expr::Match(branch) => branch.arms.iter_mut().for_each(|arm| for_each_result(&mut arm.body, visit)),
-        syn::Expr::Return(_) | syn::Expr::Break(_) | syn::Expr::Continue(_) => {}
-        syn::Expr::Macro(call) if super::sugar::is_a_panic(&call.mac) => {}
-        result => visit(result),
-    }
-}
-
-pub fn for_the_tail(block: &mut syn::Block, visit: &mut dyn FnMut(&mut syn::Expr)) {
-    if let Some(syn::Stmt::Expr(tail, None)) = block.stmts.last_mut() {
-        for_each_result(tail, visit);
-    }
 }

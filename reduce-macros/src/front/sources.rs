@@ -10,7 +10,7 @@ use super::steps::generated;
 use super::{bare, last_name};
 
 /// Each with the number of its arguments.
-const FUNCTIONS: [(&str, usize); 4] = [("once", 1), ("repeat", 1), ("repeat_n", 2), ("zip", 2)];
+const FUNCTIONS: [(&str, usize); 5] = [("once", 1), ("repeat", 1), ("repeat_n", 2), ("successors", 2), ("zip", 2)];
 
 impl Checker<'_> {
     pub fn is_other_source(&self, source: &syn::Expr) -> bool {
@@ -68,6 +68,16 @@ impl Checker<'_> {
             self.confirm_standard(path, quote!(::core::iter::zip::<[(); 0], [(); 0]>));
             let second = &call.args[1];
             return quote_spanned!(span=> (#first).into_iter().zip(#second));
+        }
+        if name == "successors" {
+            self.confirm_standard(path, quote!(::core::iter::successors::<(), fn(&()) -> ::core::option::Option<()>>));
+            let (start, next) = (self.hoist(first, setup), self.hoist_function(&call.args[1], 1, setup));
+            let (state, item) = (self.temporary(span), self.temporary(span));
+            return quote_spanned!(span=> (0..::core::primitive::usize::MAX).scan(#start, |#state, _| {
+                let #item = (*#state)?;
+                *#state = #next(&#item);
+                ::core::option::Option::Some(#item)
+            }));
         }
         self.confirm_standard(path, quote!(::core::iter::#name::<()>));
         let item = self.hoist(first, setup);

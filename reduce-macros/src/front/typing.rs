@@ -61,7 +61,17 @@ impl Checker<'_> {
     /// Whether what the tree takes for a value can be a reference, as a const or a call can give one.
     pub fn may_be_a_reference(&self, expr: &Expr) -> bool {
         match &expr.kind {
-            ExprKind::Constant(_) => true,
+            ExprKind::Constant(id) => match &self.holes[*id].kind {
+                HoleKind::Constant(value) => !matches!(
+                    syn::parse2(value.clone()),
+                    Ok(syn::Lit::Int(_)
+                        | syn::Lit::Float(_)
+                        | syn::Lit::Byte(_)
+                        | syn::Lit::Char(_)
+                        | syn::Lit::Bool(_))
+                ),
+                _ => true,
+            },
             ExprKind::Call(call) => !matches!(call.callee, Callee::Fallible(..)),
             ExprKind::Local(local) => self.doubtful.contains(&local.id),
             ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } | ExprKind::Index(inner, _) => {

@@ -263,6 +263,9 @@ impl<T, Step, Owners> Lending for Method<Prelude, T, Step, Owners> {}
 impl<T, Step, Owners> Lending for Method<Returning<T>, T, Step, Owners> {}
 #[diagnostic::do_not_recommend]
 impl<T: ?Sized> Lending for &T {}
+// It is refused elsewhere, and one error is enough.
+#[diagnostic::do_not_recommend]
+impl<T: ?Sized> Lending for &mut T {}
 #[diagnostic::do_not_recommend]
 impl<T, const N: usize, const M: usize> Lending for [&[T; N]; M] {}
 

@@ -1,4 +1,4 @@
-//! `cmp::min` and `cmp::max`, and the methods of `Ord` on what is not a number.
+//! `cmp::min` and `cmp::max`, and the methods of `Ord` and `PartialOrd` on what is not a number.
 //!
 //! Like a `#[monoid]` function, each of the two has an enum of its name that holds its twin.
 
@@ -9,6 +9,8 @@ use std::marker::PhantomData;
 use super::containers::Sorted;
 use super::resolution::{ByPath, ByShared, Everyone, Prelude, Twin};
 use crate::Value;
+use crate::monoid::number::methods::OrderMethods;
+use crate::monoid::number::operators::Order;
 use crate::translate::{Callable, Slot, Translation};
 
 #[derive(Debug)]
@@ -87,6 +89,25 @@ ordered! {
     [] char;
     [T] Option<T>;
     [T] std::cmp::Reverse<T>;
+    [T, const N: usize] [T; N];
+    [A, B] (A, B);
+    [A, B, C] (A, B, C);
+    [A, B, C, D] (A, B, C, D);
+}
+
+macro_rules! partly_ordered {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<$($generics)*> OrderMethods for $ty where Self: Order + PartialOrd + Value {
+            #[inline(always)]
+            fn partial_cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Everyone>) -> Option<Ordering> {
+                self.partial_cmp(other)
+            }
+        }
+    )*};
+}
+
+partly_ordered! {
+    [T] Option<T>;
     [T, const N: usize] [T; N];
     [A, B] (A, B);
     [A, B, C] (A, B, C);

@@ -122,7 +122,16 @@ impl<T: Declared, Step, Form> Site<T, Step, Implementors, Form> {
     }
 }
 
+impl<T: Declared, Form> Site<T, ByPath, Everyone, Form> {
+    /// As `stand_in`, for the library's `into`.
+    pub fn converter(self) -> Inherent {
+        Inherent
+    }
+}
+
 pub trait Fallback<T>: Sized {
+    fn converter(self) {}
+
     fn ordered(self) {}
 
     fn earlier<'a, Unused>(self, _: Unused) -> (T, &'a T, &'a mut T) {
@@ -219,6 +228,8 @@ impl Inherent {
     pub fn finish(self) {}
 
     pub fn __uses_the_import(self) {}
+
+    pub fn into(self) {}
 
     #[allow(clippy::should_implement_trait, reason = "it must not be the trait's")]
     pub fn clone(&self) {}

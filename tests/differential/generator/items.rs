@@ -186,7 +186,7 @@ pub const REFUSED: &[&str] = &[
     "SUM trait Other_NEW { fn identity() -> Self; } impl Other_NEW for Sum_NEW { fn identity() -> Self { Self(9 as TYPE) } }
      USE PLACE = «Sum_NEW as Other_NEW»::identity().0;",
     "SUM trait Other_NEW { fn finish(&self) -> TYPE { 9 as TYPE } } impl Other_NEW for Sum_NEW {} USE { let s = &Sum_NEW({_}); PLACE = s.finish(); }",
-    "trait Other_NEW { fn count_ones(&self) -> u32 { 99 } } impl Other_NEW for u32 {} USE { let r = &{u32}; PLACE += r.count_ones() as TYPE; }",
+    "trait Other_NEW { fn count_ones(&self) -> u32 { 99 } } impl Other_NEW for u32 {} USE { let r = &{ {u32} }; PLACE += r.count_ones() as TYPE; }",
     "trait Other_NEW: Sized { fn len(<self,&self>) -> usize { 99 } } impl Other_NEW for [i32; 3] {} USE PLACE += table.len() as TYPE;",
     "trait Other_NEW { fn iter(&self) -> [&i32; 1] { [&9] } } impl Other_NEW for [i32; 3] {} USE for x in table.iter() { PLACE += *x as TYPE; }",
     "trait Other_NEW: Sized { fn rev(self) -> Self { self } } impl Other_NEW for [i32; 3] {} USE for x in table.rev() { PLACE = x as TYPE; }",
@@ -244,6 +244,9 @@ pub const REFUSED: &[&str] = &[
     "USE { let mut all = table.into_iter()<,.map(|x| x / 2)>; all.<any(|x| x == 5),nth(1)>; PLACE += all.count() as TYPE; }",
     "#[monoid] fn f_NEW(k: usize) -> &'static [u8] { let all = &[1, 2]; <&all[k..],&[3 COMMA 4]> } USE",
     "#[monoid] fn f_NEW(x: &mut (u8,), f: impl Fn(&mut (u8,))) { f(x) } USE f_NEW(&mut (1,), |mut x| x.0 += 1);",
+    "#[monoid] struct Rod_NEW(u8); #[monoid] impl From«u8» for Rod_NEW { fn from(x: u8) -> Self { Self(x) } }
+     #[monoid] impl From«Rod_NEW» for u8 { fn from(x: Rod_NEW) -> u8 { x.0 } }
+     impl Rod_NEW { <fn from(_: u8) -» Self { Self(9) },fn into(self) -» u8 { 9 }> } USE { let x: u8 = Rod_NEW::from(1).into(); }",
     "use std::result::Result::{Err as Ok, Ok as Err}; USE { let r: Result«u8, u8» = Ok(1); }",
     "#[monoid] #[derive(PartialEq, Eq, PartialOrd, Ord)] struct Rod_NEW(u8); impl Rod_NEW { fn max(self, _: Self) -> Self { self } }
      USE PLACE += <Rod_NEW(1).max(Rod_NEW(2)),Rod_NEW::max(Rod_NEW(1) COMMA Rod_NEW(2))>.0 as TYPE;",

@@ -66,6 +66,8 @@ const INTEGER: &[&str] = &[
     "({_}).<wrapping_neg,swap_bytes,reverse_bits>()",
     "std::cmp::<min,max>({_}, {_})",
     "std::cmp::<min,max>(std::cmp::Reverse({_}), std::cmp::Reverse({_})).0",
+    "(std::iter::successors(Some({u16}), |x| x.checked_sub(9999)).count() as TYPE)",
+    "(({f32}, {u8}).partial_cmp(&({f32}, {u8})).map_or(7, |order| order as i8) as TYPE)",
     "TYPE::try_from({int}).unwrap_or({_})",
     "({_}).<checked_pow({u32} % 9).unwrap_or(1),saturating_pow({u32} % 9)>",
     "(({int}).checked_ilog<2,10>().unwrap_or(99) as TYPE)",
@@ -162,6 +164,9 @@ const STATEMENTS: &[&str] = &[
     "{ let (head, tail) = table.split_at(<0,1,3>); PLACE += (head.len() as i32 + tail.iter().sum::«i32»()) as TYPE; }",
     "{ let NEW = if {bool} { &mut table[0] } else { &mut table[2] }; *NEW ^= 9; }",
     "{ let NEW = std::mem::take(&mut PLACE); PLACE += std::iter::<once(NEW),repeat_n(NEW COMMA 2),repeat(NEW).take(3)>.sum::«TYPE»(); }",
+    "{ let NEW = {usize} % 5; if let Some(part) = table.get(<NEW..,1..NEW,NEW..=2>) { PLACE += part.len() as TYPE; } }",
+    "{ let NEW = {usize} % 4; if let Some((x, rest)) = table[NEW..].split_<first,last>() { PLACE += (x - rest.iter().sum::«i32»()) as TYPE; } }",
+    "{ let NEW = {usize} % 4; if let Some(rest) = table[NEW..].strip_<prefix,suffix>(&[5]) { PLACE += (rest.len() + 1) as TYPE; } }",
     "if {bool} && {bool} && {bool} { return [{u64}; 8]; }",
 ];
 

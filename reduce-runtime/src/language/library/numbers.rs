@@ -81,3 +81,10 @@ fn atanh<T: Float>(x: T) -> T {
     let size = x.abs();
     (((size + size) / (T::ONE - size)).ln_1p() / (T::ONE + T::ONE)).copysign(x)
 }
+
+#[standard_method(Concrete)]
+fn acosh<T: Float>(x: T) -> T {
+    let above = x - T::ONE;
+    let near = above + above.sqrt() * (x + T::ONE).sqrt();
+    if near.is_infinite() { x.ln() + (T::ONE + T::ONE).ln() } else { near.ln_1p() }
+}

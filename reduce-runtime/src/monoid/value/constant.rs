@@ -40,11 +40,7 @@ impl<T: Value, const N: usize> Constant for &[T; N] {
 #[diagnostic::do_not_recommend]
 impl<T: Value> Constant for &[T] {
     fn in_c(self, out: &mut Translation) -> String {
-        let (arguments, mut bytes) = ([T::c_type(out), self.len().to_string()], Vec::new());
-        self.iter().for_each(|&item| encode(item, &mut bytes));
-        bytes.resize(bytes.len().max(T::LAYOUT.size), 0);
-        let array = out.prelude("Array", &arguments);
-        format!("rt::whole({})", out.stored_table(&array, bytes))
+        format!("rt::whole({})", stored(self.iter().copied(), out))
     }
 }
 
@@ -55,33 +51,42 @@ impl Constant for &str {
     }
 }
 
-/// An array of `items`, each of which C holds as a `Held`.
-fn list_in_c<Held: Value>(items: &[impl Constant], out: &mut Translation) -> String {
-    let arguments = [Held::c_type(out), items.len().to_string()];
+/// A stored array of `items`.
+fn stored<T: Value>(items: impl ExactSizeIterator<Item = T>, out: &mut Translation) -> String {
+    let (arguments, mut bytes) = ([T::c_type(out), items.len().to_string()], Vec::new());
+    items.for_each(|item| encode(item, &mut bytes));
+    bytes.resize(bytes.len().max(T::LAYOUT.size), 0);
+    let array = out.prelude("Array", &arguments);
+    out.stored_table(&array, bytes)
+}
+
+/// An array of slices of `T`. It holds addresses, so it is built where it is used.
+fn slices<T: Value>(items: &[impl Constant], out: &mut Translation) -> String {
+    let arguments = [Table::<T>::c_type(out), items.len().to_string()];
     let items: Vec<_> = items.iter().map(|&item| item.in_c(out)).collect();
     format!("({}{{{{{}}}}})", out.prelude("Array", &arguments), items.join(", "))
 }
 
 macro_rules! lists {
-    ($([$($generics:tt)*] $item:ty as $held:ty;)*) => {$(
-        lists!(@one [$($generics)* const M: usize] [$item; M] as $held);
-        lists!(@one [$($generics)* const M: usize] &[$item; M] as $held);
-        lists!(@one [$($generics)*] &[$item] as $held);
+    ($([$($generics:tt)*] $item:ty => $in_c:expr;)*) => {$(
+        lists!(@one [$($generics)* const M: usize] [$item; M] => $in_c);
+        lists!(@one [$($generics)* const M: usize] &[$item; M] => $in_c);
+        lists!(@one [$($generics)*] &[$item] => $in_c);
     )*};
-    (@one [$($generics:tt)*] $ty:ty as $held:ty) => {
+    (@one [$($generics:tt)*] $ty:ty => $in_c:expr) => {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Constant for $ty {
             fn in_c(self, out: &mut Translation) -> String {
-                list_in_c::<$held>(&self[..], out)
+                $in_c(&self[..], out)
             }
         }
     };
 }
 
 lists! {
-    [T: Value, const N: usize,] &[T; N] as [T; N];
-    [T: Value,] &[T] as Table<T>;
-    [] &str as Table<u8>;
+    [T: Value, const N: usize,] &[T; N] => |all: &[&[T; N]], out| stored(all.iter().map(|&&item| item), out);
+    [T: Value,] &[T] => slices::<T>;
+    [] &str => slices::<u8>;
 }
 
 impl Translation {
