@@ -144,7 +144,7 @@ impl Writer<'_> {
     /// Something of the type in `slot`, passed as `argument` is.
     fn passed(&self, argument: &Argument, slot: &Ident, span: Span) -> TokenStream {
         if let Some(guess) = argument.guess.map(|guess| self.type_slot(guess)) {
-            return quote_spanned!(span=> #guess.as_an_argument(#slot.shared()));
+            return quote_spanned!(span=> #guess.passed_on(#slot.shared()));
         }
         let parameters =
             argument.arity.map(|arity| std::iter::repeat_n(quote!(_), arity)).map(|each| quote!(|#(#each),*|));

@@ -260,7 +260,7 @@ impl Writer<'_> {
             }
             ExprKind::Lent(guess, inner) => {
                 let (guess, inner) = (self.type_slot(*guess), self.expr(inner));
-                quote_spanned!(span=> #guess.as_an_argument(&#inner))
+                quote_spanned!(span=> #guess.passed_on(&#inner))
             }
             ExprKind::Lambda(lambda) => self.lambda(lambda, span),
             ExprKind::Typed(id, inner) => self.through(*id, self.expr(inner)),

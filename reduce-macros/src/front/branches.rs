@@ -3,9 +3,9 @@
 use quote::ToTokens;
 use syn::visit::Visit;
 
+use super::bare;
 use super::closure::mentions;
 use super::lending::is_slice;
-use super::{bare, is_capitalised};
 
 /// `let slot = if left { &mut a } else { &mut b }; rest` is the same as a `let` and the rest in each branch. This gives
 /// the block in that form, if it has such a `let`.
@@ -38,7 +38,7 @@ struct Declared(Vec<syn::Ident>);
 
 impl Visit<'_> for Declared {
     fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-        self.0.extend(Some(binding.ident.clone()).filter(|name| !is_capitalised(name)));
+        self.0.extend(Some(binding.ident.clone()).filter(|name| name != "None"));
         syn::visit::visit_pat_ident(self, binding);
     }
 }

@@ -38,7 +38,7 @@ impl<T: Value> GivenMutably<T> for &mut T {}
 impl<L: Lending> Slot<L> {
     /// A copy that stands for a reference, as an argument.
     #[inline(always)]
-    pub fn as_an_argument<T>(self, copy: &T) -> &T {
+    pub fn passed_on<T>(self, copy: &T) -> &T {
         copy
     }
 }
@@ -46,7 +46,7 @@ impl<L: Lending> Slot<L> {
 /// The same where it has turned out to stand for none.
 pub trait NotLending: Sized {
     #[inline(always)]
-    fn as_an_argument<T: Copy>(self, value: &T) -> T {
+    fn passed_on<T: Copy>(self, value: &T) -> T {
         *value
     }
 }

@@ -4,7 +4,10 @@
 //! arguments are the method's owners, as `translate::twin` lists them, and for an associated function its type.
 //! A bound beside a type parameter says which types have the method, and one in a `where` clause is checked at a call.
 
+#![allow(clippy::wrong_self_convention, reason = "the names are the standard library's")]
+
 mod arrays;
+
 pub mod conversions;
 mod lists;
 mod numbers;
