@@ -170,9 +170,9 @@ impl Writer<'_> {
         let (name, site) = (call.callee.name(), self.site(call));
         let (span, private) = (name.span(), self.runtime.private(name.span()));
         let is_on_reducer = matches!(call.callee, Callee::Method(..)) && site.is_none();
-        let ordered = site.as_ref().and_then(|site| self.unhidden_order(name, site));
+        let unhidden = site.as_ref().and_then(|site| self.unhidden(name, site));
         let Some(result) = call.result.filter(|_| !is_on_reducer).map(|result| self.type_slot(result)) else {
-            return quote!(#ordered);
+            return quote!(#unhidden);
         };
         let arguments: Vec<_> = call.arguments.iter().map(|argument| self.stand_in(argument, span)).collect();
         let is_same = |written: TokenStream, real: TokenStream| {
@@ -187,12 +187,6 @@ impl Writer<'_> {
             (Callee::Trait(method), _) => {
                 let (written, real) = (&method.written, &method.real);
                 Some(is_same(quote!(#written), quote!(<_ as #real>::#name)))
-            }
-            (Callee::Method(..), None) if name == "into" && arguments.len() == 1 => {
-                let (lint, receiver) = (must_use_the_import(name), &arguments[0]);
-                Some(
-                    quote_spanned!(span=> { #lint use ::core::convert::Into as _; let _ = #result.is(#receiver.#name()); let _: () = #site.converter().into(); }),
-                )
             }
             (Callee::Mem(path), _) => Some(is_same(quote!(#path), quote!(::core::mem::#name))),
             (callee, Some(provider)) => {
@@ -210,18 +204,26 @@ impl Writer<'_> {
             _ => None,
         };
         let coercions = self.coercions(call, arguments, &result);
-        quote!(#ordered #identity #coercions)
+        quote!(#unhidden #identity #coercions)
     }
 
-    /// For a method of `Ord`, which a type that derives it can hide.
-    fn unhidden_order(&self, name: &Ident, site: &TokenStream) -> Option<TokenStream> {
-        let (_, arity) =
-            [("min", 1), ("max", 1), ("cmp", 1), ("clamp", 2)].into_iter().find(|(known, _)| name == known)?;
-        let (lint, private) = (must_use_the_import(name), self.runtime.private(name.span()));
-        let arguments = std::iter::repeat_n(quote!(#private::checks::any()), arity);
-        Some(
-            quote_spanned!(name.span()=> { #lint use ::core::cmp::Ord as _; let _ = #site.ordered().#name(#(#arguments),*); }),
-        )
+    /// For `into` and the methods of `Ord`, which a user's type has without an impl of its own, and can hide.
+    fn unhidden(&self, name: &Ident, site: &TokenStream) -> Option<TokenStream> {
+        let (span, private) = (name.span(), self.runtime.private(name.span()));
+        let (any, value) = (quote!(#private::checks::any()), own("__value", span));
+        let (import, call) = match name.to_string().as_str() {
+            "min" | "max" | "cmp" => {
+                (quote_spanned!(span=> cmp::Ord), quote_spanned!(span=> #site.ordered().#name(#any)))
+            }
+            "clamp" => (quote_spanned!(span=> cmp::Ord), quote_spanned!(span=> #site.ordered().#name(#any, #any))),
+            "into" => (
+                quote_spanned!(span=> convert::Into),
+                quote_spanned!(span=> { let #value = #site.converted(); [#value, #value.#name()] }),
+            ),
+            _ => return None,
+        };
+        let lint = must_use_the_import(name);
+        Some(quote_spanned!(span=> { #lint use ::core::#import as _; let _ = #call; }))
     }
 
     /// Calls the twin again with references to types that are left open, to learn what its parameters take.

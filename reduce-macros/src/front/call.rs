@@ -120,7 +120,6 @@ impl Checker<'_> {
         };
         // These are called again in the checks, and so need the type of every argument.
         let is_repeated = provider.is_some()
-            || (is_method && name == "into" && arguments.len() == 1)
             || matches!(callee, Callee::Trait(..) | Callee::Mem(_))
             || arguments[usize::from(is_method)..]
                 .iter()

@@ -123,14 +123,14 @@ impl<T: Declared, Step, Form> Site<T, Step, Implementors, Form> {
 }
 
 impl<T: Declared, Form> Site<T, ByPath, Everyone, Form> {
-    /// As `stand_in`, for the library's `into`.
-    pub fn converter(self) -> Inherent {
-        Inherent
+    /// As `ordered`, for the library's `into`.
+    pub fn converted(self) -> T {
+        unreachable!("checks never run")
     }
 }
 
 pub trait Fallback<T>: Sized {
-    fn converter(self) {}
+    fn converted(self) {}
 
     fn ordered(self) {}
 
@@ -228,8 +228,6 @@ impl Inherent {
     pub fn finish(self) {}
 
     pub fn __uses_the_import(self) {}
-
-    pub fn into(self) {}
 
     #[allow(clippy::should_implement_trait, reason = "it must not be the trait's")]
     pub fn clone(&self) {}
