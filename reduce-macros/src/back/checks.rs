@@ -33,7 +33,7 @@ impl Writer<'_> {
         (!checks.is_empty()).then(|| {
             quote! {
                 let _ = || {
-                    use #runtime::checks::{AsSlice as _, WithoutDeref as _, WithoutMutation as _};
+                    use #runtime::checks::{AsSlice as _, Inapplicable as _, WithoutDeref as _};
                     use #runtime::extremes::MarkedFunction as _;
                     use #runtime::resolution::{Decided as _, Fallback as _};
                     #(#each)*
@@ -74,8 +74,13 @@ impl Writer<'_> {
             Check::Element(array, slot) => call(self.type_slot(*slot).span(), "element", &[array, slot]),
             Check::Slice(array, slot) => call(self.type_slot(*slot).span(), "slice", &[array, slot]),
             Check::Name { declared, used } => quote!({ let #declared = (); let () = #used; }),
-            Check::Lends(hole) => call(self.slot(*hole).span(), "lends", &[&TypeSlot::Hole(*hole)]),
-            Check::ByReference(hole) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
+            Check::Lends(guess) => call(self.type_slot(*guess).span(), "lends", &[guess]),
+            Check::Value(slot) => call(self.type_slot(*slot).span(), "value", &[slot]),
+            Check::ByReference(hole, Some(guess)) => {
+                let (operator, guess) = (self.slot(*hole), self.type_slot(*guess));
+                quote_spanned!(operator.span()=> #guess.by_reference_if_lent(#operator);)
+            }
+            Check::ByReference(hole, None) => call(self.slot(*hole).span(), "by_reference", &[&TypeSlot::Hole(*hole)]),
             Check::Extreme(hole, name) => {
                 let (slot, function) = (self.slot(*hole), self.function_slot(*hole));
                 quote_spanned!(name.span()=> #slot.confirm_standard(::core::cmp::#name, #function.value());)
@@ -88,9 +93,9 @@ impl Writer<'_> {
                     #slot.describes(#field);
                 })
             }
-            Check::FromFunction(path) => {
-                let (private, own) = (self.runtime.private(path.span()), quote!(::<(), 0, fn(usize)>));
-                quote_spanned!(path.span()=> #private::resolution::same_function(::core::array::from_fn #own, #path #own);)
+            Check::Standard(path, real) => {
+                let private = self.runtime.private(path.span());
+                quote_spanned!(path.span()=> #private::resolution::same_function(#real, #path);)
             }
             Check::Payload(option, slot) => call(self.type_slot(*slot).span(), "payload", &[option, slot]),
             Check::Equal(first, second) => call(self.type_slot(*second).span(), "equal", &[first, second]),
@@ -124,16 +129,27 @@ impl Writer<'_> {
                 let (method, operand) = (self.slot(*method), self.type_slot(*operand));
                 quote_spanned!(operand.span()=> #method.primitive_if_mutating(#operand);)
             }
-            Check::Iteration(..) | Check::Contains(..) => quote!(),
+            Check::Iteration(..) | Check::Referent(..) | Check::Contains(..) => quote!(),
         }
     }
 
     fn stand_in(&self, argument: &Argument, span: Span) -> TokenStream {
-        let (private, read) = (self.runtime.private(span), reader(argument.access, span));
+        let private = self.runtime.private(span);
         match argument.ty.map(|ty| relocated(self.type_slot(ty), span)) {
-            Some(slot) => quote_spanned!(span=> #slot.#read()),
+            Some(slot) => self.passed(argument, &slot, span),
             None => quote_spanned!(span=> #private::checks::any::<&mut #private::Serial>()),
         }
+    }
+
+    /// Something of the type in `slot`, passed as `argument` is.
+    fn passed(&self, argument: &Argument, slot: &Ident, span: Span) -> TokenStream {
+        if let Some(guess) = argument.guess.map(|guess| self.type_slot(guess)) {
+            return quote_spanned!(span=> #guess.passed_on(#slot.shared()));
+        }
+        let parameters =
+            argument.arity.map(|arity| std::iter::repeat_n(quote!(_), arity)).map(|each| quote!(|#(#each),*|));
+        let read = reader(argument.access, span);
+        quote_spanned!(span=> #parameters #slot.#read())
     }
 
     fn site(&self, call: &CallCheck) -> Option<TokenStream> {
@@ -154,8 +170,9 @@ impl Writer<'_> {
         let (name, site) = (call.callee.name(), self.site(call));
         let (span, private) = (name.span(), self.runtime.private(name.span()));
         let is_on_reducer = matches!(call.callee, Callee::Method(..)) && site.is_none();
+        let unhidden = site.as_ref().and_then(|site| self.unhidden(name, site));
         let Some(result) = call.result.filter(|_| !is_on_reducer).map(|result| self.type_slot(result)) else {
-            return quote!();
+            return quote!(#unhidden);
         };
         let arguments: Vec<_> = call.arguments.iter().map(|argument| self.stand_in(argument, span)).collect();
         let is_same = |written: TokenStream, real: TokenStream| {
@@ -174,23 +191,39 @@ impl Writer<'_> {
             (Callee::Mem(path), _) => Some(is_same(quote!(#path), quote!(::core::mem::#name))),
             (callee, Some(provider)) => {
                 let plain = Self::named_call(callee, name, &arguments, span);
-                let reason = format!(
-                    "a method without `#[monoid]` hides the trait's `{name}`; put `#[monoid]` on its impl, or name the trait"
-                );
                 let excuse = match name.to_string().as_str() {
                     "clone" => quote!(clone),
                     "map" => quote!(__uses_the_import),
                     _ => quote!(finish),
                 };
                 // No scalar has an inherent `cast`, and another trait's is ambiguous with the import.
-                let lint = (name != "cast").then(|| quote!(#[deny(unused_imports, reason = #reason)]));
+                let lint = (name != "cast").then(|| must_use_the_import(name));
                 let excuse = lint.as_ref().map(|_| quote!(let _ = #site.stand_in().#excuse();));
                 Some(quote_spanned!(span=> { #lint use #provider as _; let _ = #result.is(#plain); #excuse }))
             }
             _ => None,
         };
         let coercions = self.coercions(call, arguments, &result);
-        quote!(#identity #coercions)
+        quote!(#unhidden #identity #coercions)
+    }
+
+    /// For `into` and the methods of `Ord`, which a user's type has without an impl of its own, and can hide.
+    fn unhidden(&self, name: &Ident, site: &TokenStream) -> Option<TokenStream> {
+        let (span, private) = (name.span(), self.runtime.private(name.span()));
+        let (any, value) = (quote!(#private::checks::any()), own("__value", span));
+        let (import, call) = match name.to_string().as_str() {
+            "min" | "max" | "cmp" => {
+                (quote_spanned!(span=> cmp::Ord), quote_spanned!(span=> #site.ordered().#name(#any)))
+            }
+            "clamp" => (quote_spanned!(span=> cmp::Ord), quote_spanned!(span=> #site.ordered().#name(#any, #any))),
+            "into" => (
+                quote_spanned!(span=> convert::Into),
+                quote_spanned!(span=> { let #value = #site.converted(); [#value, #value.#name()] }),
+            ),
+            _ => return None,
+        };
+        let lint = must_use_the_import(name);
+        Some(quote_spanned!(span=> { #lint use ::core::#import as _; let _ = #call; }))
     }
 
     /// Calls the twin again with references to types that are left open, to learn what its parameters take.
@@ -199,9 +232,9 @@ impl Writer<'_> {
         let (private, receivers) = (self.runtime.private(span), usize::from(matches!(call.callee, Callee::Method(..))));
         let (mut taken, mut given) = (Vec::new(), Vec::new());
         for (position, argument) in call.arguments.iter().enumerate().skip(receivers) {
-            if let Some(ty) = argument.ty.filter(|_| argument.access.is_reference()) {
-                let (slot, read) = (own(&format!("parameter{position}"), span), reader(argument.access, span));
-                arguments[position] = quote_spanned!(span=> #slot.#read());
+            if let Some(ty) = argument.ty.filter(|_| argument.access.is_reference() || argument.guess.is_some()) {
+                let slot = own(&format!("parameter{position}"), span);
+                arguments[position] = self.passed(argument, &slot, span);
                 taken.push(slot);
                 given.push(relocated(self.type_slot(ty), span));
             }
@@ -220,8 +253,9 @@ impl Writer<'_> {
     /// real method's, a call then is ambiguous or has another result if a rival exists.
     fn rivals(&self) -> Option<TokenStream> {
         let sites: Vec<_> = self.body.checks.iter().flat_map(|check| self.contested(check)).collect();
-        // `Into` would be a rival on every receiver.
-        let (untested, sites): (Vec<_>, Vec<_>) = sites.into_iter().partition(|(name, _)| *name == "into");
+        // `Into` and `TryInto` would be rivals on every receiver.
+        let (untested, sites): (Vec<_>, Vec<_>) =
+            sites.into_iter().partition(|(name, _)| *name == "into" || *name == "try_into");
         let mut names: Vec<_> =
             sites.iter().map(|(name, _)| Ident::new_raw(&name.unraw().to_string(), Span::call_site())).collect();
         names.sort();
@@ -274,10 +308,22 @@ impl Writer<'_> {
                 let array = self.type_slot(*array);
                 vec![(name, quote!(#runtime::resolution::of_slice(#array).earlier(__Unused)))]
             }
+            Check::Referent(name, ty) => {
+                let ty = self.type_slot(*ty);
+                vec![(name, quote!((__Unused, #ty.shared(), #ty.mutable())))]
+            }
             Check::Contains(name, dots) => vec![(name, quote!((0 #dots 1, 0.0 #dots 1.0, 'a' #dots 'b')))],
             _ => vec![],
         }
     }
+}
+
+/// Where an inherent method takes a call, the import of its trait goes unused.
+fn must_use_the_import(name: &Ident) -> TokenStream {
+    let reason = format!(
+        "a method without `#[monoid]` hides the trait's `{name}`; put `#[monoid]` on its impl, or name the trait"
+    );
+    quote!(#[deny(unused_imports, reason = #reason)])
 }
 
 /// The method of a slot that gives a value or a reference of its type.

@@ -27,23 +27,37 @@ impl Checker<'_> {
             return self.refuse(&call.method, message).at(span);
         }
         let earlier_errors = self.report.count();
-        let mut arguments = vec![self.argument(&call.receiver)];
+        let mut arguments = vec![self.restored(&call.receiver)];
         // The rest of a refused chain would only repeat the refusal.
         if self.report.count() == earlier_errors {
-            let check =
-                if stores_its_argument(&call.method, &arguments[0].erased) { Self::stored } else { Self::argument };
+            let check = match call.method.to_string().as_str() {
+                _ if stores_its_argument(&call.method, &arguments[0].erased) => Self::stored,
+                // These take what their receiver is, or store their argument, so they need no reference back.
+                "min" | "max" | "clamp" | "then_some" | "unwrap_or" | "replace" => Self::restored,
+                _ => Self::argument,
+            };
             arguments.extend(call.args.iter().map(|argument| check(self, argument)));
         }
         let erased = result_of(&call.method, self.holes.len(), &arguments);
-        Expr {
-            erased,
-            ..self.checked_call(Callee::Method(call.method.clone(), call.turbofish.clone()), arguments, span)
-        }
+        let callee = Callee::Method(call.method.clone(), call.turbofish.clone());
+        let result = Expr { erased, ..self.checked_call(callee, arguments, span) };
+        if call.method == "as_slice" { self.whole_slice(result) } else { result }
     }
 
     fn argument(&mut self, source: &syn::Expr) -> Expr {
-        let argument = self.operand(source);
-        self.restore(argument)
+        if let Some(lambda) = self.lambda(source) {
+            return lambda;
+        }
+        let argument = self.restored(source);
+        match argument.erased.guess.filter(|_| argument.erased.depth > 0 && self.access(&argument) == Access::Value) {
+            Some(guess) => argument.wrapped(|inner| ExprKind::Lent(guess, inner)),
+            None => argument,
+        }
+    }
+
+    fn restored(&mut self, source: &syn::Expr) -> Expr {
+        let operand = self.operand(source);
+        self.restore(operand)
     }
 
     pub fn call(&mut self, call: &syn::ExprCall) -> Expr {
@@ -67,9 +81,10 @@ impl Checker<'_> {
         if call.args.is_empty() && ["default", "size_of"].iter().any(|name| last_name(&function.path) == name) {
             return self.constant(call).at(span);
         }
-        match self.callee(function) {
+        match self.callback_named(&call.func).map_or_else(|| self.callee(function), Ok) {
             Ok(callee) => {
-                let arguments = call.args.iter().map(|argument| self.argument(argument)).collect();
+                let check = if callee.extreme().is_some() { Self::restored } else { Self::argument };
+                let arguments = call.args.iter().map(|argument| check(self, argument)).collect();
                 self.checked_call(callee, arguments, span)
             }
             Err(message) => self.refuse(function, message).at(span),
@@ -82,12 +97,17 @@ impl Checker<'_> {
             self.report
                 .refuse(&name, "rustc's hint does not apply here; use the plain name, and put `#[monoid]` on its impl");
         }
-        let kind = if matches!(callee, Callee::Helper(_)) { HoleKind::Helper } else { HoleKind::Callee };
-        let hole = self.hole(name.span(), kind(name.clone()));
+        let kind = match callee {
+            Callee::Helper(_) => HoleKind::Helper(name.clone()),
+            Callee::Callback(_) => HoleKind::Inferred,
+            _ => HoleKind::Callee(name.clone()),
+        };
+        let hole = self.hole(name.span(), kind);
         self.checks.extend(callee.extreme().map(|name| Check::Extreme(hole, name.clone())));
         let is_method = matches!(callee, Callee::Method(..));
         self.mutations.extend(is_method.then_some(Some(hole)));
-        if arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable) {
+        let lends = arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument) == Access::Mutable);
+        if lends || matches!(callee, Callee::Callback(_)) {
             self.mutations.push(None);
         }
         if self.is_generated(&callee) {
@@ -101,20 +121,32 @@ impl Checker<'_> {
         // These are called again in the checks, and so need the type of every argument.
         let is_repeated = provider.is_some()
             || matches!(callee, Callee::Trait(..) | Callee::Mem(_))
-            || arguments[usize::from(is_method)..].iter().any(|argument| self.access(argument).is_reference());
+            || arguments[usize::from(is_method)..]
+                .iter()
+                .any(|argument| self.access(argument).is_reference() || matches!(argument.kind, ExprKind::Lent(..)));
         let typed = if is_repeated { arguments.len() } else { usize::from(is_method) };
         let result = is_repeated.then(|| self.type_slot(span));
-        let types: Vec<_> = arguments[..typed]
-            .iter_mut()
-            .map(|argument| Argument { access: self.access(argument), ty: self.type_of(argument) })
-            .collect();
-        // Every number has the last two through a trait, so they never wait for its type.
-        let is_probed =
-            is_method && types[0].ty.is_some() && provider.is_none() && name != "into" && name != "partial_cmp";
+        let types: Vec<_> = arguments[..typed].iter_mut().map(|argument| self.in_checks(argument)).collect();
+        // Every number has these three through a trait, so they never wait for its type.
+        let is_probed = is_method
+            && types[0].ty.is_some()
+            && provider.is_none()
+            && !["into", "try_into", "partial_cmp"].iter().any(|known| name == known);
         let probe = is_probed.then(|| self.type_slot(span));
         let check = CallCheck { hole, callee: callee.clone(), provider, arguments: types, result, probe };
         self.checks.push(Check::Call(Box::new(check)));
         Expr { ty: result, ..ExprKind::Call(Call { hole, callee, arguments, probe }).at(span) }
+    }
+
+    fn in_checks(&mut self, argument: &mut Expr) -> Argument {
+        let plain = Argument { access: self.access(argument), ty: self.type_of(argument), arity: None, guess: None };
+        match &argument.kind {
+            ExprKind::Lambda(lambda) => {
+                Argument { ty: Some(TypeSlot::Hole(lambda.output)), arity: Some(lambda.parameters.len()), ..plain }
+            }
+            ExprKind::Lent(guess, _) => Argument { guess: Some(*guess), ..plain },
+            _ => plain,
+        }
     }
 
     pub fn starts_privately(&self, path: &syn::Path) -> bool {
@@ -125,7 +157,7 @@ impl Checker<'_> {
     /// Whether the macro wrote the call, with a path that nothing can hide.
     fn is_generated(&self, callee: &Callee) -> bool {
         match callee {
-            Callee::Step(_) => true,
+            Callee::Step(_) | Callee::Fallible(..) => true,
             Callee::Trait(method) => self.starts_privately(&method.written.path),
             Callee::Associated(owner, _) => {
                 matches!(&**owner, syn::Type::Path(owner) if self.starts_privately(&owner.path))
@@ -179,7 +211,13 @@ impl Checker<'_> {
         let is_std = ["std", "core"].iter().any(|name| segments[0].ident == name);
         match owners.last().map(|owner| &owner.ident) {
             None if is_own_name && self.source.is_free => Err(RECURSION),
-            Some(owner) if is_own_name && owner == "Self" && self.source.role.is_none() && last.ident != "from" => {
+            Some(owner)
+                if is_own_name
+                    && owner == "Self"
+                    && self.source.role.is_none()
+                    && last.ident != "from"
+                    && last.ident != "try_from" =>
+            {
                 Err(RECURSION)
             }
             Some(owner) if ["ReduceOp", "MapOp", "From", "Into"].iter().any(|name| owner == name) => {
@@ -203,9 +241,6 @@ impl Checker<'_> {
     fn constructor(&mut self, function: &syn::ExprPath, call: &syn::ExprCall) -> ExprKind {
         let (path, span) = (&function.path, function.span());
         let is_some = last_name(path) == "Some" && call.args.len() == 1;
-        if path.is_ident("Ok") || path.is_ident("Err") {
-            return self.refuse(path, "`Result` is not supported in a monoid; use `Option`");
-        }
         if function.qself.is_some() {
             return self.refuse(function, QUALIFIED);
         }

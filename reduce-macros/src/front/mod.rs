@@ -1,7 +1,9 @@
 //! From syn's syntax to the checked tree. Every refusal is made here.
 
 mod attributes;
+mod branches;
 mod call;
+mod callbacks;
 mod chain;
 mod closure;
 mod combinators;
@@ -18,7 +20,9 @@ mod lending;
 mod loops;
 mod operators;
 mod pattern;
+mod returned;
 mod sequence;
+mod sources;
 mod steps;
 mod sugar;
 mod traits;

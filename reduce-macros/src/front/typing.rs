@@ -4,7 +4,7 @@ use proc_macro2::Span;
 
 use super::function::Checker;
 use super::{is_capitalised, last_name};
-use crate::tree::{Access, Check, Expr, ExprKind, HoleKind, TypeSlot};
+use crate::tree::{Access, Callee, Check, Expr, ExprKind, HoleKind, TypeSlot};
 
 impl Checker<'_> {
     pub fn type_slot(&mut self, span: Span) -> TypeSlot {
@@ -38,7 +38,9 @@ impl Checker<'_> {
                 None => TypeSlot::Local(local.id, span),
                 Some(hole) => self.derived(span, |slot| Check::Shadowed(hole, slot)),
             },
-            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } => return self.type_of(inner),
+            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } | ExprKind::Lent(_, inner) => {
+                return self.type_of(inner);
+            }
             ExprKind::Compare(..) | ExprKind::ShortCircuit { .. } => {
                 self.derived(span, |slot| Check::Named(quote::quote!(true), slot))
             }
@@ -47,6 +49,36 @@ impl Checker<'_> {
             // It was refused, or is a part of the reducer.
             _ => return None,
         })
+    }
+
+    /// Has rustc confirm that `path` names the function `real`, whatever its generics.
+    pub fn confirm_standard(&mut self, path: &syn::Path, real: proc_macro2::TokenStream) {
+        let mut plain = path.clone();
+        plain.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+        self.checks.push(Check::Standard(plain, real));
+    }
+
+    /// Whether what the tree takes for a value can be a reference, as a const or a call can give one.
+    pub fn may_be_a_reference(&self, expr: &Expr) -> bool {
+        match &expr.kind {
+            ExprKind::Constant(id) => match &self.holes[*id].kind {
+                HoleKind::Constant(value) => !matches!(
+                    syn::parse2(value.clone()),
+                    Ok(syn::Lit::Int(_)
+                        | syn::Lit::Float(_)
+                        | syn::Lit::Byte(_)
+                        | syn::Lit::Char(_)
+                        | syn::Lit::Bool(_))
+                ),
+                _ => true,
+            },
+            ExprKind::Call(call) => !matches!(call.callee, Callee::Fallible(..)),
+            ExprKind::Local(local) => self.doubtful.contains(&local.id),
+            ExprKind::Deref(inner) | ExprKind::Borrow { place: inner, .. } | ExprKind::Index(inner, _) => {
+                self.may_be_a_reference(inner)
+            }
+            _ => false,
+        }
     }
 
     pub fn is_reducer(&self, expr: &Expr) -> bool {
@@ -66,9 +98,15 @@ impl Checker<'_> {
         Some(self.derived(syn::spanned::Spanned::span(&member), |slot| Check::Field { base, access, member, slot }))
     }
 
-    /// The variant that a path names, if it reads as `Enum::Variant`. Otherwise `ty` is a struct.
+    /// The variant that a path names, if it reads as `Enum::Variant`, `Ok` or `Err`. Otherwise `ty` is a struct.
     pub fn variant(&mut self, path: &syn::Path, ty: Option<TypeSlot>) -> Option<syn::Ident> {
-        let is_variant = path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident));
+        let is_qualified = path.segments.iter().rev().nth(1).is_some_and(|owner| is_capitalised(&owner.ident));
+        let name = last_name(path);
+        let is_of_result = !is_qualified && (name == "Ok" || name == "Err");
+        if is_of_result {
+            self.confirm_standard(path, quote::quote!(::core::result::Result::<(), ()>::#name));
+        }
+        let is_variant = is_qualified || is_of_result;
         let check = if is_variant { Check::Variants } else { Check::Record };
         self.checks.extend(ty.map(|ty| check(ty, syn::spanned::Spanned::span(path))));
         is_variant.then(|| last_name(path).clone())

@@ -18,6 +18,7 @@ impl Expr {
             | ExprKind::Borrow { place: inner, .. }
             | ExprKind::Cast(_, inner, _)
             | ExprKind::Typed(_, inner)
+            | ExprKind::Lent(_, inner)
             | ExprKind::Build(_, Aggregate::Repeat(inner, _) | Aggregate::Some(inner)) => vec![inner],
             ExprKind::Index(left, right)
             | ExprKind::Compare(_, left, right)
@@ -33,6 +34,7 @@ impl Expr {
                 [&**array].into_iter().chain(start.as_deref()).chain(end.as_deref()).collect()
             }
             ExprKind::Call(call) => call.arguments.iter().collect(),
+            ExprKind::Lambda(lambda) => vec![&lambda.body],
             ExprKind::Block(_, block) => block.exprs(),
             ExprKind::If(conditions, then, otherwise) => {
                 tested(conditions).chain(then.exprs()).chain(otherwise.as_deref()).collect()
@@ -54,6 +56,11 @@ impl Expr {
             ExprKind::For(repeat) => Some(&repeat.block),
             _ => None,
         }
+    }
+
+    /// Whether what is inside it can run more than once.
+    pub fn repeats(&self) -> bool {
+        matches!(self.kind, ExprKind::For(_) | ExprKind::Loop(..) | ExprKind::Lambda(_))
     }
 
     /// The expression behind any `&`, `&mut` and `*`, which C does not have.

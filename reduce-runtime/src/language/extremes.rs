@@ -1,4 +1,4 @@
-//! `cmp::min` and `cmp::max`, and the methods of `Ord` on what is not a number.
+//! `cmp::min` and `cmp::max`, and the methods of `Ord` and `PartialOrd` on what is not a number.
 //!
 //! Like a `#[monoid]` function, each of the two has an enum of its name that holds its twin.
 
@@ -9,6 +9,8 @@ use std::marker::PhantomData;
 use super::containers::Sorted;
 use super::resolution::{ByPath, ByShared, Everyone, Prelude, Twin};
 use crate::Value;
+use crate::monoid::number::methods::OrderMethods;
+use crate::monoid::number::operators::Order;
 use crate::translate::{Callable, Slot, Translation};
 
 #[derive(Debug)]
@@ -54,29 +56,57 @@ pub trait MarkedFunction: Sized {
 impl<F> MarkedFunction for Slot<F> {}
 
 pub trait OrdMethods: Sorted + Value {
+    /// `Implementors` for a user's type.
+    type Owners;
+
     #[inline(always)]
-    fn min_marked_with_monoid(self, other: Self, _: Twin<Extreme<min, Self>, Self, ByPath, Everyone>) -> Self {
+    fn min_marked_with_monoid(self, other: Self, _: Twin<Extreme<min, Self>, Self, ByPath, Self::Owners>) -> Self {
         self.min(other)
     }
 
     #[inline(always)]
-    fn max_marked_with_monoid(self, other: Self, _: Twin<Extreme<max, Self>, Self, ByPath, Everyone>) -> Self {
+    fn max_marked_with_monoid(self, other: Self, _: Twin<Extreme<max, Self>, Self, ByPath, Self::Owners>) -> Self {
         self.max(other)
     }
 
     #[inline(always)]
-    fn cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Everyone>) -> Ordering {
+    fn clamp_marked_with_monoid(self, low: Self, high: Self, _: Twin<Prelude, Self, ByPath, Self::Owners>) -> Self {
+        self.clamp(low, high)
+    }
+
+    #[inline(always)]
+    fn cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Self::Owners>) -> Ordering {
         self.cmp(other)
     }
 }
 
 macro_rules! ordered {
-    ($([$($generics:tt)*] $ty:ty;)*) => {$(impl<$($generics)*> OrdMethods for $ty where Self: Sorted + Value {})*};
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(impl<$($generics)*> OrdMethods for $ty where Self: Sorted + Value { type Owners = Everyone; })*};
 }
 
 ordered! {
     [] bool;
     [] char;
+    [T] Option<T>;
+    [T] std::cmp::Reverse<T>;
+    [T, const N: usize] [T; N];
+    [A, B] (A, B);
+    [A, B, C] (A, B, C);
+    [A, B, C, D] (A, B, C, D);
+}
+
+macro_rules! partly_ordered {
+    ($([$($generics:tt)*] $ty:ty;)*) => {$(
+        impl<$($generics)*> OrderMethods for $ty where Self: Order + PartialOrd + Value {
+            #[inline(always)]
+            fn partial_cmp_marked_with_monoid(&self, other: &Self, _: Twin<Prelude, Self, ByShared, Everyone>) -> Option<Ordering> {
+                self.partial_cmp(other)
+            }
+        }
+    )*};
+}
+
+partly_ordered! {
     [T] Option<T>;
     [T, const N: usize] [T; N];
     [A, B] (A, B);

@@ -4,8 +4,11 @@
 
 pub mod checks;
 pub mod containers;
+pub mod copies;
 pub mod extremes;
+pub mod fallible;
 pub mod field;
+pub mod library;
 pub mod loops;
 pub mod monoids;
 pub mod overloads;
