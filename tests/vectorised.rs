@@ -4,7 +4,7 @@ use reduce_runtime::ndarray::{Array2, Axis};
 use reduce_runtime::*;
 
 #[monoid(input = f32)]
-struct Roots(#[reduce(add, map = |x| x.sqrt())] f32);
+struct Roots(#[reduce(add, map = |x| x.sqrt() + (x / 4.0).ln())] f32);
 
 #[monoid]
 impl MapOp for Roots {

@@ -5,7 +5,7 @@ use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::report::Report;
-use crate::tree::{Item, Runtime};
+use crate::tree::{Function, Item, Runtime};
 use crate::{back, front};
 
 pub fn monoid(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -18,10 +18,18 @@ pub fn monoid(arguments: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 pub fn standard_method(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    of_function(item, |function, runtime| back::emit_standard_method(function, arguments, runtime))
+}
+
+pub fn math_function(item: TokenStream) -> TokenStream {
+    of_function(item, back::emit_math_function)
+}
+
+fn of_function(item: TokenStream, emit: impl FnOnce(&Function, &Runtime) -> TokenStream) -> TokenStream {
     let (runtime, mut report) = (runtime(), Report::default());
     let emitted = match &front::check(TokenStream::new(), item, &runtime, &mut report)[..] {
-        [Item::Helper(function)] => back::emit_standard_method(function, arguments, &runtime),
-        _ => quote!(::core::compile_error!("`#[standard_method]` goes on a function");),
+        [Item::Helper(function)] => emit(function, &runtime),
+        _ => quote!(::core::compile_error!("this attribute goes on a function");),
     };
     let errors = report.into_tokens();
     quote!(#errors #emitted)

@@ -22,6 +22,14 @@ pub fn standard_method(arguments: TokenStream, item: TokenStream) -> TokenStream
     expand::standard_method(arguments.into(), item.into()).into()
 }
 
+/// As `#[monoid]`, for a function of the runtime's `math`. A call from plain Rust runs it with the CPU's fused
+/// multiply-add.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn math_function(_: TokenStream, item: TokenStream) -> TokenStream {
+    expand::math_function(item.into()).into()
+}
+
 /// Stands in for the macro of a trait that provides no methods.
 #[doc(hidden)]
 #[proc_macro]

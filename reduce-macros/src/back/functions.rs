@@ -100,7 +100,7 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
         let (hidden, turbofish) = (hidden_name(&function.signature), turbofish_with_mode(&function.signature.generics));
         visible(function, &quote!(Self::#hidden #turbofish), runtime)
     });
-    let hidden = methods.iter().map(|function| hidden_items(function, Some(header), &quote!(#self_ty), runtime));
+    let hidden = methods.iter().map(|function| hidden_items(function, Some(header), &quote!(#self_ty), false, runtime));
     let (attrs, lints) = impl_attributes(attrs);
     quote! {
         #(#attrs)*
@@ -110,12 +110,23 @@ pub fn emit_methods(header: &syn::ItemImpl, methods: &[Function], runtime: &Runt
     }
 }
 
-/// A free function's twin belongs to an enum of the same name, which follows every `use` of it.
 pub fn emit_helper(function: &Function, runtime: &Runtime) -> TokenStream {
+    helper(function, None, runtime)
+}
+
+pub fn emit_math_function(function: &Function, runtime: &Runtime) -> TokenStream {
+    helper(function, Some(quote!(crate::math::with_fma)), runtime)
+}
+
+/// A free function's twin belongs to an enum of the same name, which follows every `use` of it. Only a call from plain
+/// Rust goes through the `wrapper`.
+fn helper(function: &Function, wrapper: Option<TokenStream>, runtime: &Runtime) -> TokenStream {
     let (visibility, name) = (&function.visibility, &function.signature.ident);
     let (hidden, turbofish) = (hidden_name(&function.signature), turbofish_with_mode(&function.signature.generics));
-    let visible = visible(function, &quote!(#name::#hidden #turbofish), runtime);
-    let hidden = hidden_items(function, None, &quote!(#name), runtime);
+    let body = quote!(#name::#hidden #turbofish);
+    let entry = wrapper.as_ref().map_or(body.clone(), |wrapper| quote!(#wrapper(#[inline(always)] |call| #body(call))));
+    let visible = visible(function, &entry, runtime);
+    let hidden = hidden_items(function, None, &quote!(#name), wrapper.is_some(), runtime);
     quote! {
         #visible
         #[doc(hidden)]
@@ -369,6 +380,7 @@ fn hidden_items(
     function: &Function,
     header: Option<&syn::ItemImpl>,
     owner: &TokenStream,
+    is_wrapped: bool,
     runtime: &Runtime,
 ) -> TokenStream {
     let Function { visibility, signature, .. } = function;
@@ -416,7 +428,11 @@ fn hidden_items(
         (None, _) => (quote!(loop {}), quote!()),
         (_, as_written) => {
             let run = run(&hidden, &names, runtime);
-            let call = as_written.as_ref().map_or_else(|| quote!(#real(#(#names),*)), |_| quote!(let _ = #real; #run));
+            let call = if as_written.is_some() || is_wrapped {
+                quote!(let _ = #real; #run)
+            } else {
+                quote!(#real(#(#names),*))
+            };
             (quote!(#check #call), quote!(#hidden(#describing);))
         }
     };

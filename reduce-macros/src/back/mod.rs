@@ -14,6 +14,7 @@ mod value;
 use proc_macro2::TokenStream;
 
 pub use self::cuda::member_name;
+pub use self::functions::emit_math_function;
 pub use self::library::emit_standard_method;
 use crate::tree::{Item, Runtime, TWIN_SUFFIX};
 

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
+use reduce_macros::math_function;
+
 use super::parts::{is_single, ln_2, of, pick, polynomial, rounder, two_to};
 use crate::{Float, monoid};
 
@@ -58,7 +60,7 @@ fn limited<T: Float>(x: T, low: T, high: T) -> T {
 }
 
 /// `e` to the power of `x`, within 2 units.
-#[monoid]
+#[math_function]
 pub fn exp<T: Float>(x: T) -> T {
     let (rounded, r) = reduced(limited(x, pick(-105.0, -746.0), pick(89.0, 710.0)), T::ZERO);
     scaled(near_zero(r), rounded - rounder())
@@ -80,7 +82,7 @@ pub(crate) fn raised_exp<T: Float>(x: T) -> T {
 }
 
 /// Two to the power of `x`, within 2 units.
-#[monoid]
+#[math_function]
 pub fn exp2<T: Float>(x: T) -> T {
     let x = limited(x, pick(-151.0, -1076.0), pick(129.0, 1025.0));
     let k = (x + rounder()) - rounder();
@@ -88,7 +90,7 @@ pub fn exp2<T: Float>(x: T) -> T {
 }
 
 /// `exp(x) - 1`, within 4 units.
-#[monoid]
+#[math_function]
 pub fn exp_m1<T: Float>(x: T) -> T {
     let (rounded, r) = reduced(limited(x, of(-40.0), pick(89.0, 710.0)), T::ZERO);
     // Half the scale, which unlike the whole cannot overflow before the result does.
@@ -98,7 +100,7 @@ pub fn exp_m1<T: Float>(x: T) -> T {
 }
 
 /// The hyperbolic tangent, within 4 units.
-#[monoid]
+#[math_function]
 pub fn tanh<T: Float>(x: T) -> T {
     let grown = exp_m1(limited(x.abs(), T::ZERO, of(20.0)) * of(2.0));
     (grown / (grown + of(2.0))).copysign(x)
@@ -112,7 +114,7 @@ fn half_of_exp<T: Float>(x: T) -> T {
 }
 
 /// The hyperbolic sine, within 5 units.
-#[monoid]
+#[math_function]
 pub fn sinh<T: Float>(x: T) -> T {
     let grown = exp_m1(x.abs());
     let moderate = (grown + grown / (grown + T::ONE)) * of(0.5);
@@ -120,7 +122,7 @@ pub fn sinh<T: Float>(x: T) -> T {
 }
 
 /// The hyperbolic cosine, within 5 units.
-#[monoid]
+#[math_function]
 pub fn cosh<T: Float>(x: T) -> T {
     let grown = exp(x.abs());
     if x.abs() > of(80.0) { half_of_exp(x.abs()) } else { (grown + grown.recip()) * of(0.5) }

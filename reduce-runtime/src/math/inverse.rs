@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
+use reduce_macros::math_function;
+
 use super::parts::polynomial;
 use crate::{Float, monoid};
 
@@ -31,7 +33,7 @@ fn in_first_octant(t: f64) -> f64 {
 }
 
 /// The angle of the point `(x, y)`, within 4 units, with the special cases of C's `atan2`.
-#[monoid]
+#[math_function]
 pub fn atan2<T: Float>(y: T, x: T) -> T {
     let (rise, run) = (y.abs().cast::<f64>(), x.abs().cast::<f64>());
     let (small, large) = if rise > run { (run, rise) } else { (rise, run) };
@@ -43,7 +45,7 @@ pub fn atan2<T: Float>(y: T, x: T) -> T {
 }
 
 /// The arc tangent, within 4 units.
-#[monoid]
+#[math_function]
 pub fn atan<T: Float>(x: T) -> T {
     atan2(x, T::ONE)
 }
@@ -55,13 +57,13 @@ fn other_side(x: f64) -> f64 {
 }
 
 /// The arc sine, within 5 units.
-#[monoid]
+#[math_function]
 pub fn asin<T: Float>(x: T) -> T {
     atan2(x.cast(), other_side(x.cast())).cast()
 }
 
 /// The arc cosine, within 5 units.
-#[monoid]
+#[math_function]
 pub fn acos<T: Float>(x: T) -> T {
     atan2(other_side(x.cast()), x.cast()).cast()
 }

@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E, LOG10_2, LOG10_E};
 
+use reduce_macros::math_function;
+
 use super::parts::{bias, is_single, ln_2, of, pick, polynomial};
 use crate::monoid::number::twins::twins;
 use crate::{Float, monoid};
@@ -56,28 +58,28 @@ fn or_special<T: Float>(x: T, logarithm: T) -> T {
 }
 
 /// The natural logarithm, within 2 units.
-#[monoid]
+#[math_function]
 pub fn ln<T: Float>(x: T) -> T {
     let ((e, f), (high, low)) = (split(x), ln_2::<T>());
     or_special(x, e.mul_add(high, e.mul_add(low, near_one(f))))
 }
 
 /// The logarithm to base two, within 3 units.
-#[monoid]
+#[math_function]
 pub fn log2<T: Float>(x: T) -> T {
     let (e, f) = split(x);
     or_special(x, near_one(f).mul_add(of(LOG2_E), e))
 }
 
 /// The logarithm to base ten, within 4 units.
-#[monoid]
+#[math_function]
 pub fn log10<T: Float>(x: T) -> T {
     let (e, f) = split(x);
     or_special(x, e.mul_add(of(LOG10_2), near_one(f) * of(LOG10_E)))
 }
 
 /// `ln(1 + x)`, within 3 units.
-#[monoid]
+#[math_function]
 pub fn ln_1p<T: Float>(x: T) -> T {
     let sum = T::ONE + x;
     let lost = (x - (sum - T::ONE)) / sum;
@@ -86,7 +88,7 @@ pub fn ln_1p<T: Float>(x: T) -> T {
 }
 
 /// The logarithm to any base, within 5 units.
-#[monoid]
+#[math_function]
 pub fn log<T: Float>(x: T, base: T) -> T {
     ln(x) / ln(base)
 }

@@ -27,7 +27,7 @@ macro_rules! implement {
             impl MathMethods for $float {$(
                 #[inline(always)]
                 fn [<$name _marked_with_monoid>](self, $($argument: $ty,)* _: Twin<Math<Self>, Self, ByValue, Concrete>) -> $output {
-                    math::$name(self, $($argument),*)
+                    math::$name::call_marked_with_monoid(self, $($argument,)* Slot::NEW, math::$name)
                 }
             )*}
         }

@@ -1,11 +1,13 @@
 //! Powers, roots and `hypot`.
 
+use reduce_macros::math_function;
+
 use super::logarithm::split;
 use super::parts::{exact_product, exact_sum, is_single, ln_2, of, pick, polynomial, two_to};
 use crate::{Float, monoid};
 
 /// `x` to an integer power by repeated squaring, within `|exponent| + 1` units while `x^|exponent|` is normal.
-#[monoid]
+#[math_function]
 pub fn powi<T: Float>(x: T, exponent: i32) -> T {
     let (mut result, mut square, mut remaining) = (T::ONE, x, exponent.unsigned_abs());
     while remaining > 0 {
@@ -49,7 +51,7 @@ fn long_ln(x: f64) -> (f64, f64) {
 }
 
 /// `x` to the power of `exponent`, within 3 units, with the special cases of C's `pow`.
-#[monoid]
+#[math_function]
 pub fn powf<T: Float>(x: T, exponent: T) -> T {
     let (base, y) = (x.abs().cast::<f64>(), exponent.cast::<f64>());
     let magnitude = if is_single::<T>() {
@@ -69,7 +71,7 @@ pub fn powf<T: Float>(x: T, exponent: T) -> T {
 }
 
 /// `sqrt(x² + y²)` with no early overflow or underflow, within 2 units.
-#[monoid]
+#[math_function]
 pub fn hypot<T: Float>(x: T, y: T) -> T {
     let (x, y) = (x.abs(), y.abs());
     let (large, small) = if x > y { (x, y) } else { (y, x) };
@@ -86,7 +88,7 @@ pub fn hypot<T: Float>(x: T, y: T) -> T {
 }
 
 /// The cube root, within 2 units.
-#[monoid]
+#[math_function]
 pub fn cbrt<T: Float>(x: T) -> T {
     let three = of::<T>(3.0);
     let rough = (x.abs().ln() / three).exp();

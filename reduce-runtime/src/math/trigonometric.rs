@@ -2,6 +2,8 @@
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, PI};
 
+use reduce_macros::math_function;
+
 use super::parts::{exact_product, exact_sum, of, polynomial, rounder, two_to};
 use crate::{Float, monoid};
 
@@ -94,25 +96,25 @@ fn turned(x: f64, quarters: u64) -> f64 {
 }
 
 /// The sine of an angle in radians, within 3 units for every finite angle.
-#[monoid]
+#[math_function]
 pub fn sin<T: Float>(x: T) -> T {
     if x == T::ZERO { x } else { turned(x.cast(), 0).cast() }
 }
 
 /// The cosine of an angle in radians, within 3 units for every finite angle.
-#[monoid]
+#[math_function]
 pub fn cos<T: Float>(x: T) -> T {
     turned(x.cast(), 1).cast()
 }
 
 /// [`sin`] and [`cos`].
-#[monoid]
+#[math_function]
 pub fn sin_cos<T: Float>(x: T) -> (T, T) {
     (sin(x), cos(x))
 }
 
 /// The tangent of an angle in radians, within 5 units for every finite angle.
-#[monoid]
+#[math_function]
 pub fn tan<T: Float>(x: T) -> T {
     let (quadrant, sine, cosine) = reduced(x.cast());
     let (above, below) = if quadrant & 1 == 0 { (sine, cosine) } else { (-cosine, sine) };
