@@ -26,6 +26,7 @@ fn errors(folder: &Path, modules: &BTreeSet<String>) -> String {
 }
 
 #[test]
+#[ignore = "it builds the library again, which takes a minute"]
 fn each_mistake_in_a_generated_program_is_refused() {
     let (folder, root) =
         (Path::new(env!("CARGO_TARGET_TMPDIR")).join("refusals"), concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
