@@ -54,7 +54,8 @@ pub const fn is_cheap<M: ReduceOp>() -> bool {
 
 /// The fewest lanes that are faster than one state, though the others idle.
 pub const fn fewest_lanes<M: ReduceOp>() -> usize {
-    if is_cheap::<M>() { 10 } else { 4 }
+    // A monoid that tests elements first does so since a step costs more than the test.
+    if is_cheap::<M>() && !M::__IGNORES_ANY { 10 } else { 4 }
 }
 
 /// Whether a step is likely to cost less than the states' trip through memory.

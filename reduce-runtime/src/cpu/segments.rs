@@ -69,7 +69,11 @@ unsafe fn reduce_from<M: ReduceOp, R: Reader<Item = M::Input>, O: Integer>(
             row::fold(cpu, reader_of(segment), span, &mut room)
         };
         let mut done = 0;
-        if const { kernels::suits_ragged::<M>() } && count >= LANES && !geometry.has_parameters() {
+        if const { kernels::suits_ragged::<M>() }
+            && count >= LANES
+            && work / count <= REACH
+            && !geometry.has_parameters()
+        {
             done =
                 offsets[..count].partition_point(|start| start.cast::<usize>() + REACH <= geometry.len) / LANES * LANES;
             kernels::ragged::<M, R>(cpu, reader, &element_step, offset, &mut fold, outputs[..done].as_chunks_mut().0);

@@ -9,7 +9,7 @@ use crate::cpu::lanes::{LANES, LaneBuffer, Lanes, first_of, is_cheap, with_room_
 use crate::cpu::reader::{Even, Reader, TileShape};
 use crate::monoid::reducer::joined;
 use crate::monoid::tree::carries;
-use crate::plan::{MAX_INPUTS, Strides};
+use crate::plan::{MAX_INPUTS, Strides, UNIT};
 use crate::{ReduceOp, TILE, TileIndices};
 
 /// The strips that take each step together, since a step waits for the one before it in its own strip.
@@ -191,6 +191,8 @@ unsafe fn few_rows<M: ReduceOp, R: Reader<Item = M::Input>>(
                 state.accumulate(reader.shifted(&element_step, k).at(start + place), first + k as u64);
                 state
             });
+            // The CPU does not follow so many short runs.
+            (0..len).for_each(|k| reader.shifted(&element_step, k).shifted(&UNIT, start + width).prefetch(width));
             for place in 0..outputs.len() {
                 states.set(place, absorbed(M::identity(), 0, place));
             }
