@@ -10,6 +10,7 @@ mod closures;
 mod finance;
 mod genomics;
 mod graphics;
+mod lending;
 mod library;
 mod references;
 mod signals;

@@ -49,4 +49,58 @@ fn greatest_float(values: [f32; 3]) -> Option<f32> {
     values.into_iter().max()
 }
 
+#[monoid]
+fn keeps_a_window(values: [u8; 3]) -> u8 {
+    let found = values.windows(2).find(|pair| pair[0] == 0);
+    found.map_or(0, |pair| pair[1])
+}
+
+#[monoid]
+fn keeps_a_part(values: [u8; 3]) -> usize {
+    values.split(|x| *x == 0).next().map_or(0, |part| part.len())
+}
+
+#[monoid]
+fn passes_an_insertion(mut option: Option<u8>) {
+    std::mem::swap(option.get_or_insert(0), &mut 1);
+}
+
+#[monoid]
+fn total(values: impl IntoIterator<Item = u8>) -> u8 {
+    values.into_iter().sum()
+}
+
+#[monoid]
+fn passes_an_array(values: [u8; 3]) -> u8 {
+    total(values)
+}
+
+#[monoid]
+fn passes_a_flattened_chain(values: [[u8; 3]; 2]) -> u8 {
+    total(values.into_iter().flatten())
+}
+
+#[monoid]
+fn walks_a_const() {
+    const ALL: std::ops::Range<u8> = 0..3;
+    for _ in ALL {}
+}
+
+#[monoid]
+struct Pair(u8, u8);
+
+#[monoid]
+impl std::ops::Index<usize> for Pair {
+    type Output = u8;
+
+    fn index(&self, position: usize) -> &u8 {
+        if position == 0 { &self.0 } else { &self.1 }
+    }
+}
+
+#[monoid]
+fn indexes_a_struct(pair: Pair) -> u8 {
+    pair[0] + pair[1]
+}
+
 fn main() {}

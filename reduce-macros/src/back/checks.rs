@@ -6,7 +6,7 @@ use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
-use super::rust::{Writer, own};
+use super::rust::{Writer, as_an_iterator, own};
 use crate::tree::{Access, Argument, CallCheck, Callee, Check, HoleKind, Runtime, TypeSlot};
 
 /// Has rustc refuse `usage` unless the macro that it calls, at `path`, is the standard library's.
@@ -129,7 +129,7 @@ impl Writer<'_> {
                 let (method, operand) = (self.slot(*method), self.type_slot(*operand));
                 quote_spanned!(operand.span()=> #method.primitive_if_mutating(#operand);)
             }
-            Check::Iteration(..) | Check::Referent(..) | Check::Contains(..) => quote!(),
+            Check::Iteration(..) | Check::Referent(..) | Check::Mutating(..) | Check::Contains(..) => quote!(),
         }
     }
 
@@ -149,7 +149,8 @@ impl Writer<'_> {
         let parameters =
             argument.arity.map(|arity| std::iter::repeat_n(quote!(_), arity)).map(|each| quote!(|#(#each),*|));
         let read = reader(argument.access, span);
-        quote_spanned!(span=> #parameters #slot.#read())
+        let value = quote_spanned!(span=> #parameters #slot.#read());
+        if argument.is_iterator { as_an_iterator(&value, span) } else { value }
     }
 
     fn site(&self, call: &CallCheck) -> Option<TokenStream> {
@@ -311,6 +312,10 @@ impl Writer<'_> {
             Check::Referent(name, ty) => {
                 let ty = self.type_slot(*ty);
                 vec![(name, quote!((__Unused, #ty.shared(), #ty.mutable())))]
+            }
+            Check::Mutating(name, ty) => {
+                let ty = self.type_slot(*ty);
+                vec![(name, quote!((#ty.value(), #ty.shared(), __Unused)))]
             }
             Check::Contains(name, dots) => vec![(name, quote!((0 #dots 1, 0.0 #dots 1.0, 'a' #dots 'b')))],
             _ => vec![],

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 
 use super::checks::form;
 use super::{inline, rust, twin};
-use crate::tree::{Access, Function, Role, Runtime, callback_signature};
+use crate::tree::{Access, Function, Role, Runtime, callback_signature, iterated};
 
 pub fn emit_monoid(header: &syn::ItemImpl, methods: &[(Role, Function)], runtime: &Runtime) -> TokenStream {
     let syn::ItemImpl { generics, self_ty, .. } = header;
@@ -181,11 +181,26 @@ fn plain_types(signature: &syn::Signature, name: fn(&syn::Type) -> TokenStream) 
         let output = if let syn::ReturnType::Type(_, ty) = &called.output { name(ty) } else { quote!(()) };
         quote!(fn(#(#inputs),*) -> #output)
     };
-    parameter_types(signature).map(|ty| callback_signature(ty).map_or_else(|| name(ty), pointer)).collect()
+    let other = |ty| {
+        let item = iterated(ty).map(name);
+        item.map_or_else(|| name(ty), |item| quote!(::core::iter::Empty<#item>))
+    };
+    parameter_types(signature).map(|ty| callback_signature(ty).map_or_else(|| other(ty), pointer)).collect()
 }
 
 pub(super) fn takes_a_closure(signature: &syn::Signature) -> bool {
-    parameter_types(signature).any(|ty| callback_signature(ty).is_some())
+    parameter_types(signature).any(|ty| callback_signature(ty).is_some() || iterated(ty).is_some())
+}
+
+/// Has a twin take, for an iterator, only what the macro has made a closure of.
+pub(super) fn guard_iterators(twin: &mut syn::Signature, runtime: &Runtime) {
+    for input in &mut twin.inputs {
+        if let syn::FnArg::Typed(syn::PatType { ty, .. }) = input
+            && iterated(ty).is_some()
+        {
+            *ty = syn::parse_quote!(#ty + #runtime::steps::PassedOn);
+        }
+    }
 }
 
 /// The argument that has a hidden function describe itself. It names no type, since `Self` may be out of reach.
@@ -381,6 +396,7 @@ fn hidden_items(
 
     let (mut twin_signature, names) = forwarding(signature);
     (twin_signature.ident, twin_signature.constness) = (twin(name), None);
+    guard_iterators(&mut twin_signature, runtime);
     let (real, check, item) = if header.is_some() {
         twin_signature.inputs.push(twin_slot(signature, &marker.ty(), runtime));
         (quote!(Self::#name #own_arguments), None, quote!())

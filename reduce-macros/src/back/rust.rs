@@ -6,10 +6,11 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 use super::checks::form;
+use super::functions::parameter_types;
 use super::{cuda, facts, inline, unsupported};
 use crate::tree::{
     Access, Aggregate, Block, Body, Call, Condition, Expr, ExprKind, ForLoop, Function, HoleId, HoleKind, LabelId,
-    Lambda, LambdaParameter, LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot,
+    Lambda, LambdaParameter, LocalId, Operation, Runtime, Sequence, Shape, Statement, TypeSlot, iterated,
 };
 
 pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -> TokenStream {
@@ -30,6 +31,8 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
     let slots = holes.chain(locals.chain(extras).map(|slot| writer.type_slot(slot)));
     let fills = (0..body.holes.len()).map(|id| writer.fill(id, &out));
     let patterns = body.parameters.iter().map(|parameter| &parameter.pattern.tokens);
+    let iterators = patterns.clone().zip(parameter_types(&function.signature)).filter(|(_, ty)| iterated(ty).is_some());
+    let iterators = iterators.map(|(name, _)| quote!(let mut #name = #runtime::steps::next_item(#name);));
     let ties = writer.ties(body.parameters.iter().flat_map(|parameter| parameter.pattern.shape.bindings()));
     let (name, template) = (function.signature.ident.unraw().to_string(), cuda::emit(body, cuda::Form::Thread));
     // A GPU calls a function that is marked as rare, and inlines any other.
@@ -57,6 +60,7 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
                 });
             }
             let (#(#patterns,)*) = #call.value();
+            #(#iterators)*
             #ties
             let #result = #runtime::Call::#returning;
             #checks
@@ -68,6 +72,10 @@ pub fn emit(function: &Function, body: &Body, call: &Ident, runtime: &Runtime) -
 /// A name of the macro's own, which the user's names cannot hide.
 pub(super) fn own(name: &str, at: Span) -> Ident {
     Ident::new(name, Span::mixed_site().located_at(at))
+}
+
+pub(super) fn as_an_iterator(closure: &TokenStream, span: Span) -> TokenStream {
+    quote_spanned!(span=> ::core::iter::from_fn(#closure))
 }
 
 fn alias(id: LocalId, number: usize) -> Ident {
@@ -283,7 +291,8 @@ impl Writer<'_> {
         });
         let ties = self.ties(lambda.parameters.iter().map(|parameter| parameter.local));
         let (inline, result) = (inline(), self.through(lambda.output, self.expr(&lambda.body)));
-        quote_spanned!(span=> #inline |#(#heads),*| { #(#copies)* #ties #result })
+        let closure = quote_spanned!(span=> #inline |#(#heads),*| { #(#copies)* #ties #result });
+        if lambda.is_iterator { as_an_iterator(&closure, span) } else { closure }
     }
 
     /// Passes a result through the slot of its type, if a check needs that.

@@ -10,8 +10,8 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 
 use super::functions::{
-    Marker, as_an_item, describing, forwarding, hidden_function, hidden_name, impl_attributes, takes_a_closure,
-    turbofish, turbofish_with_mode, twin_slot, visible,
+    Marker, as_an_item, describing, forwarding, guard_iterators, hidden_function, hidden_name, impl_attributes,
+    takes_a_closure, turbofish, turbofish_with_mode, twin_slot, visible,
 };
 use super::{inline, twin};
 use crate::tree::{Function, Runtime, last_segment};
@@ -93,6 +93,7 @@ pub fn emit_trait(header: &syn::ItemTrait, provided: &[Function], runtime: &Runt
 
         let ((mut own, names), turbofish, inline) = (forwarding(signature), turbofish(&signature.generics), inline());
         own.ident = twin(method);
+        guard_iterators(&mut own, runtime);
         own.inputs.push(twin_slot(signature, &renamed(marker.ty(), "__Self", "Self"), runtime));
         items.extend(quote! {
             #[doc(hidden)]

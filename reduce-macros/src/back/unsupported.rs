@@ -13,10 +13,9 @@ use crate::analysis::path_of;
 use crate::tree::{Access, Body, Call, Callee, Expr, ExprKind, Runtime};
 
 /// The library's methods that take `&mut self`, on an `Option` or a slice.
-const MUTATING: [&str; 14] = [
+const MUTATING: [&str; 13] = [
     "take",
     "replace",
-    "get_or_insert",
     "swap",
     "fill",
     "reverse",

@@ -7,7 +7,7 @@ use super::erasure::{result_of, stores_its_argument};
 use super::expr::QUALIFIED;
 use super::function::Checker;
 use super::impls::is_monoid_method;
-use super::{bare, is_capitalised, last_name, types};
+use super::{bare, is_capitalised, is_self, last_name, types};
 use crate::tree::{
     Access, Aggregate, Argument, Call, CallCheck, Callee, Check, Expr, ExprKind, HoleKind, TWIN_SUFFIX, TraitMethod,
     TypeSlot,
@@ -18,8 +18,7 @@ const RECURSION: &str = "recursion is not supported in a monoid; write a loop";
 impl Checker<'_> {
     pub fn method_call(&mut self, call: &syn::ExprMethodCall) -> Expr {
         let span = call.method.span();
-        let on_self = matches!(bare(&call.receiver), syn::Expr::Path(path) if path.path.is_ident("self"));
-        if on_self && call.method == self.source.signature.ident && self.source.role.is_none() {
+        if is_self(&call.receiver) && call.method == self.source.signature.ident && self.source.role.is_none() {
             return self.refuse(&call.method, RECURSION).at(span);
         }
         if self.is_iterator(&call.clone().into()) {
@@ -139,11 +138,20 @@ impl Checker<'_> {
     }
 
     fn in_checks(&mut self, argument: &mut Expr) -> Argument {
-        let plain = Argument { access: self.access(argument), ty: self.type_of(argument), arity: None, guess: None };
+        let plain = Argument {
+            access: self.access(argument),
+            ty: self.type_of(argument),
+            arity: None,
+            is_iterator: false,
+            guess: None,
+        };
         match &argument.kind {
-            ExprKind::Lambda(lambda) => {
-                Argument { ty: Some(TypeSlot::Hole(lambda.output)), arity: Some(lambda.parameters.len()), ..plain }
-            }
+            ExprKind::Lambda(lambda) => Argument {
+                ty: Some(TypeSlot::Hole(lambda.output)),
+                arity: Some(lambda.parameters.len()),
+                is_iterator: lambda.is_iterator,
+                ..plain
+            },
             ExprKind::Lent(guess, _) => Argument { guess: Some(*guess), ..plain },
             _ => plain,
         }

@@ -11,7 +11,7 @@ use super::function::Checker;
 use super::{bare, is_capitalised, last_name, types};
 use crate::tree::{
     Access, Callee, Erased, Expr, ExprKind, HoleKind, Lambda, LambdaParameter, Parameter, Passing, Pattern, Shape,
-    callback_signature, called_as,
+    callback_signature, called_as, item_of,
 };
 
 /// The methods of numbers that take two operands, among those that are likely to be passed by name.
@@ -19,6 +19,7 @@ const BINARY: [&str; 10] =
     ["min", "max", "hypot", "atan2", "powf", "copysign", "abs_diff", "midpoint", "cmp", "total_cmp"];
 
 /// Gives each parameter that is a function the one form `impl Fn` or `impl FnMut`, which accepts the same arguments.
+/// An iterator becomes an `impl` type too.
 pub fn normalise(signature: &mut syn::Signature) {
     let mut named = Vec::new();
     for input in &mut signature.inputs {
@@ -36,7 +37,11 @@ pub fn normalise(signature: &mut syn::Signature) {
             }
             _ => bounds_of(ty, &signature.generics),
         };
-        let Some(mut bound) = bounds.into_iter().find(|bound| called_as(bound).is_some()) else { continue };
+        let is_iterator = !matches!(types::bare(&typed.ty), syn::Type::Reference(_))
+            && matches!(&bounds[..], [only] if item_of(only).is_some());
+        let Some(mut bound) = bounds.into_iter().find(|bound| is_iterator || called_as(bound).is_some()) else {
+            continue;
+        };
         // The checks call it again.
         if let syn::TypeParamBound::Trait(syn::TraitBound { path, .. }) = &mut bound
             && let Some(last) = path.segments.last_mut().filter(|last| last.ident == "FnOnce")
@@ -118,7 +123,7 @@ impl Checker<'_> {
             checker.loop_depth += 1;
             let body = checker.expr(&call);
             checker.loop_depth -= 1;
-            Lambda { parameters, output: checker.hole(span, HoleKind::Inferred), body }
+            Lambda { parameters, output: checker.hole(span, HoleKind::Inferred), body, is_iterator: false }
         });
         if self.mentions[first_mention..].iter().any(|&id| self.locals[id].is_reducer) {
             self.report.refuse(source, "a closure that is passed on cannot use the reducer; call the reducer here");

@@ -10,7 +10,7 @@ use syn::spanned::Spanned;
 use super::closure::Inlined;
 use super::function::Checker;
 use super::steps::generated;
-use super::{bare, is_capitalised, last_name};
+use super::{bare, is_capitalised, is_self, last_name};
 use crate::tree::Statement;
 
 const SOURCES: [&str; 3] = ["iter", "iter_mut", "into_iter"];
@@ -81,6 +81,13 @@ pub enum Adapter {
         is_reversed: bool,
     },
     Zip(Indexed),
+    /// To what a parameter that is an iterator gives next, alone or after the item.
+    Pull {
+        next: Ident,
+        is_zipped: bool,
+    },
+    /// With the items of each row in turn, after they pass through the adapters.
+    ZipRows(Indexed, Vec<Adapter>),
     /// Of the positions in `array` and the one after them, to the slices between those that pass the test.
     Split {
         array: Ident,
@@ -122,6 +129,11 @@ impl Checker<'_> {
             return chain;
         }
         let span = generated(source.span());
+        if let Some((call, walk)) = flattened(source) {
+            let (rows, walk) = (self.borrowed_slice(call, walk == "iter_mut"), Ident::new(walk, span));
+            let rows = self.hoist(rows, setup);
+            return self.chain(&syn::parse_quote_spanned!(span=> #rows.#walk().flatten()), setup);
+        }
         let head = match bare(source) {
             syn::Expr::Range(syn::ExprRange { start: Some(start), limits, end, .. }) => {
                 let start = self.bound_of_a_range(start, setup);
@@ -179,8 +191,7 @@ impl Checker<'_> {
 
     fn pieces(&mut self, call: &syn::ExprMethodCall, setup: &mut TokenStream) -> Chain {
         let (name, span) = (call.method.to_string(), generated(call.method.span()));
-        let mutable = name.ends_with("_mut").then(|| quote!(mut));
-        let array = self.borrowed_slice(call, mutable.is_some());
+        let array = self.borrowed_slice(call, name.ends_with("_mut"));
         let (array, size) = (self.hoist(array, setup), self.hoist(&call.args[0], setup));
         let len = self.hoist(quote_spanned!(span=> #array.len()), setup);
         let complaint = format!("the size of `{name}` must not be zero");
@@ -191,14 +202,7 @@ impl Checker<'_> {
             _ => quote_spanned!(span=> #len / #size),
         };
         let turns = self.hoist(turns, setup);
-        self.counted(&turns, span, |turn| {
-            let start = if name == "windows" { quote!(#turn) } else { quote_spanned!(span=> #turn * #size) };
-            let is_last_short = name.trim_end_matches("_mut") == "chunks";
-            let end = quote_spanned!(span=> #start + #size);
-            let end =
-                if is_last_short { quote_spanned!(span=> if #turn + 1 == #turns { #len } else { #end }) } else { end };
-            quote_spanned!(span=> &#mutable #array[#start..#end])
-        })
+        self.counted(&turns, span, |turn| piece(&call.method, &array, &size, turn))
     }
 
     fn adapted(&mut self, call: &syn::ExprMethodCall, setup: &mut TokenStream) -> Chain {
@@ -209,10 +213,17 @@ impl Checker<'_> {
             ("chain", Some(later)) => return Chain::Both(Box::new(inner), Box::new(self.chain(later, setup))),
             ("zip", Some(other)) => match self.chain(other, setup) {
                 Chain::Indexed(other) => Adapter::Zip(other),
-                _ => {
-                    let message = "a monoid cannot `zip` with a chain that drops or adds items; put that chain first";
-                    self.report.refuse(other, message);
-                    return inner;
+                Chain::Adapted(_, Adapter::Pull { next, is_zipped: false }, _) => {
+                    Adapter::Pull { next, is_zipped: true }
+                }
+                chain => {
+                    let Some((rows, adapters)) = rows(chain) else {
+                        let message =
+                            "a monoid cannot `zip` with a chain that drops or adds items; put that chain first";
+                        self.report.refuse(other, message);
+                        return inner;
+                    };
+                    Adapter::ZipRows(rows, adapters)
                 }
             },
             ("scan", Some(start)) => Adapter::Scan {
@@ -320,7 +331,7 @@ impl Checker<'_> {
 }
 
 impl Indexed {
-    fn plain(head: TokenStream, item: &Ident) -> Self {
+    pub fn plain(head: TokenStream, item: &Ident) -> Self {
         Self {
             head,
             pattern: quote!(#item),
@@ -332,6 +343,47 @@ impl Indexed {
     }
 }
 
-fn is_pieces(call: &syn::ExprMethodCall) -> bool {
+/// The slice that `windows` or one of its kin gives in a turn.
+pub fn piece(method: &Ident, array: &Ident, size: &Ident, turn: &Ident) -> TokenStream {
+    let (name, span) = (method.to_string(), generated(method.span()));
+    let mutable = name.ends_with("_mut").then(|| quote!(mut));
+    let start = if name == "windows" { quote!(#turn) } else { quote_spanned!(span=> #turn * #size) };
+    let mut end = quote_spanned!(span=> #start + #size);
+    if name.trim_end_matches("_mut") == "chunks" {
+        end = quote_spanned!(span=> if #array.len() - #start < #size { #array.len() } else { #end });
+    }
+    quote_spanned!(span=> &#mutable #array[#start..#end])
+}
+
+/// The call of `as_flattened` or its `_mut` form that a chain starts with, and the method that walks its rows.
+pub fn flattened(source: &syn::Expr) -> Option<(&syn::ExprMethodCall, &'static str)> {
+    let syn::Expr::MethodCall(call) = bare(source) else { return None };
+    match call.method.to_string().as_str() {
+        _ if !call.args.is_empty() || is_self(&call.receiver) => None,
+        "as_flattened" => Some((call, "iter")),
+        "as_flattened_mut" => Some((call, "iter_mut")),
+        "iter" => flattened(&call.receiver).map(|(call, _)| (call, "iter")),
+        "iter_mut" => flattened(&call.receiver).filter(|(_, walk)| *walk == "iter_mut"),
+        _ => None,
+    }
+}
+
+/// The rows of a chain that flattens them, and the adapters after that, if each of those keeps every item.
+fn rows(chain: Chain) -> Option<(Indexed, Vec<Adapter>)> {
+    let Chain::Adapted(inner, adapter, _) = chain else { return None };
+    match (*inner, adapter) {
+        (Chain::Indexed(rows), Adapter::Flatten { function: None, is_reversed: false }) => {
+            (!rows.has_calls).then_some((rows, Vec::new()))
+        }
+        (inner, adapter @ (Adapter::Copied | Adapter::Map(_))) => {
+            let (rows, mut adapters) = rows(inner)?;
+            adapters.push(adapter);
+            Some((rows, adapters))
+        }
+        _ => None,
+    }
+}
+
+pub fn is_pieces(call: &syn::ExprMethodCall) -> bool {
     call.args.len() == 1 && PIECES.iter().any(|name| call.method == name)
 }

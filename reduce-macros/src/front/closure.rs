@@ -39,6 +39,13 @@ impl Checker<'_> {
         Some((id, self.inlined.get(&id)?))
     }
 
+    /// The range that a `let` has named, with its ends as they were then.
+    pub fn named_range(&self, expr: &syn::Expr) -> Option<(LocalId, syn::Expr)> {
+        let (id, Inlined::Iterator(Chain::Indexed(indexed), None)) = self.inlined(expr)? else { return None };
+        let head = syn::parse2(indexed.head.clone()).ok()?;
+        (indexed.steps.is_empty() && matches!(bare(&head), syn::Expr::Range(_))).then_some((id, head))
+    }
+
     /// Has rustc confirm that `expr` names this local.
     pub fn confirm_name(&mut self, id: LocalId, expr: &syn::Expr) {
         let declared = self.locals[id].name.clone();
@@ -81,6 +88,10 @@ impl Checker<'_> {
 
     /// A `mut` iterator skips what it has given so far.
     fn resumable(&mut self, chain: Chain, name: &syn::PatIdent, statements: &mut Vec<Statement>) -> Inlined {
+        // A parameter keeps its own place.
+        if matches!(chain, Chain::Adapted(_, Adapter::Pull { is_zipped: false, .. }, _)) {
+            return Inlined::Iterator(chain, None);
+        }
         if !matches!(&chain, Chain::Indexed(indexed) if !indexed.has_calls) {
             let message = "a monoid cannot resume an iterator that has a closure, `chain` or `flatten`; remove `mut`, or keep an index";
             self.report.refuse(name, message);
@@ -182,7 +193,7 @@ impl Checker<'_> {
     }
 
     /// Evaluates an argument into temporaries. A tuple stays apart, since it may hold a `&mut` or a slice.
-    fn held(&mut self, argument: &syn::Expr, statements: &mut Vec<Statement>) -> syn::Expr {
+    pub fn held(&mut self, argument: &syn::Expr, statements: &mut Vec<Statement>) -> syn::Expr {
         match bare(argument) {
             plain if is_made_of_temporaries(plain) => plain.clone(),
             syn::Expr::Tuple(tuple) => {

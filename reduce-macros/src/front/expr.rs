@@ -8,6 +8,7 @@ use syn::UnOp;
 use syn::spanned::Spanned;
 
 use super::function::Checker;
+use super::insertion::{UNNAMED, insertion};
 use super::{bare, last_name, types};
 use crate::tree::{Aggregate, Block, Check, Erased, Expr, ExprKind, HoleKind, TypeSlot};
 
@@ -16,6 +17,9 @@ pub const QUALIFIED: &str = "a qualified path is not supported here; give the ty
 impl Checker<'_> {
     /// Checks an expression whose value is used by another.
     pub fn operand(&mut self, source: &syn::Expr) -> Expr {
+        if let Some(call) = insertion(source) {
+            return self.refuse(&call.method, UNNAMED).at(call.method.span());
+        }
         let expr = self.expr(source);
         self.typed(expr)
     }
@@ -93,6 +97,9 @@ impl Checker<'_> {
         let source = bare(source);
         if let Some(plain) = self.desugar(source) {
             return self.expr(&plain);
+        }
+        if let Some(call) = self.passing_iterators(source) {
+            return call;
         }
         let span = anchor(source);
         let kind = match source {

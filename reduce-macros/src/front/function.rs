@@ -242,7 +242,7 @@ impl Checker<'_> {
     }
 
     fn parameter(&mut self, input: &syn::FnArg) -> Parameter {
-        if let Some(callback) = self.callback(input) {
+        if let Some(callback) = self.callback(input).or_else(|| self.pulled_parameter(input)) {
             return callback;
         }
         let (ty, is_reducer) = match input {

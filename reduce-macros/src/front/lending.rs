@@ -6,12 +6,13 @@ use quote::{ToTokens, quote, quote_spanned};
 
 use super::function::Checker;
 use super::steps::generated;
-use super::{bare, is_capitalised, last_name};
+use super::{bare, is_capitalised, is_self, last_name};
 use crate::tree::{Access, Check, Expr, ExprKind};
 
 /// One of a list of conditions.
-enum Link {
+pub enum Link {
     Let(TokenStream, TokenStream),
+    Some(TokenStream, TokenStream),
     Test(TokenStream),
 }
 
@@ -53,6 +54,9 @@ impl Checker<'_> {
     fn lent(&mut self, pattern: &syn::Pat, source: &syn::Expr) -> Option<Vec<Link>> {
         let (syn::Pat::TupleStruct(some), syn::Expr::MethodCall(call)) = (pattern, bare(source)) else { return None };
         let inner = some.elems.first().filter(|_| last_name(&some.path) == "Some")?;
+        if let Some(found) = self.found(source) {
+            return Some(self.found_as_links(found, inner));
+        }
         let (name, span) = (call.method.to_string(), generated(call.method.span()));
         let [all, position, end] = [(); 3].map(|()| self.temporary(span));
         let is_mutable = name.ends_with("_mut");
@@ -124,6 +128,7 @@ impl Checker<'_> {
     pub fn lent_in_a_condition(&mut self, test: &syn::ExprLet) -> Option<syn::Expr> {
         let links = self.lent(&test.pat, &test.expr)?.into_iter().map(|link| match link {
             Link::Let(pattern, value) => quote!(let #pattern = (#value)),
+            Link::Some(pattern, value) => quote!(let ::core::option::Option::Some(#pattern) = (#value)),
             Link::Test(test) => quote!((#test)),
         });
         Some(syn::parse_quote!(#(#links)&&*))
@@ -131,31 +136,18 @@ impl Checker<'_> {
 
     pub fn lent_in_a_statement(&mut self, local: &syn::Local) -> Option<TokenStream> {
         let init = local.init.as_ref()?;
-        let Some((_, otherwise)) = &init.diverge else { return self.inserted(local).or_else(|| self.split(local)) };
+        let Some((_, otherwise)) = &init.diverge else {
+            return self.inserted(local).or_else(|| self.unwrapped_piece(local)).or_else(|| self.split(local));
+        };
         let links = self.lent(&local.pat, &init.expr)?;
         let links = links.into_iter().map(|link| match link {
             Link::Let(pattern, value) => quote!(let #pattern = #value;),
+            Link::Some(pattern, value) => {
+                quote!(let ::core::option::Option::Some(#pattern) = (#value) else #otherwise;)
+            }
             Link::Test(test) => quote!(let true = (#test) else #otherwise;),
         });
         Some(links.collect())
-    }
-
-    /// `let first = *option.get_or_insert(x)`.
-    fn inserted(&mut self, local: &syn::Local) -> Option<TokenStream> {
-        let syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) = bare(&local.init.as_ref()?.expr)
-        else {
-            return None;
-        };
-        let (syn::Pat::Ident(name @ syn::PatIdent { by_ref: None, .. }), syn::Expr::MethodCall(call)) =
-            (&local.pat, bare(expr))
-        else {
-            return None;
-        };
-        (call.method == "get_or_insert").then_some(())?;
-        let (span, method, arguments, mut setup) =
-            (generated(call.method.span()), &call.method, &call.args, TokenStream::new());
-        let option = self.hoist(self.step("mutable", &call.receiver, span), &mut setup);
-        Some(quote_spanned!(span=> #setup #option.#method(#arguments); let #name = #option.unwrap();))
     }
 
     /// `let (head, tail) = all.split_at(k)`, as a `let` for each.
@@ -164,7 +156,7 @@ impl Checker<'_> {
         else {
             return None;
         };
-        let is_own = matches!(bare(&call.receiver), syn::Expr::Path(path) if path.path.is_ident("self"));
+        let is_own = is_self(&call.receiver);
         (call.method == "split_at" && call.args.len() == 1 && pair.elems.len() == 2 && !is_own).then_some(())?;
         let (span, mut setup) = (generated(call.method.span()), TokenStream::new());
         let (all, middle) =

@@ -31,7 +31,10 @@ impl<'c> Checker<'c> {
                     }
                     Adapter::Scan { start, .. } => quote_spanned!(span=> let mut #count = #start; #end: { #loops };),
                     Adapter::Zip(_) => quote_spanned!(span=> let mut #count = 0usize; #end: { #loops };),
-                    Adapter::TakeWhile(_) | Adapter::MapWhile(_) => quote_spanned!(span=> #end: { #loops };),
+                    Adapter::ZipRows(..) => quote_spanned!(span=> let mut #count = (0usize, 0usize); #end: { #loops };),
+                    Adapter::TakeWhile(_) | Adapter::MapWhile(_) | Adapter::Pull { .. } => {
+                        quote_spanned!(span=> #end: { #loops };)
+                    }
                     _ => loops,
                 }
             }
@@ -55,9 +58,21 @@ impl<'c> Checker<'c> {
             | Adapter::MapWhile(_)
             | Adapter::Scan { .. }
             | Adapter::Split { .. }
+            | Adapter::Pull { is_zipped: false, .. }
             | Adapter::Flatten { .. } => then(self, quote!(#own)),
+            Adapter::Pull { .. } => then(self, quote!((#item, #own))),
             Adapter::Enumerate => then(self, quote!((#own, #item))),
             Adapter::Zip(Indexed { item: other, .. }) => then(self, quote!((#item, #other))),
+            Adapter::ZipRows(rows, adapters) => {
+                let row = &rows.item;
+                let one = Indexed::plain(quote_spanned!(span=> #row.into_iter().skip(#count.1).take(1)), &own);
+                let one =
+                    adapters.iter().fold(Chain::Indexed(one), |one, adapter| self.adapt(one, adapter.clone(), span));
+                self.loops(&one, &|checker, other| {
+                    let next = then(checker, quote!((#item, #other)));
+                    quote_spanned!(span=> #count.1 += 1; #next)
+                })
+            }
             _ => then(self, item.clone()),
         };
         match adapter {
@@ -68,6 +83,9 @@ impl<'c> Checker<'c> {
             Adapter::FilterMap(function) => quote_spanned!(span=> if let #some(#own) = #function(#item) { #next }),
             Adapter::MapWhile(function) => {
                 quote_spanned!(span=> if let #some(#own) = #function(#item) { #next } else { break #end; })
+            }
+            Adapter::Pull { next: pull, .. } => {
+                quote_spanned!(span=> if let #some(#own) = #pull() { #next } else { break #end; })
             }
             Adapter::Scan { function, .. } => {
                 quote_spanned!(span=> if let #some(#own) = #function(&mut #count, #item) { #next } else { break #end; })
@@ -89,6 +107,21 @@ impl<'c> Checker<'c> {
                 let value = function.as_ref().map_or_else(|| item.clone(), |function| quote!(#function(#item)));
                 let reversal = is_reversed.then(|| quote!(.rev()));
                 quote_spanned!(span=> let #inner = #value; #label: for #own in #inner.into_iter() #reversal { #next })
+            }
+            // `count` is a row and a position in it. A row that gives nothing is passed over.
+            Adapter::ZipRows(Indexed { head, pattern, steps, .. }, _) => {
+                let (search, label, has_row) =
+                    (self.temporary_label(span), self.temporary_label(span), self.temporary(span));
+                quote_spanned! {span=>
+                    #search: loop {
+                        let #own = #count.1;
+                        let mut #has_row = false;
+                        #label: for #pattern in #head.skip(#count.0).take(1) { #has_row = true; #steps #next }
+                        if !#has_row { break #end; }
+                        if #count.1 != #own { break #search; }
+                        #count = (#count.0 + 1, 0);
+                    }
+                }
             }
             Adapter::Zip(Indexed { head, pattern, steps, .. }) => {
                 let label = self.temporary_label(span);

@@ -13,13 +13,16 @@ mod data;
 mod derive;
 mod erasure;
 mod expr;
+mod found;
 mod function;
 mod groups;
 mod impls;
+mod insertion;
 mod lending;
 mod loops;
 mod operators;
 mod pattern;
+mod pulled;
 mod returned;
 mod sequence;
 mod sources;
@@ -92,6 +95,11 @@ fn bare(mut expr: &syn::Expr) -> &syn::Expr {
 fn is_capitalised(name: &syn::Ident) -> bool {
     use syn::ext::IdentExt;
     name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// On `self`, a method that the macro would write out is the user's own.
+fn is_self(expr: &syn::Expr) -> bool {
+    matches!(bare(expr), syn::Expr::Path(path) if path.path.is_ident("self"))
 }
 
 fn last_name(path: &syn::Path) -> &syn::Ident {

@@ -3,6 +3,7 @@
 use quote::quote;
 use syn::visit::Visit;
 
+use super::chain::flattened;
 use super::function::Checker;
 use super::steps::is_generated;
 use super::{bare, last_name, types};
@@ -32,6 +33,7 @@ impl Checker<'_> {
     /// Whether the tree has a sequence for it, among whose parts the pattern can be split.
     fn is_plain(&self, source: &syn::Expr, pattern: &syn::Pat) -> bool {
         let call = match bare(source) {
+            other if flattened(other).is_some() => return false,
             syn::Expr::Range(range) => return range.end.is_some(),
             syn::Expr::MethodCall(call) if self.is_iterator(source) => call,
             other => return !self.is_sequence(other),

@@ -90,6 +90,13 @@ impl Checker<'_> {
         match (name.to_string().as_str(), &arguments[..]) {
             ("constant", [value]) => self.constant(value).at(span),
             ("returning", [body]) => self.returning(body, span),
+            ("pulled", [closure]) => {
+                let mut iterator = self.lambda(closure).expect("it is a closure");
+                if let ExprKind::Lambda(lambda) = &mut iterator.kind {
+                    lambda.is_iterator = true;
+                }
+                iterator
+            }
             ("erased", [value]) => self.stored(value),
             ("referent", [value]) => {
                 let value = self.operand(value);
@@ -133,6 +140,13 @@ impl Checker<'_> {
                 let ty = self.type_of(&mut array);
                 self.checks.extend(ty.map(|ty| Check::Iteration(last_name(&method.path).clone(), ty)));
                 array
+            }
+            // The same for an `Option`, whose method takes `&mut self`.
+            ("changed", [option, syn::Expr::Path(method)]) => {
+                let mut option = self.operand(option);
+                let ty = self.type_of(&mut option);
+                self.checks.extend(ty.map(|ty| Check::Mutating(last_name(&method.path).clone(), ty)));
+                option
             }
             ("put", [source, target, position, item]) => {
                 let mut arguments = self.operands([source, target, position]);

@@ -17,6 +17,9 @@ use crate::tree::{Check, Expr, ExprKind};
 
 impl Checker<'_> {
     pub fn desugar(&mut self, source: &syn::Expr) -> Option<syn::Expr> {
+        if let Some(plain) = self.around_an_insertion(source).or_else(|| self.around_a_piece(source)) {
+            return Some(plain);
+        }
         match source {
             syn::Expr::Try(attempt) => {
                 let (value, span) = (&attempt.expr, attempt.question_token.span);
@@ -33,6 +36,18 @@ impl Checker<'_> {
                 Some(parse_quote_spanned!(assign.eq_token.span=> { let #pattern = #value; #(#assignments)* }))
             }
             syn::Expr::Call(call) => self.array_from_function(call).or_else(|| self.taken(call)),
+            // A body's own methods return no reference, so these are a range's.
+            syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => {
+                let syn::Expr::MethodCall(call) = bare(expr) else { return None };
+                let is_an_end = (call.method == "start" || call.method == "end") && call.args.is_empty();
+                (is_an_end && self.is_constant(&call.receiver))
+                    .then(|| parse_quote_spanned!(source.span()=> const { #source }))
+            }
+            syn::Expr::MethodCall(call) if call.method == "contains" && self.named_range(&call.receiver).is_some() => {
+                let (id, range) = self.named_range(&call.receiver)?;
+                self.confirm_name(id, &call.receiver);
+                Some(syn::ExprMethodCall { receiver: Box::new(range), ..call.clone() }.into())
+            }
             syn::Expr::MethodCall(_) if self.is_iterator(source) => None,
             syn::Expr::MethodCall(call) => {
                 let Some(plain) = self.desugar_method(call) else {

@@ -1,6 +1,7 @@
 //! Users' traits, their impls, and impls of the standard library's traits.
 
-use quote::ToTokens;
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
 use syn::visit::Visit;
 
 use super::attributes::Unknown;
@@ -14,8 +15,9 @@ const OPERATORS: [&str; 12] =
     ["Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr", "Neg", "Not"];
 
 /// Traits of the standard library that a body cannot use through an impl, with what to do instead.
-const UNSUPPORTED: [(&[&str], &str); 5] = [
-    (&["Deref", "DerefMut", "Index", "IndexMut", "AsRef", "AsMut"], "it returns a reference, so name the field"),
+const UNSUPPORTED: [(&[&str], &str); 6] = [
+    (&["Index", "IndexMut"], "write a `#[monoid]` method that gives or sets the element, or keep an array in a field"),
+    (&["Deref", "DerefMut", "AsRef", "AsMut"], "it returns a reference, so name the field"),
     (&["PartialEq", "Eq", "PartialOrd", "Ord", "Clone", "Copy"], "derive it, or write a method"),
     (&["Sum", "Product", "Iterator", "IntoIterator", "FromIterator", "Extend"], "use `fold`"),
     (&["Into", "TryInto"], "implement `From` or `TryFrom`"),
@@ -49,12 +51,26 @@ pub fn check_trait(mut item: syn::ItemTrait, runtime: &Runtime, report: &mut Rep
     Item::Trait(item, provided)
 }
 
+/// Keeps each `x[k]` from repeating the refusal of an `impl Index<usize>`.
+fn as_an_array(item: &syn::ItemImpl, path: &syn::Path, runtime: &Runtime) -> Option<TokenStream> {
+    let (ty, (parameters, _, clause)) = (&item.self_ty, item.generics.split_for_impl());
+    (last_segment(path).arguments.to_token_stream().to_string() == quote!(<usize>).to_string()).then(|| {
+        quote! {
+            impl #parameters #runtime::checks::Array for #ty #clause {
+                type Element = <Self as #path>::Output;
+                type Walked = Self;
+            }
+        }
+    })
+}
+
 /// An impl of any trait but `ReduceOp` and `MapOp`.
 pub fn check_impl(mut item: syn::ItemImpl, path: &syn::Path, runtime: &Runtime, report: &mut Report) -> Item {
     let name = last_name(path).to_string();
     if let Some((_, advice)) = UNSUPPORTED.iter().find(|(names, _)| names.contains(&name.as_str())) {
         report.refuse(path, format!("an `impl {name}` is not supported in a monoid; {advice}"));
-        return Item::Refused(item.into_token_stream());
+        let excuse = (name == "Index").then(|| as_an_array(&item, path, runtime));
+        return Item::Refused(quote!(#item #excuse));
     }
     let mut arguments = vec![&*item.self_ty];
     if let syn::PathArguments::AngleBracketed(given) = &last_segment(path).arguments {

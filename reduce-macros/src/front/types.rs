@@ -50,6 +50,10 @@ pub fn heap_message(name: &syn::Ident) -> String {
     format!("`{name}` lives on the heap, which a monoid cannot use; use a fixed-size array")
 }
 
+fn is_iterator(bound: &syn::TypeParamBound) -> bool {
+    matches!(bound, syn::TypeParamBound::Trait(bound) if last_name(&bound.path).to_string().ends_with("Iterator"))
+}
+
 struct Finder(Option<syn::Error>);
 
 impl Visit<'_> for Finder {
@@ -62,6 +66,10 @@ impl Visit<'_> for Finder {
             }
             syn::Type::Slice(_) => {
                 "a slice has no fixed size; use an array, `[T; N]`, or a parameter `&[T]`".to_owned()
+            }
+            syn::Type::ImplTrait(ty) if ty.bounds.iter().any(is_iterator) => {
+                "in a monoid, an iterator's type is a parameter's `impl Iterator<Item = T>`, with no other bound; use a slice or an array"
+                    .to_owned()
             }
             syn::Type::BareFn(_) | syn::Type::TraitObject(_) | syn::Type::ImplTrait(_) => {
                 "in a monoid, function pointers, `dyn` and `impl` types are only for parameters that are closures; use a type parameter with a `#[monoid]` trait"

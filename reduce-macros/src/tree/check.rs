@@ -72,6 +72,8 @@ pub enum Check {
     Iteration(Ident, TypeSlot),
     /// The same for a method that takes `self`, and is called on a reference to this type.
     Referent(Ident, TypeSlot),
+    /// No trait gives this method to the type or to a `&` of it, where rustc looks before it tries `&mut`.
+    Mutating(Ident, TypeSlot),
     /// This `contains` is the range's.
     Contains(Ident, syn::RangeLimits),
     /// A compound assignment's right side runs first, as it does if `operand` is a primitive. It matters only if
@@ -101,6 +103,8 @@ pub struct Argument {
     pub ty: Option<TypeSlot>,
     /// For a closure.
     pub arity: Option<usize>,
+    /// Whether that closure stands for an iterator.
+    pub is_iterator: bool,
     /// For an [`ExprKind::Lent`](super::ExprKind::Lent).
     pub guess: Option<TypeSlot>,
 }

@@ -141,6 +141,23 @@ pub fn callback_signature(ty: &syn::Type) -> Option<&syn::ParenthesizedGenericAr
     ty.bounds.iter().find_map(called_as)
 }
 
+/// The `T` in a bound `Iterator<Item = T>` or `IntoIterator<Item = T>`.
+pub fn item_of(bound: &syn::TypeParamBound) -> Option<&syn::Type> {
+    let syn::TypeParamBound::Trait(bound) = bound else { return None };
+    let syn::PathSegment { ident, arguments: syn::PathArguments::AngleBracketed(given) } = last_segment(&bound.path)
+    else {
+        return None;
+    };
+    let [syn::GenericArgument::AssocType(item)] = Vec::from_iter(&given.args)[..] else { return None };
+    (ident == "Iterator" || ident == "IntoIterator").then_some(&item.ty)
+}
+
+/// The same for the type of a parameter that is an iterator.
+pub fn iterated(ty: &syn::Type) -> Option<&syn::Type> {
+    let syn::Type::ImplTrait(ty) = ty else { return None };
+    item_of(ty.bounds.first().filter(|_| ty.bounds.len() == 1)?)
+}
+
 pub type HoleId = usize;
 pub type LocalId = usize;
 pub type LabelId = usize;
@@ -319,6 +336,8 @@ pub struct Lambda {
     pub parameters: Vec<LambdaParameter>,
     pub output: HoleId,
     pub body: Expr,
+    /// Whether it gives the next item of what Rust passes as an iterator.
+    pub is_iterator: bool,
 }
 
 pub struct LambdaParameter {

@@ -58,8 +58,8 @@ impl<T: Copy, const N: usize> ExactSizeIterator for Copies<T, N> {}
 
 /// What the macro has taken for a value. It may be a const's reference or a returned slice, and then gives copies too.
 #[diagnostic::on_unimplemented(
-    message = "a monoid walks ranges, arrays, slices and `Option`s, and `{Self}` is none of them",
-    note = "name the field that holds the elements"
+    message = "a monoid walks arrays, slices, `Option`s and ranges that are written out, and `{Self}` is none of them",
+    note = "name the field that holds the elements; for a const, write `R.start..R.end` or `*R.start()..=*R.end()`"
 )]
 pub trait WalkValues {
     type Items: Iterator;

@@ -13,6 +13,23 @@ pub fn blank<T: Value>() -> T {
     zeroed()
 }
 
+/// A parameter that is an iterator, as the closure that it is in C.
+#[inline(always)]
+pub fn next_item<I: IntoIterator>(items: I) -> impl FnMut() -> Option<I::Item> {
+    let mut items = items.into_iter();
+    #[inline(always)]
+    move || items.next()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "a monoid passes a chain as an iterator, and `{Self}` is none",
+    label = "write `.into_iter()` after an array, `.iter().copied()` after a slice, or a range's two ends"
+)]
+pub trait PassedOn {}
+
+#[diagnostic::do_not_recommend]
+impl<F> PassedOn for std::iter::FromFn<F> {}
+
 /// Looks through a reference that the macro has taken for a value, such as a const's.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be used in a monoid")]
 pub trait Behind {

@@ -149,6 +149,25 @@ pub const ACCEPTED: &[&str] = &[
     "macro_rules! make_NEW { ($x:ident) => {
         #[monoid] fn f_NEW($x: TYPE, b: TYPE) -> TYPE { let f = |w: TYPE| w - $x; let v = b * b; [b, v].iter().map(|&$x| f($x)).fold(v, |v, a| v * a) }
     } } make_NEW!(NAME); USE PLACE = f_NEW({_}, {_});",
+    // Ranges as consts and locals
+    "const BAND_NEW: std::ops::RangeInclusive«f64» = -1.5..=1e9; const SOME_NEW: std::ops::Range«u8» = 7..127;
+     USE { let band = {i16}..{i16}; let inside = [BAND_NEW.contains(&{f64}), SOME_NEW.contains(&{u8}), band.contains(&{i16})];
+        for k in SOME_NEW.start..SOME_NEW.end / 9 { PLACE += (inside[k as usize % 3] as u8 * k) as TYPE; } PLACE -= *BAND_NEW.start() as TYPE; }",
+    // A `&mut` or a slice that plain Rust has inside another value
+    "USE { let mut held = ({bool}).then_some(({_}, {u8})); let pair = held.<get_or_insert(({leaf} COMMA 1)),get_or_insert_with(|| ({leaf} COMMA 2))>;
+        pair.0 -= pair.1 as TYPE; let mut other = ({bool}).then_some({_}); *other.get_or_insert(TYPE::MAX) -= held.unwrap().0; PLACE = other.unwrap(); }",
+    "USE PLACE = [{_}, {_}, {_}, {_}, {_}].<windows,chunks,chunks_exact>({usize} % 3 + 1)<,.rev(),.skip(1)>.enumerate()
+        .<find(|(_ COMMA w)| w[0] COMPARE {leaf}),last(),nth(1),max_by_key(|(_ COMMA w)| w[0] as u8),min_by(|(_ COMMA a) COMMA (_ COMMA b)| a.len().cmp(&b.len()))>
+        .map_or({leaf}, |(k, w)| w[w.len() - 1] - k as TYPE);",
+    "USE { let (mut grid, some) = ([[{_}, {_}], [{_}, {_}]], [({bool}).then_some({_}), None, Some({_})]); let rows = [[{_}], [{_}], [{_}]];
+        for (a, b) in grid.<iter_mut().flatten(),as_flattened_mut().iter_mut()>.zip(some.iter().flatten()) { *a -= *b; }
+        PLACE = grid.as_flattened().iter().zip(rows.<into_iter().flatten(),as_flattened().iter().copied()>).fold({leaf}, |all, (a, b)| all + all + a - b); }",
+    // Iterators as arguments
+    "#[monoid] fn f_NEW(mut a: impl Iterator«Item = TYPE», b: impl IntoIterator«Item = u8») -> Option«TYPE» {
+        let first = a.next()?; Some(a<,.skip(1),.take(2)>.zip(b).fold(first, |all, (x, k)| all + all - x * k as TYPE)) }
+     USE { let mut calls = 0u8; let all = [{_}, {_}, {_}, {_}];
+        let found = f_NEW(all.iter()<,.rev(),.filter(|x| **x COMPARE {leaf})>.map(|x| { calls += 1; *x }), 1..{u8} % 5);
+        PLACE = found.unwrap_or({leaf}) + calls as TYPE; }",
     // Ranges with more turns than can be counted
     "USE for NEW in (<0,1>..=u128::MAX)<,.rev(),.rev().rev(),.rev().skip(2),.step_by(3)> { PLACE += NEW as u16 as TYPE; if NEW % 4 == 1 { break; } }",
 ];
@@ -210,6 +229,11 @@ pub const REFUSED: &[&str] = &[
      #[monoid] fn f_NEW(a: &mut u8) -> u8 { a.clone() } USE",
     "trait Other_NEW: Sized { fn contains(self, _: &u8) -> bool { true } } impl Other_NEW for std::ops::Range«u8» {}
      USE if (1..{u8}).contains(&{u8}) { PLACE = {_}; }",
+    "trait Other_NEW: Sized { fn contains(self, _: &u8) -> bool { true } } impl Other_NEW for std::ops::Range«u8» {}
+     const SOME_NEW: std::ops::Range«u8» = 1..3; USE if SOME_NEW.contains(&{u8}) { PLACE = {_}; }",
+    "trait Other_NEW: Sized { fn get_or_insert(self, _: u8) {} } impl Other_NEW for Option«u8» {}
+     USE { let mut held = ({u8}).checked_add(9); held.get_or_insert(1); PLACE += held.is_some() as u8 as TYPE; }",
+    "#[monoid] fn f_NEW(all: impl IntoIterator«Item = u8») -> usize { all.into_iter().count() } USE PLACE += f_NEW([1, 2]) as TYPE;",
     // Between types other than primitives, a compound assignment runs its left side first
     "#[monoid] struct Cursor_NEW(usize); #[monoid] impl Cursor_NEW { fn next(&mut self) -> usize { self.0 += 1; self.0 } }
      #[monoid] fn f_NEW«T: reduce_runtime::Number + std::ops::AddAssign»(mut t: [T; 4], s: [T; 4], mut c: Cursor_NEW) -> T {

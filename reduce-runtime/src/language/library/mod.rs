@@ -12,6 +12,7 @@ pub mod conversions;
 mod lists;
 mod numbers;
 mod options;
+mod ranges;
 mod results;
 mod slices;
 mod strings;
@@ -24,6 +25,7 @@ pub mod methods {
     pub use super::lists::ListMethods as _;
     pub use super::numbers::*;
     pub use super::options::*;
+    pub use super::ranges::*;
     pub use super::results::*;
     pub use super::slices::*;
     pub use super::strings::StringMethods as _;

@@ -26,11 +26,3 @@ fn and<T: Value, U: Value>(option: Option<T>, other: Option<U>) -> Option<U> {
 fn flatten<T: Value>(option: Option<Option<T>>) -> Option<T> {
     option.unwrap_or(None)
 }
-
-/// A copy in place of the `&mut` would lose what is written to it, so it returns nothing.
-#[standard_method(Everyone)]
-fn get_or_insert<T: Value>(option: &mut Option<T>, value: T) {
-    if option.is_none() {
-        *option = Some(value);
-    }
-}

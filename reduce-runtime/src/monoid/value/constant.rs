@@ -5,7 +5,7 @@ use crate::translate::{Fill, Translation};
 
 /// C holds a copy of what a shared reference leads to.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be used in a monoid")]
-pub trait Constant: Copy {
+pub trait Constant: Sized {
     /// Its C expression.
     fn in_c(self, out: &mut Translation) -> String;
 
@@ -61,7 +61,7 @@ fn stored<T: Value>(items: impl ExactSizeIterator<Item = T>, out: &mut Translati
 }
 
 /// An array of slices of `T`. It holds addresses, so it is built where it is used.
-fn slices<T: Value>(items: &[impl Constant], out: &mut Translation) -> String {
+fn slices<T: Value>(items: &[impl Constant + Copy], out: &mut Translation) -> String {
     let arguments = [Table::<T>::c_type(out), items.len().to_string()];
     let items: Vec<_> = items.iter().map(|&item| item.in_c(out)).collect();
     format!("({}{{{{{}}}}})", out.prelude("Array", &arguments), items.join(", "))
