@@ -26,6 +26,18 @@ fn dot<I: IntoIterator<Item = u8>>(left: I, right: impl Iterator<Item = u8>) -> 
 struct Tally(u32);
 
 #[monoid]
+trait Counter {
+    fn count_all(&self, items: impl Iterator<Item = u8>) -> u32;
+}
+
+#[monoid]
+impl Counter for Tally {
+    fn count_all(&self, items: impl Iterator<Item = u8>) -> u32 {
+        self.0 + items.count() as u32
+    }
+}
+
+#[monoid]
 impl Tally {
     fn add_all(&mut self, digits: impl IntoIterator<Item = u8>) {
         let mut digits = digits.into_iter();
@@ -47,12 +59,12 @@ fn passes_iterators(all: [u8; 4]) -> (Option<u32>, u32, u32, u8) {
         }),
     );
     tally.add_all(all.into_iter());
-    (counted, dot(all.into_iter().filter(|digit| digit % 2 == 1), 1..9), tally.0, calls)
+    (counted, dot(all.into_iter().filter(|digit| digit % 2 == 1), 1..9), tally.count_all(all.iter().copied()), calls)
 }
 
 cases! {
     iterators_as_arguments: |all: [u8; 4]| -> (Option<u32>, u32, u32, u8) { passes_iterators(all) }
-        [0, 1, 2, 3] => (Some(3210), 7, 35, 4), [5, 0, 99, 1] => (None, 206, 0, 2);
+        [0, 1, 2, 3] => (Some(3210), 7, 39, 4), [5, 0, 99, 1] => (None, 206, 4, 2);
 }
 
 #[test]

@@ -166,7 +166,7 @@ pub const ACCEPTED: &[&str] = &[
     "#[monoid] fn f_NEW(mut a: impl Iterator«Item = TYPE», b: impl IntoIterator«Item = u8») -> Option«TYPE» {
         let first = a.next()?; Some(a<,.skip(1),.take(2)>.zip(b).fold(first, |all, (x, k)| all + all - x * k as TYPE)) }
      USE { let mut calls = 0u8; let all = [{_}, {_}, {_}, {_}];
-        let found = f_NEW(all.iter()<,.rev(),.filter(|x| **x COMPARE {leaf})>.map(|x| { calls += 1; *x }), 1..{u8} % 5);
+        let found = f_NEW(all.iter()<,.rev(),.filter(|x| **x COMPARE {leaf})>.map(|x| { calls += 1; *x }), 1..{u8} % 5 + 9);
         PLACE = found.unwrap_or({leaf}) + calls as TYPE; }",
     // Ranges with more turns than can be counted
     "USE for NEW in (<0,1>..=u128::MAX)<,.rev(),.rev().rev(),.rev().skip(2),.step_by(3)> { PLACE += NEW as u16 as TYPE; if NEW % 4 == 1 { break; } }",

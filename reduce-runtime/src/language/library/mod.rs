@@ -25,7 +25,7 @@ pub mod methods {
     pub use super::lists::ListMethods as _;
     pub use super::numbers::*;
     pub use super::options::*;
-    pub use super::ranges::*;
+    pub use super::ranges::RangeMethods as _;
     pub use super::results::*;
     pub use super::slices::*;
     pub use super::strings::StringMethods as _;

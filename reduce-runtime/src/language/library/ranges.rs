@@ -1,5 +1,7 @@
 //! Consts that are ranges. A range is not `Copy`, and so is no value, but C can hold its two ends.
 
+#![allow(dead_code, unused_imports, reason = "only C calls the methods of `Ends`")]
+
 use std::ops::{Range, RangeInclusive};
 
 use reduce_macros::standard_method;
