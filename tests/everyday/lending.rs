@@ -81,7 +81,7 @@ like_plain_rust! {
         (inside, (*PLACES.start()..=*PLACES.end()).sum(), (DIGITS.start..DIGITS.end).sum())
     } [(0.5, 5), (-0.5, 2), (0.6, 4), (f32::NAN, 1)];
 
-    insertions: |(start, k): (Option<u8>, u8)| -> ([Option<u8>; 4], Option<(u8, u8)>, u8, u8) {
+    insertions: |(start, k): (Option<u8>, u8)| -> ([Option<u8>; 4], (u8, u8), u8, u8) {
         let (mut all, mut ends, mut calls) = ([start; 4], start.zip(start), 0);
         let pair = ends.get_or_insert((k, 0));
         pair.1 += pair.0;
@@ -90,7 +90,7 @@ like_plain_rust! {
         let slot = all[1].get_or_insert_with(|| { calls += 1; k });
         *slot *= 2;
         let sum = *all[2].get_or_insert(3) + all[3].get_or_insert(k).pow(2);
-        (all, ends, calls, sum)
+        (all, ends.unwrap(), calls, sum)
     } [(None, 4), (Some(9), 2)];
 
     a_window_that_is_found: |t: f32| -> (f32, bool, Option<f32>) {
