@@ -197,7 +197,7 @@ impl Checker<'_> {
             let ty = self.type_of(&mut inner);
             self.checks.extend(ty.map(|ty| Check::Dereference(ty, star.span)));
         } else if !self.access(&inner).is_reference() && self.report.count() == earlier_errors {
-            let message = "`*` in a monoid is for references; a hand-written `Deref` does not run on the GPU";
+            let message = "`*` in a monoid needs a reference; match a `&mut` outside any tuple, or name the field that a `Deref` leads to";
             return self.refuse(star, message).at(span);
         }
         Expr { span, ..inner.wrapped(ExprKind::Deref) }
